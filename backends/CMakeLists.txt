@@ -1,0 +1,3 @@
+add_subdirectory(sdk)
+add_subdirectory(openmp)
+add_subdirectory(cuda)

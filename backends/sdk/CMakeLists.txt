@@ -1,0 +1,3 @@
+add_library(tc_sdk STATIC src/dispatch.c src/geometry.c)
+target_include_directories(tc_sdk PUBLIC include)
+target_link_libraries(tc_sdk PUBLIC tc_spec)

@@ -1,0 +1,72 @@
+/* The SDK turns a table of kernels into a backend. Before a kernel runs, it has read attributes
+ * out of their tensors, verified the call, and made the outputs. */
+#ifndef TC_SDK_H
+#define TC_SDK_H
+
+#include <tc/backend.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <tc/call.h>
+
+typedef struct tc_sdk tc_sdk;
+
+/* One run of a kernel. */
+typedef struct tc_job {
+    const tc_call *call; /* valid, with every attribute known */
+    /* call->output_count of each. An output is NULL if it is not wanted, or left to the kernel. */
+    const tc_type *types;
+    const tc_tensor **outputs;
+    void *context;   /* tc_sdk.context */
+    tc_arena *arena; /* host memory that lasts until the kernel returns */
+    tc_error *error;
+} tc_job;
+
+enum {
+    /* Takes strided inputs, and in place a strided output. Others get row-major copies. */
+    TC_KERNEL_STRIDED = 1 << 0,
+    /* Makes its outputs with tc_job_output or tc_job_view. Others get them ready made, and are
+     * not run at all if every one is empty. */
+    TC_KERNEL_OWN_OUTPUTS = 1 << 1,
+};
+
+typedef struct tc_kernel {
+    const char *op;
+    tc_dtypes dtypes; /* of tc_call_dtype */
+    tc_status (*run)(tc_job *job);
+    unsigned flags;
+} tc_kernel;
+
+struct tc_sdk {
+    /* Fill in its identity, and `memory` and `close` if needed. Their context is this tc_sdk. */
+    tc_backend backend;
+    /* A NULL-terminated list of tables, each ended by {0}. The first match is taken. */
+    const tc_kernel *const *kernels;
+    /* Optional: copies between tensors of one type, whatever their strides. With it the backend
+     * takes strided inputs. */
+    tc_status (*copy)(tc_job *job, const tc_tensor *to, const tc_tensor *from);
+    void *context;
+};
+
+/* Completes sdk->backend and returns it, for tc_backend_open to hand out. */
+const tc_backend *tc_sdk_backend(tc_sdk *sdk);
+
+/* Each of these sets job->outputs[index]. */
+tc_status tc_job_output(tc_job *job, int32_t index, const tc_type *type);
+/* A view of type job->types[index] that starts `first` elements into the input `base`. NULL
+ * strides mean row-major. The kernel must be TC_KERNEL_STRIDED, or `base` might be a copy. */
+tc_status tc_job_view(tc_job *job, int32_t index, const tc_tensor *base, const int64_t *strides,
+                      int64_t first);
+
+/* Row-major scratch in the backend's memory, released when the kernel returns. */
+tc_status tc_job_scratch(tc_job *job, const tc_type *type, const tc_tensor **scratch);
+/* The same as a bare address, aligned for any vector, where tc_data gives addresses. */
+tc_status tc_job_scratch_bytes(tc_job *job, size_t bytes, void **address);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,188 @@
+#include <tc/sdk.h>
+
+#include <tc/compose.h>
+#include <tc/infer.h>
+
+#include <string.h>
+
+/* A job with what the SDK keeps about it. */
+typedef struct dispatch {
+    tc_job job;
+    const tc_sdk *sdk;
+    const tc_call *original; /* the host knows the call by this address */
+    tc_status status;        /* of the callbacks, which cannot return one */
+    const tc_tensor **scratch;
+    size_t scratch_count;
+} dispatch;
+
+static const tc_kernel *find_kernel(const tc_sdk *sdk, const char *op, tc_dtypes dtypes) {
+    for (const tc_kernel *const *table = sdk->kernels; *table; table++)
+        for (const tc_kernel *kernel = *table; kernel->op; kernel++)
+            if ((kernel->dtypes & dtypes) && strcmp(kernel->op, op) == 0)
+                return kernel;
+    return NULL;
+}
+
+/* ---- What a kernel may ask for ---- */
+
+static tc_status made(tc_job *job, const tc_tensor *tensor, const tc_type *type) {
+    return tensor
+               ? TC_OK
+               : tc_fail(job->error, "the host gave no tensor %s", tc_type_text(job->arena, type));
+}
+
+tc_status tc_job_output(tc_job *job, int32_t index, const tc_type *type) {
+    const tc_call *call = ((dispatch *)job)->original;
+    job->outputs[index] = call->host->output(call, index, type);
+    return made(job, job->outputs[index], type);
+}
+
+tc_status tc_job_view(tc_job *job, int32_t index, const tc_tensor *base, const int64_t *strides,
+                      int64_t first) {
+    const tc_call *call = ((dispatch *)job)->original;
+    tc_tensor row_major = tc_tensor_of(&job->types[index], NULL);
+    job->outputs[index] = call->host->view(call, index, base, &row_major.type,
+                                           strides ? strides : row_major.strides, first);
+    return made(job, job->outputs[index], &row_major.type);
+}
+
+tc_status tc_job_scratch(tc_job *job, const tc_type *type, const tc_tensor **scratch) {
+    dispatch *d = (dispatch *)job;
+    *scratch = d->original->host->allocate(d->original, type);
+    if (*scratch)
+        TC_PUSH(job->arena, d->scratch, d->scratch_count, *scratch);
+    return made(job, *scratch, type);
+}
+
+tc_status tc_job_scratch_bytes(tc_job *job, size_t bytes, void **address) {
+    enum { ALIGNMENT = 64 };
+    const tc_tensor *scratch;
+    TC_TRY(tc_job_scratch(job, &(tc_type){TC_UINT8, 1, {(int64_t)bytes + ALIGNMENT}}, &scratch));
+    char *start = tc_data(scratch);
+    *address = start + (-(uintptr_t)start % ALIGNMENT);
+    return TC_OK;
+}
+
+/* ---- Running a kernel ---- */
+
+static const tc_tensor *row_major(void *context, const tc_tensor *tensor) {
+    dispatch *d = context;
+    if (d->status != TC_OK || !tensor->memory || tc_is_contiguous(tensor))
+        return tensor;
+    const tc_tensor *copy;
+    d->status = tc_job_scratch(&d->job, &tensor->type, &copy);
+    if (d->status == TC_OK)
+        d->status = d->sdk->copy(&d->job, copy, tensor);
+    return d->status == TC_OK ? copy : tensor;
+}
+
+static const void *read_on_host(void *context, const tc_tensor *tensor) {
+    dispatch *d = context;
+    const tc_memory *memory = d->sdk->backend.memory;
+    tensor = row_major(d, tensor);
+    if (!memory)
+        return d->status == TC_OK ? tc_data(tensor) : NULL;
+    size_t bytes = tc_bytes(&tensor->type);
+    void *data = tc_arena_alloc(d->job.arena, bytes);
+    if (d->status == TC_OK)
+        d->status = memory->wait(d->sdk->backend.context, d->job.error);
+    if (d->status == TC_OK && bytes)
+        d->status = memory->download(d->sdk->backend.context, tensor->memory, tensor->offset, data,
+                                     bytes, d->job.error);
+    return d->status == TC_OK ? data : NULL;
+}
+
+/* Runs a kernel on row-major copies. In place it overwrites the copy, which is then copied back. */
+static tc_status run_row_major(dispatch *d, const tc_kernel *kernel) {
+    tc_job *job = &d->job;
+    job->call = tc_call_map(job->call, job->arena, row_major, d);
+    TC_TRY(d->status);
+    for (int32_t i = 0; i < job->call->output_count; i++)
+        if (job->outputs[i] && !tc_is_contiguous(job->outputs[i]))
+            job->outputs[i] = tc_inplace_target(job->call, i);
+    TC_TRY(kernel->run(job));
+    for (int32_t i = 0; i < job->call->output_count; i++) {
+        const tc_tensor *target = tc_inplace_target(d->original, i);
+        if (target && !tc_is_contiguous(target))
+            TC_TRY(d->sdk->copy(job, target, job->outputs[i]));
+    }
+    return TC_OK;
+}
+
+static tc_status run_job(dispatch *d) {
+    tc_job *job = &d->job;
+    tc_call *call = tc_call_map(d->original, job->arena, NULL, NULL);
+    job->call = call;
+    if (!tc_call_resolve(call, job->arena, read_on_host, d))
+        return d->status;
+    tc_types types;
+    TC_TRY(tc_infer(call, job->arena, &types, job->error));
+    const tc_kernel *kernel = find_kernel(d->sdk, call->op, TC_ONLY(tc_call_dtype(call)));
+    if (!kernel || types.count != call->output_count)
+        return tc_fail(job->error, "no kernel gives %d outputs of %s", call->output_count,
+                       call->op);
+    job->types = types.items;
+    job->outputs = TC_NEW(job->arena, const tc_tensor *, types.count);
+
+    bool own_outputs = kernel->flags & TC_KERNEL_OWN_OUTPUTS;
+    bool has_work = own_outputs;
+    for (int32_t i = 0; i < types.count && !own_outputs; i++) {
+        if (!call->wanted[i])
+            continue;
+        TC_TRY(tc_job_output(job, i, &types.items[i]));
+        has_work = has_work || tc_numel(&types.items[i]) > 0;
+    }
+    if (!has_work)
+        return TC_OK;
+    return kernel->flags & TC_KERNEL_STRIDED ? kernel->run(job) : run_row_major(d, kernel);
+}
+
+/* ---- The backend's functions ---- */
+
+static tc_status run(void *context, const tc_call *call, tc_error *error) {
+    const tc_sdk *sdk = context;
+    tc_arena arena = {0};
+    dispatch d = {.job = {.context = sdk->context, .arena = &arena, .error = error},
+                  .sdk = sdk,
+                  .original = call};
+    tc_status status = run_job(&d);
+    for (size_t i = 0; i < d.scratch_count; i++)
+        call->host->release(call, d.scratch[i]);
+    tc_arena_free(&arena);
+    return status;
+}
+
+static tc_status supports(void *context, const tc_call *call, tc_error *error) {
+    if (tc_needs_promotion(call))
+        return tc_unsupported(error, "%s takes its inputs already promoted", call->op);
+    tc_dtype dtype = tc_call_dtype(call);
+    bool nothing_to_compute = call->output_count == 0; /* as in every invalid call */
+    if (!find_kernel(context, call->op, nothing_to_compute ? TC_ALL_DTYPES : TC_ONLY(dtype)))
+        return tc_unsupported(error, "there is no %s kernel for %s", call->op,
+                              tc_dtype_name(dtype));
+    return TC_OK;
+}
+
+static tc_status infer(void *context, const tc_call *call, tc_type *outputs, tc_error *error) {
+    (void)context;
+    tc_arena arena = {0};
+    tc_types types;
+    tc_status status = tc_infer(call, &arena, &types, error);
+    for (int32_t i = 0; i < types.count && i < call->output_count; i++)
+        outputs[i] = types.items[i];
+    tc_arena_free(&arena);
+    return status;
+}
+
+const tc_backend *tc_sdk_backend(tc_sdk *sdk) {
+    static const tc_checks checks = {.size = sizeof checks, .by_sdk = true, .infer = infer};
+    tc_backend *backend = &sdk->backend;
+    backend->size = sizeof *backend;
+    backend->abi_version = TC_ABI_VERSION;
+    backend->flags |= sdk->copy ? TC_STRIDED_INPUTS : 0;
+    backend->context = sdk;
+    backend->supports = supports;
+    backend->run = run;
+    backend->checks = &checks;
+    return backend;
+}

@@ -1,0 +1,130 @@
+/* The result of a run, and its writers. Every pointer is borrowed. Strings may be NULL and may hold
+ * any bytes: they come from case files and from backends. */
+#ifndef TC_REPORT_H
+#define TC_REPORT_H
+
+#include <tc/dtype.h>
+#include <tc/error.h>
+
+#define TC_REPORT_FORMAT 1
+
+typedef enum tc_verdict {
+    TC_PASS,
+    TC_FAIL,
+    TC_CRASH,
+    TC_TIMEOUT,
+    TC_NOT_SUPPORTED, /* "unsupported", and never a pass */
+    TC_XFAIL,         /* failed as the known-failures file says */
+    TC_XPASS,         /* passed against the known-failures file, which fails the run */
+    TC_VERDICT_COUNT
+} tc_verdict;
+
+/* Who builds the backward pass. */
+typedef enum tc_mode { TC_MODE_KERNELS, TC_MODE_EAGER, TC_MODE_PROGRAM, TC_MODE_COUNT } tc_mode;
+
+const char *tc_verdict_name(tc_verdict verdict);
+const char *tc_mode_name(tc_mode mode);
+
+/* The worst wrong element of an output. Values are text, so that they stay exact. */
+typedef struct tc_mismatch {
+    const char *output; /* "y: float32[2,3]" */
+    const char *index;  /* "[1,2]" */
+    const char *expected, *actual;
+    const char *allowed;  /* "[0.99, 1.01]", "exactly 3", "NaN" */
+    int64_t wrong, total; /* elements of that output */
+} tc_mismatch;
+
+/* The first thing that went wrong in a case. */
+typedef struct tc_failure {
+    /* One of: wrong-value, wrong-type, missing-output, unwritten-output, overrun, changed-input,
+     * leak, misuse, wrong-inference, not-refused, wrong-error, refused, failed, crash, timeout. */
+    const char *diagnosis;
+    int step;         /* from 1, as `explain` numbers them; 0 if no step is to blame */
+    const char *call; /* that step as `explain` prints it */
+    const char *rule, *rule_text;
+    const tc_mismatch *mismatch; /* NULL unless elements are wrong */
+    const char *log;             /* the end of what the worker printed */
+    const char *repeat;          /* one shell command that runs this case again */
+} tc_failure;
+
+/* An op and dtype that a case exercises: a cell of the report's matrix. */
+typedef struct tc_use {
+    const char *op;
+    tc_dtype dtype;
+    bool blamed; /* the case failed, or was unsupported, at this op and dtype */
+} tc_use;
+
+typedef struct tc_mode_result {
+    bool ran;
+    tc_verdict verdict;
+} tc_mode_result;
+
+typedef struct tc_result {
+    const char *id, *about;
+    tc_verdict verdict;
+    tc_mode_result modes[TC_MODE_COUNT];
+    const char *message; /* one line; NULL for a pass */
+    const char *waiver;  /* xfail and xpass: the reason that the known-failures file gives */
+    bool checked_by_sdk; /* the suite's own code answered, not the backend's */
+    const tc_use *uses;
+    size_t use_count;
+    int64_t elements, blunt; /* output elements, and those of them that could not be judged */
+    double seconds;
+    const tc_failure *failure; /* NULL if there is none */
+} tc_result;
+
+typedef struct tc_identity {
+    const char *name, *version, *device, *driver;
+    tc_profile profile;
+    uint32_t abi_version;
+    bool simulated;               /* no evidence about real hardware */
+    const char *const *unchecked; /* the memory checks that could not be made, in words */
+    size_t unchecked_count;
+} tc_identity;
+
+/* An entry of the known-failures file. */
+typedef struct tc_waiver {
+    const char *pattern, *reason;
+    size_t matched; /* cases of this run */
+} tc_waiver;
+
+typedef struct tc_report {
+    const char *suite_version;
+    const char *suite_digest; /* of the case files that were read */
+    const char *command;      /* as a shell would take it */
+    const char *started;      /* ISO 8601, UTC */
+    double seconds;
+    tc_identity backend;
+    const tc_waiver *waivers;
+    size_t waiver_count;
+    const char *const *errors; /* what went wrong outside any case; each fails the run */
+    size_t error_count;
+    const tc_result *results;
+    size_t result_count;
+} tc_report;
+
+typedef struct tc_summary {
+    size_t counts[TC_VERDICT_COUNT];
+    size_t checked_by_sdk; /* of the passes */
+} tc_summary;
+
+typedef enum tc_outcome {
+    TC_RUN_PASSED,  /* a case passed, and nothing unexpected happened */
+    TC_RUN_FAILED,  /* a fail, crash, timeout, xpass or error */
+    TC_RUN_NOTHING, /* neither: no case passed */
+} tc_outcome;
+
+tc_summary tc_summarize(const tc_report *report);
+tc_outcome tc_report_outcome(const tc_report *report);
+
+/* Creates `directory` if need be and checks that it can be written to. */
+tc_status tc_report_prepare(const char *directory, tc_error *error);
+/* Writes report.json, report.html and junit.xml. Each replaces an older one whole or not at all. */
+tc_status tc_report_write(const tc_report *report, const char *directory, tc_error *error);
+
+/* Appends a result that is not a pass as lines for a terminal, with control characters escaped. */
+void tc_result_describe(const tc_result *result, tc_text *text);
+/* Appends `string` with control characters and invalid UTF-8 escaped. */
+void tc_text_append_printable(tc_text *text, const char *string);
+
+#endif

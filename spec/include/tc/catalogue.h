@@ -1,0 +1,97 @@
+/* The catalogue: each op declared once. Everything else that lists ops derives from it. */
+#ifndef TC_CATALOGUE_H
+#define TC_CATALOGUE_H
+
+#include <tc/call.h>
+
+/* Room in an entry. Each of these lists ends at its first slot without a name. */
+enum { TC_MAX_PORTS = 14, TC_MAX_ATTRS = 16, TC_MAX_RULES = 12 };
+
+enum {
+    TC_LIST = 1 << 0,
+    TC_OPTIONAL = 1 << 1,
+    TC_META = 1 << 2,    /* an input of which only the type is given */
+    TC_NO_GRAD = 1 << 3, /* an input that has no gradient, such as an index */
+};
+
+typedef struct tc_port {
+    const char *name;
+    unsigned flags;
+    const char *inplace; /* the input that this output overwrites in an in-place call */
+    const char *view;    /* the input whose storage this output may share */
+} tc_port;
+
+enum {
+    TC_REQUIRED = 1 << 0,  /* has no default */
+    TC_AS_TENSOR = 1 << 1, /* may arrive as a tensor (rule T4) */
+    TC_SCALAR = 1 << 2,    /* takes a bool or an integer too, and keeps it exact */
+    TC_AXIS = 1 << 3,      /* counts from the end when negative */
+};
+
+typedef struct tc_attr_spec {
+    const char *name;
+    tc_attr_kind kind;
+    unsigned flags;
+    double fallback; /* the default; that of a list is the empty list */
+} tc_attr_spec;
+
+typedef struct tc_inference tc_inference;
+typedef struct tc_composer tc_composer;
+
+/* Which op computes the gradients of an op's inputs, and from what. */
+typedef struct tc_vjp {
+    /* Another op, or "<name>_grad", whose entry is then derived from this one. */
+    const char *op;
+    /* What its inputs receive, in order: "x", "out" or "out_grad". TC_META saves only the type. */
+    tc_port inputs[TC_MAX_PORTS];
+    int rule; /* the number of the rule that defines the gradient, also for a composition */
+    /* Optional. Attributes pass by name; this changes them afterwards. */
+    void (*adjust)(const tc_call *forward, tc_call *backward, tc_arena *arena);
+    /* Optional. Needed where the inputs' types are neither saved nor those of the outputs. */
+    tc_status (*infer)(tc_inference *inference);
+} tc_vjp;
+
+enum {
+    TC_PROMOTES = 1 << 0,          /* rule T7: its two inputs may differ in dtype */
+    TC_PROMOTES_INTEGERS = 1 << 1, /* rule T8: integer inputs become float32 */
+    TC_ROUNDS = 1 << 2,            /* does float arithmetic, and so has an error budget */
+    TC_SUMS = 1 << 3,              /* adds up a number of terms that its shapes decide */
+    TC_NO_SCALARS = 1 << 4,        /* takes no 0-D input */
+};
+
+struct tc_op {
+    const char *name;
+    tc_port inputs[TC_MAX_PORTS];
+    tc_attr_spec attrs[TC_MAX_ATTRS];
+    tc_port outputs[TC_MAX_PORTS];
+    tc_dtypes dtypes; /* of tc_call_dtype, after promotion */
+    unsigned traits;
+    tc_status (*infer)(tc_inference *inference);
+    void (*compose)(const tc_call *call, tc_composer *composer); /* if made of other ops */
+    tc_vjp vjp;
+    const char *rules[TC_MAX_RULES]; /* rules[0] is "<name>.1" and defines the result */
+    const tc_op *forward;            /* set in a derived gradient op, which has no rules */
+};
+
+/* Every op, each gradient op right after its forward op. */
+size_t tc_op_count(void);
+const tc_op *tc_op_at(size_t index);
+const tc_op *tc_op_find(const char *name); /* NULL if there is none */
+const char *tc_op_family(const tc_op *op);
+
+bool tc_op_has_gradient(const tc_op *op);
+bool tc_op_has_inplace(const tc_op *op);
+int tc_op_rule_count(const tc_op *op);
+/* The id of the rule that defines the op's result: "split.1", or "matmul.5" for matmul_grad. */
+const char *tc_op_result_rule(const tc_op *op, tc_arena *arena);
+
+/* The position of a name in an entry's list, or -1. */
+int tc_port_index(const tc_port *ports, const char *name);
+int tc_attr_index(const tc_op *op, const char *name);
+
+/* The position in op->outputs of flattened output `index`. Lists are equally long. */
+int tc_output_port(const tc_op *op, int32_t output_count, int32_t index);
+/* The input that output `index` overwrites, or NULL if it overwrites none in this call. */
+const tc_tensor *tc_inplace_target(const tc_call *call, int32_t index);
+
+#endif

@@ -1,0 +1,199 @@
+#include <tc/catalogue.h>
+
+#include <string.h>
+
+const tc_input *tc_call_list(const tc_call *call, const char *name) {
+    const tc_input *input = call->inputs;
+    while (strcmp(input->name, name) != 0)
+        input++;
+    return input;
+}
+
+const tc_tensor *tc_call_tensor(const tc_call *call, const char *name) {
+    const tc_input *input = tc_call_list(call, name);
+    return input->count ? input->tensors[0] : NULL;
+}
+
+const tc_attr *tc_call_attr(const tc_call *call, const char *name) {
+    const tc_attr *const *attr = call->attrs;
+    while (strcmp((*attr)->name, name) != 0)
+        attr++;
+    return *attr;
+}
+
+int64_t tc_call_int(const tc_call *call, const char *name) {
+    return tc_call_attr(call, name)->ints[0];
+}
+
+tc_dtype tc_call_dtype(const tc_call *call) {
+    for (int32_t i = 0; i < call->input_count; i++)
+        if (call->inputs[i].count)
+            return call->inputs[i].tensors[0]->type.dtype;
+    for (int32_t i = 0; i < call->attr_count; i++)
+        if (call->attrs[i]->kind == TC_ATTR_DTYPE && tc_dtype_exists(call->attrs[i]->ints[0]))
+            return (tc_dtype)call->attrs[i]->ints[0];
+    return TC_FLOAT32;
+}
+
+bool tc_attr_entry_is_known(const tc_attr *attr, int32_t index) {
+    return !attr->tensor && !(attr->entries && attr->entries[index]);
+}
+
+bool tc_attr_is_known(const tc_attr *attr) {
+    for (int32_t i = 0; i < attr->count; i++)
+        if (!tc_attr_entry_is_known(attr, i))
+            return false;
+    return true;
+}
+
+/* ---- Building ---- */
+
+void tc_attr_set_ints(tc_attr *attr, tc_arena *arena, const int64_t *values, int32_t count) {
+    *attr = (tc_attr){.size = sizeof *attr,
+                      .name = attr->name,
+                      .kind = TC_ATTR_INTS,
+                      .count = count,
+                      .ints = tc_arena_copy(arena, values, (size_t)count * sizeof *values)};
+}
+
+void tc_attr_set_int(tc_attr *attr, tc_arena *arena, tc_attr_kind kind, int64_t value) {
+    tc_attr_set_ints(attr, arena, &value, 1);
+    attr->kind = kind;
+    attr->real = (double)value;
+}
+
+void tc_attr_set_real(tc_attr *attr, double value) {
+    *attr = (tc_attr){
+        .size = sizeof *attr, .name = attr->name, .kind = TC_ATTR_FLOAT, .count = 1, .real = value};
+}
+
+static const tc_attr *default_attr(tc_arena *arena, const tc_attr_spec *spec) {
+    tc_attr *attr = TC_NEW(arena, tc_attr, 1);
+    attr->name = spec->name;
+    if (spec->kind == TC_ATTR_INTS)
+        tc_attr_set_ints(attr, arena, NULL, 0);
+    else if (spec->kind == TC_ATTR_FLOAT || spec->kind == TC_ATTR_COMPLEX)
+        tc_attr_set_real(attr, spec->fallback);
+    else
+        tc_attr_set_int(attr, arena, spec->kind, (int64_t)spec->fallback);
+    return attr;
+}
+
+tc_call *tc_call_new(tc_arena *arena, const tc_op *op) {
+    tc_call *call = TC_NEW(arena, tc_call, 1);
+    tc_input *inputs = NULL;
+    const tc_attr **attrs = NULL;
+    for (const tc_port *port = op->inputs; port->name; port++)
+        TC_PUSH(arena, inputs, call->input_count, (tc_input){.name = port->name});
+    for (const tc_attr_spec *spec = op->attrs; spec->name; spec++)
+        TC_PUSH(arena, attrs, call->attr_count, default_attr(arena, spec));
+    call->size = sizeof *call;
+    call->op = op->name;
+    call->inputs = inputs;
+    call->attrs = attrs;
+    return call;
+}
+
+void tc_call_set_list(tc_call *call, tc_arena *arena, const char *name,
+                      const tc_tensor *const *tensors, int32_t count) {
+    tc_input *input = (tc_input *)tc_call_list(call, name);
+    input->tensors = tc_arena_copy(arena, tensors, (size_t)count * sizeof(tc_tensor *));
+    input->count = count;
+}
+
+void tc_call_set_tensor(tc_call *call, tc_arena *arena, const char *name, const tc_tensor *tensor) {
+    tc_call_set_list(call, arena, name, &tensor, 1);
+}
+
+bool *tc_call_set_outputs(tc_call *call, tc_arena *arena, int32_t count) {
+    bool *wanted = TC_NEW(arena, bool, count);
+    for (int32_t i = 0; i < count; i++)
+        wanted[i] = true;
+    call->output_count = count;
+    call->wanted = wanted;
+    return wanted;
+}
+
+tc_attr *tc_call_edit_attr(tc_call *call, const char *name) {
+    return (tc_attr *)tc_call_attr(call, name);
+}
+
+static const tc_tensor **map_all(const tc_tensor *const *tensors, int32_t count, tc_arena *arena,
+                                 tc_tensor_map map, void *context) {
+    const tc_tensor **mapped = TC_NEW(arena, const tc_tensor *, count);
+    for (int32_t i = 0; i < count; i++)
+        mapped[i] = map && tensors[i] ? map(context, tensors[i]) : tensors[i];
+    return mapped;
+}
+
+tc_call *tc_call_map(const tc_call *call, tc_arena *arena, tc_tensor_map map, void *context) {
+    tc_input *inputs = TC_NEW(arena, tc_input, call->input_count);
+    for (int32_t i = 0; i < call->input_count; i++) {
+        inputs[i] = call->inputs[i];
+        inputs[i].tensors = map_all(inputs[i].tensors, inputs[i].count, arena, map, context);
+    }
+    const tc_attr **attrs = TC_NEW(arena, const tc_attr *, call->attr_count);
+    for (int32_t i = 0; i < call->attr_count; i++) {
+        tc_attr *attr = tc_arena_copy(arena, call->attrs[i], sizeof *attr);
+        if (attr->tensor && map)
+            attr->tensor = map(context, attr->tensor);
+        if (attr->entries)
+            attr->entries = map_all(attr->entries, attr->count, arena, map, context);
+        attrs[i] = attr;
+    }
+    tc_call *copy = tc_arena_copy(arena, call, sizeof *call);
+    copy->inputs = inputs;
+    copy->attrs = attrs;
+    return copy;
+}
+
+/* ---- Attributes that arrive as tensors: int32, int64, float32 or float64 (rule T4) ---- */
+
+static int64_t integer_at(const tc_tensor *tensor, const void *data, int32_t index) {
+    return tensor->type.dtype == TC_INT32 ? ((const int32_t *)data)[index]
+                                          : ((const int64_t *)data)[index];
+}
+
+static void take_whole(tc_attr *attr, tc_arena *arena, const void *data) {
+    const tc_tensor *tensor = attr->tensor;
+    if (attr->kind == TC_ATTR_INTS) {
+        int64_t *values = TC_NEW(arena, int64_t, attr->count);
+        for (int32_t i = 0; i < attr->count; i++)
+            values[i] = integer_at(tensor, data, i);
+        tc_attr_set_ints(attr, arena, values, attr->count);
+    } else if (tensor->type.dtype == TC_FLOAT32) {
+        tc_attr_set_real(attr, *(const float *)data);
+    } else if (tensor->type.dtype == TC_FLOAT64) {
+        tc_attr_set_real(attr, *(const double *)data);
+    } else {
+        tc_attr_set_int(attr, arena, TC_ATTR_INT, integer_at(tensor, data, 0));
+    }
+}
+
+static void take_entries(tc_attr *attr, tc_arena *arena, tc_tensor_reader read, void *context) {
+    int64_t *values = tc_arena_copy(arena, attr->ints, (size_t)attr->count * sizeof *values);
+    const tc_tensor **entries = map_all(attr->entries, attr->count, arena, NULL, NULL);
+    for (int32_t i = 0; i < attr->count; i++) {
+        const void *data = entries[i] ? read(context, entries[i]) : NULL;
+        if (data) {
+            values[i] = integer_at(entries[i], data, 0);
+            entries[i] = NULL;
+        }
+    }
+    attr->ints = values;
+    attr->entries = entries;
+}
+
+bool tc_call_resolve(tc_call *call, tc_arena *arena, tc_tensor_reader read, void *context) {
+    bool complete = true;
+    for (int32_t i = 0; i < call->attr_count; i++) {
+        tc_attr *attr = (tc_attr *)call->attrs[i];
+        const void *data = attr->tensor ? read(context, attr->tensor) : NULL;
+        if (data)
+            take_whole(attr, arena, data);
+        else if (attr->entries)
+            take_entries(attr, arena, read, context);
+        complete = complete && tc_attr_is_known(attr);
+    }
+    return complete;
+}

@@ -1,0 +1,78 @@
+/* What a catalogue entry's shape function is written with. */
+#ifndef TC_SHAPES_H
+#define TC_SHAPES_H
+
+#include <tc/compose.h>
+#include <tc/infer.h>
+
+#include <inttypes.h>
+
+struct tc_inference {
+    const tc_op *op;
+    const tc_call *call;
+    tc_arena *arena;
+    tc_error *error;
+    tc_types outputs;
+};
+
+/* Marks the error that is already set as a breach of `rule`. */
+void tc_cite(tc_inference *inference, tc_error_kind kind, const char *rule);
+
+/* The id of one of the op's own rules. */
+const char *tc_own_rule(const tc_inference *inference, int number);
+
+#define tc_refuse_as(inference, kind, rule, ...)                                                   \
+    (tc_error_printf((inference)->error, __VA_ARGS__), tc_cite(inference, kind, rule), TC_INVALID)
+/* Refuses the call with InvalidArgument, by the op's own rule `number`. */
+#define tc_refuse(inference, number, ...)                                                          \
+    tc_refuse_as(inference, TC_INVALID_ARGUMENT, tc_own_rule(inference, number), __VA_ARGS__)
+
+/* The type of the op's first input. */
+const tc_type *tc_first_type(const tc_inference *inference);
+const char *tc_show(const tc_inference *inference, const tc_type *type);
+
+/* Appends `count` outputs of one type. */
+tc_status tc_yield_many(tc_inference *inference, const tc_type *type, int64_t count);
+tc_status tc_yield(tc_inference *inference, const tc_type *type);
+
+/* Refuses, by the op's rule `number`, an axis outside [-rank, rank). */
+tc_status tc_check_axis(tc_inference *inference, int number, int64_t axis, int rank);
+/* Starts a type of the given rank with every dimension unknown. */
+tc_status tc_unknown_type(tc_inference *inference, tc_dtype dtype, int64_t rank, tc_type *type);
+
+/* Joins what two dimensions tell of one length. False if they disagree. */
+bool tc_merge_dim(int64_t *dim, int64_t other);
+/* Rule T6. The result has the dtype of `a`. False if the shapes do not broadcast. */
+bool tc_broadcast(const tc_type *a, const tc_type *b, tc_type *result);
+tc_type tc_without_dim(const tc_type *type, int axis);
+
+/* Shape functions that many ops share. */
+tc_status tc_infer_same(tc_inference *inference);
+tc_status tc_infer_broadcast(tc_inference *inference);
+tc_status tc_infer_gradient(tc_inference *inference);
+
+/* Rules T7 and T8: the dtype in which the op is computed. */
+tc_status tc_promoted_dtype(tc_inference *inference, tc_dtype *dtype);
+
+/* A family is a list of entries that ends with one that has no name. */
+#define TC_FAMILIES(X)                                                                             \
+    X("split", tc_split_ops)                                                                       \
+    X("join", tc_join_ops)                                                                         \
+    X("stacking", tc_stacking_ops)                                                                 \
+    X("shape", tc_shape_ops)                                                                       \
+    X("creation", tc_creation_ops)                                                                 \
+    X("elementwise", tc_elementwise_ops)                                                           \
+    X("activation", tc_activation_ops)                                                             \
+    X("reduce", tc_reduce_ops)                                                                     \
+    X("linalg", tc_linalg_ops)                                                                     \
+    X("index", tc_index_ops)
+
+#define TC_DECLARE_FAMILY(name, entries) extern const tc_op entries[];
+TC_FAMILIES(TC_DECLARE_FAMILY)
+
+/* From the join family, for the ops that are defined by it. Both refuse by rules 2 and 3. */
+tc_status tc_infer_concat(tc_inference *inference, const tc_type *types, int32_t count,
+                          const tc_attr *axis);
+tc_status tc_infer_stack(tc_inference *inference);
+
+#endif
