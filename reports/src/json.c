@@ -1,0 +1,230 @@
+/* report.json: a line for each top-level key and for each case, so that grep and diff serve. */
+#include "writers.h"
+
+#include <cJSON.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* cJSON takes NULL wherever it gave one, so a lack of memory is noted here and reported once. */
+typedef struct builder {
+    tc_arena strings; /* that the trees refer to */
+    bool exhausted;
+} builder;
+
+/* Adds `item` to an object, or with no key to an array, and returns it. */
+static cJSON *put(builder *b, cJSON *parent, const char *key, cJSON *item) {
+    if (key ? cJSON_AddItemToObjectCS(parent, key, item) : cJSON_AddItemToArray(parent, item))
+        return item;
+    cJSON_Delete(item);
+    b->exhausted = true;
+    return NULL;
+}
+
+/* Leaves out NULL. */
+static void put_text(builder *b, cJSON *parent, const char *key, const char *string) {
+    if (string)
+        put(b, parent, key, cJSON_CreateStringReference(tc_printable_lines(&b->strings, string)));
+}
+
+static void put_texts(builder *b, cJSON *parent, const char *key, const char *const *strings,
+                      size_t count) {
+    cJSON *array = put(b, parent, key, cJSON_CreateArray());
+    for (size_t i = 0; i < count; i++)
+        put_text(b, array, NULL, tc_or_empty(strings[i]));
+}
+
+/* As digits: cJSON's own numbers are doubles. */
+static void put_integer(builder *b, cJSON *parent, const char *key, int64_t value) {
+    put(b, parent, key, cJSON_CreateRaw(tc_format(&b->strings, "%" PRId64, value)));
+}
+
+static void put_seconds(builder *b, cJSON *parent, double seconds) {
+    put(b, parent, "seconds", cJSON_CreateRaw(tc_seconds_text(&b->strings, seconds)));
+}
+
+/* ---- A case ---- */
+
+static void put_ops(builder *b, cJSON *entry, const tc_result *result) {
+    cJSON *ops = put(b, entry, "ops", cJSON_CreateArray());
+    for (size_t i = 0; i < result->use_count; i++) {
+        const char *op = tc_or_empty(result->uses[i].op);
+        size_t first = 0;
+        while (strcmp(tc_or_empty(result->uses[first].op), op) != 0)
+            first++;
+        if (first == i)
+            put_text(b, ops, NULL, op);
+    }
+}
+
+static void put_uses(builder *b, cJSON *entry, const tc_result *result) {
+    cJSON *uses = put(b, entry, "uses", cJSON_CreateArray()), *blamed = NULL;
+    for (size_t i = 0; i < result->use_count; i++) {
+        const tc_use *use = &result->uses[i];
+        char *cell =
+            tc_format(&b->strings, "%s:%s", tc_or_empty(use->op), tc_dtype_name(use->dtype));
+        put_text(b, uses, NULL, cell);
+        if (use->blamed) {
+            blamed = blamed ? blamed : put(b, entry, "blamed", cJSON_CreateArray());
+            put_text(b, blamed, NULL, cell);
+        }
+    }
+}
+
+static void put_modes(builder *b, cJSON *entry, const tc_result *result) {
+    cJSON *modes = NULL;
+    for (tc_mode mode = 0; mode < TC_MODE_COUNT; mode++) {
+        if (result->modes[mode].ran) {
+            modes = modes ? modes : put(b, entry, "modes", cJSON_CreateObject());
+            put_text(b, modes, tc_mode_name(mode), tc_verdict_name(result->modes[mode].verdict));
+        }
+    }
+}
+
+static void put_mismatch(builder *b, cJSON *failure, const tc_mismatch *mismatch) {
+    cJSON *object = put(b, failure, "mismatch", cJSON_CreateObject());
+    put_text(b, object, "output", mismatch->output);
+    put_text(b, object, "index", mismatch->index);
+    put_text(b, object, "expected", mismatch->expected);
+    put_text(b, object, "actual", mismatch->actual);
+    put_text(b, object, "allowed", mismatch->allowed);
+    put_integer(b, object, "wrong", mismatch->wrong);
+    put_integer(b, object, "total", mismatch->total);
+}
+
+static void put_failure(builder *b, cJSON *entry, const tc_failure *failure) {
+    cJSON *object = put(b, entry, "failure", cJSON_CreateObject());
+    put_text(b, object, "diagnosis", failure->diagnosis);
+    if (failure->step)
+        put_integer(b, object, "step", failure->step);
+    put_text(b, object, "call", failure->call);
+    put_text(b, object, "rule", failure->rule);
+    if (failure->mismatch)
+        put_mismatch(b, object, failure->mismatch);
+    put_text(b, object, "log", failure->log);
+    put_text(b, object, "repeat", failure->repeat);
+}
+
+static cJSON *build_case(builder *b, const tc_result *result) {
+    cJSON *entry = cJSON_CreateObject();
+    put_text(b, entry, "id", tc_or_empty(result->id));
+    put_text(b, entry, "status", tc_verdict_name(result->verdict));
+    put_ops(b, entry, result);
+    put_text(b, entry, "message", tc_or_empty(result->message));
+    put_uses(b, entry, result);
+    put_modes(b, entry, result);
+    if (result->checked_by_sdk)
+        put_text(b, entry, "checked_by", "sdk");
+    if (result->elements)
+        put_integer(b, entry, "elements", result->elements);
+    if (result->blunt)
+        put_integer(b, entry, "blunt", result->blunt);
+    put_seconds(b, entry, result->seconds);
+    if (result->verdict != TC_PASS) /* on every pass, it would be a third of the file */
+        put_text(b, entry, "about", result->about);
+    put_text(b, entry, "waiver", result->waiver);
+    if (result->failure)
+        put_failure(b, entry, result->failure);
+    return entry;
+}
+
+/* ---- The run ---- */
+
+static void put_summary(builder *b, cJSON *head, const tc_report *report) {
+    static const char *const outcomes[] = {
+        [TC_RUN_PASSED] = "passed", [TC_RUN_FAILED] = "failed", [TC_RUN_NOTHING] = "nothing"};
+    put_text(b, head, "outcome", outcomes[tc_report_outcome(report)]);
+    tc_summary summary = tc_summarize(report);
+    cJSON *counts = put(b, head, "summary", cJSON_CreateObject());
+    for (tc_verdict verdict = 0; verdict < TC_VERDICT_COUNT; verdict++)
+        put_integer(b, counts, tc_verdict_name(verdict), (int64_t)summary.counts[verdict]);
+}
+
+static void put_backend(builder *b, cJSON *head, const tc_identity *backend) {
+    cJSON *object = put(b, head, "backend", cJSON_CreateObject());
+    put_text(b, object, "name", tc_or_empty(backend->name));
+    put_text(b, object, "version", backend->version);
+    put_text(b, object, "device", backend->device);
+    put_text(b, object, "driver", backend->driver);
+    put_text(b, object, "profile", tc_profile_text(backend->profile));
+    put_integer(b, object, "abi_version", backend->abi_version);
+    put(b, object, "simulated", cJSON_CreateBool(backend->simulated));
+    put_texts(b, object, "unchecked", backend->unchecked, backend->unchecked_count);
+}
+
+static void put_waivers(builder *b, cJSON *head, const tc_report *report) {
+    cJSON *waivers = put(b, head, "waivers", cJSON_CreateArray());
+    for (size_t i = 0; i < report->waiver_count; i++) {
+        cJSON *object = put(b, waivers, NULL, cJSON_CreateObject());
+        put_text(b, object, "pattern", tc_or_empty(report->waivers[i].pattern));
+        put_text(b, object, "reason", tc_or_empty(report->waivers[i].reason));
+        put_integer(b, object, "matched", (int64_t)report->waivers[i].matched);
+    }
+}
+
+/* The text of each rule once, however many failures cite it. */
+static void put_rules(builder *b, cJSON *head, const tc_report *report) {
+    cJSON *rules = put(b, head, "rules", cJSON_CreateObject());
+    for (size_t i = 0; i < report->result_count; i++) {
+        const tc_failure *failure = report->results[i].failure;
+        if (!failure || !failure->rule)
+            continue;
+        const char *rule = tc_printable_lines(&b->strings, failure->rule);
+        if (!cJSON_GetObjectItemCaseSensitive(rules, rule))
+            put_text(b, rules, rule, failure->rule_text);
+    }
+}
+
+static cJSON *build_head(builder *b, const tc_report *report) {
+    cJSON *head = cJSON_CreateObject();
+    put_integer(b, head, "format", TC_REPORT_FORMAT);
+    put_summary(b, head, report);
+    put_backend(b, head, &report->backend);
+    cJSON *suite = put(b, head, "suite", cJSON_CreateObject());
+    put_text(b, suite, "version", report->suite_version);
+    put_text(b, suite, "digest", report->suite_digest);
+    put_text(b, head, "command", report->command);
+    put_text(b, head, "started", report->started);
+    put_seconds(b, head, report->seconds);
+    put_waivers(b, head, report);
+    put_texts(b, head, "errors", report->errors, report->error_count);
+    put_rules(b, head, report);
+    return head;
+}
+
+/* ---- The file ---- */
+
+static void print(builder *b, const cJSON *item, tc_text *json) {
+    char *printed = cJSON_PrintUnformatted(item);
+    if (printed)
+        tc_text_append(json, printed, strlen(printed));
+    else
+        b->exhausted = true;
+    cJSON_free(printed);
+}
+
+static void release(builder *b, cJSON *tree) {
+    cJSON_Delete(tree);
+    tc_arena_free(&b->strings);
+}
+
+tc_status tc_json_render(const tc_report *report, tc_text *json, tc_error *error) {
+    builder b = {0};
+    tc_text_printf(json, "{\n");
+    cJSON *head = build_head(&b, report), *member;
+    cJSON_ArrayForEach(member, head) {
+        tc_text_printf(json, "\"%s\": ", member->string);
+        print(&b, member, json);
+        tc_text_printf(json, ",\n");
+    }
+    release(&b, head);
+
+    tc_text_printf(json, "\"cases\": [");
+    for (size_t i = 0; i < report->result_count; i++) {
+        tc_text_printf(json, i ? ",\n" : "\n");
+        cJSON *entry = build_case(&b, &report->results[i]);
+        print(&b, entry, json);
+        release(&b, entry);
+    }
+    tc_text_printf(json, "\n]}\n");
+    return b.exhausted ? tc_fail(error, "out of memory while writing report.json") : TC_OK;
+}

@@ -1,0 +1,24 @@
+/* What the writers share. Those that take a FILE leave its errors for the caller to find. */
+#ifndef TC_WRITERS_H
+#define TC_WRITERS_H
+
+#include <stdio.h>
+#include <tc/report.h>
+
+tc_status tc_json_render(const tc_report *report, tc_text *json, tc_error *error);
+void tc_html_write(const char *json, FILE *file);
+void tc_junit_write(const tc_report *report, FILE *file);
+
+/* As tc_text_append_printable, but line feeds and tabs stay. NULL gives "". */
+const char *tc_printable_lines(tc_arena *arena, const char *string);
+
+/* A duration as JSON and XML spell it, whatever the locale. */
+const char *tc_seconds_text(tc_arena *arena, double seconds);
+
+const char *tc_profile_text(tc_profile profile);
+
+static inline const char *tc_or_empty(const char *string) {
+    return string ? string : "";
+}
+
+#endif
