@@ -5,3 +5,7 @@ target_link_libraries(tc_reports PUBLIC tc_spec PRIVATE PkgConfig::CJSON)
 tc_embed(tc_reports tc_page_markup page/report.html)
 tc_embed(tc_reports tc_page_style page/report.css)
 tc_embed(tc_reports tc_page_script page/report.js)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

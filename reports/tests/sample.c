@@ -1,0 +1,124 @@
+/* Writes a report for the tests of the page, the XML and the schema.
+ *
+ *     sample-report mixed|passing|failing|unsupported DIRECTORY
+ *
+ * `mixed` has every status and hostile strings; `passing` and `failing` have 25,000 cases. */
+#include <stdio.h>
+#include <string.h>
+#include <tc/report.h>
+
+#define HOSTILE                                                                                    \
+    "</script><script>document.title='owned'</script><!--<script> <img src=x onerror=alert(1)> "   \
+    "]]> &amp; \"'\\ {{script}} \x01\x1b[31m \xff\xc0\xaf \xef\xbf\xbf 张量"
+
+#define USES(...)                                                                                  \
+    .uses = (const tc_use[]){__VA_ARGS__}, .use_count = TC_COUNT(((const tc_use[]){__VA_ARGS__}))
+
+static const tc_failure wrong_value = {
+    .diagnosis = "wrong-value",
+    .step = 2,
+    .call = "y: float32[2,3] = exp(x)",
+    .rule = "N3",
+    .rule_text = "Division and functions may be off by the limits of OpenCL's full profile.",
+    .mismatch = &(const tc_mismatch){"y: float32[2,3]", "[1,2]", "2.7182817", "2.71875",
+                                     "[2.718281, 2.7182825]", 4, 6},
+    .repeat = "conformance-runner --backend sample --filter 'exp/after-split*'"};
+
+static const tc_failure hostile = {
+    HOSTILE,
+    1,
+    HOSTILE,
+    HOSTILE,
+    HOSTILE,
+    &(const tc_mismatch){HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE, 1, 1},
+    "first line\n" HOSTILE,
+    HOSTILE};
+
+static const tc_result mixed_results[] = {
+    {"split/rows[T=float32]", .verdict = TC_PASS, USES({"split", TC_FLOAT32}), .elements = 900,
+     .modes = {{true, TC_PASS}}},
+    {"exp/near-overflow[T=float16]", .verdict = TC_PASS, USES({"exp", TC_FLOAT16}), .elements = 94,
+     .blunt = 7},
+    {"split/bad-axis", .verdict = TC_PASS, USES({"split", TC_INT64}), .checked_by_sdk = true},
+    {"exp/after-split[T=float32]", "An exponential of a part.", TC_FAIL,
+     .message = "exp: 4 of 6 elements of y are outside their bounds",
+     USES({"split", TC_FLOAT32}, {"exp", TC_FLOAT32, true}, {"stack", TC_FLOAT32}), .elements = 6,
+     .modes = {{true, TC_FAIL}, {true, TC_PASS}}, .failure = &wrong_value},
+    {"concat/many-inputs", .verdict = TC_CRASH, .message = "the worker died of SIGSEGV",
+     USES({"concat", TC_INT8}, {"cast", TC_INT8}),
+     .failure = &(const tc_failure){"crash", .log = "launching 300 inputs\n"}},
+    {"sum/long", .verdict = TC_TIMEOUT, .message = "no answer in 60 s", USES({"sum", TC_FLOAT64}),
+     .failure = &(const tc_failure){"timeout"}},
+    {"add/complex", .verdict = TC_NOT_SUPPORTED, .message = "add has no kernel for complex64",
+     USES({"add", TC_COMPLEX64, true})},
+    {"mean/empty", .verdict = TC_XFAIL, .message = "mean gave 0 for NaN", .waiver = "ticket 12",
+     USES({"mean", TC_BFLOAT16, true}), .failure = &wrong_value},
+    {"mean/scalar", .verdict = TC_XPASS, .waiver = "ticket 12", USES({"mean", TC_FLOAT16})},
+    {"hostile " HOSTILE, HOSTILE, TC_FAIL, .message = HOSTILE, USES({"<b>op:</b>", TC_BOOL, true}),
+     .failure = &hostile},
+};
+
+static void make_mixed(tc_report *report) {
+    static const tc_waiver waivers[] = {{"mean/*", "ticket 12", 2}, {HOSTILE, HOSTILE, 0}};
+    static const char *const errors[] = {"a worker exited with status 9", HOSTILE};
+    static const char *const unchecked[] = {"guard zones of device memory", HOSTILE};
+    report->results = mixed_results;
+    report->result_count = TC_COUNT(mixed_results);
+    report->waivers = waivers;
+    report->waiver_count = TC_COUNT(waivers);
+    report->errors = errors;
+    report->error_count = TC_COUNT(errors);
+    report->command = report->backend.driver = HOSTILE;
+    report->backend.simulated = true;
+    report->backend.unchecked = unchecked;
+    report->backend.unchecked_count = TC_COUNT(unchecked);
+}
+
+static void make_uniform(tc_report *report, tc_arena *arena, tc_verdict verdict, size_t count) {
+    tc_result *results = TC_NEW(arena, tc_result, count);
+    for (size_t i = 0; i < count; i++) {
+        tc_use *use = TC_NEW(arena, tc_use, 1);
+        *use = (tc_use){tc_format(arena, "op_%03zu", i / TC_DTYPE_COUNT % 200), i % TC_DTYPE_COUNT};
+        results[i] = (tc_result){
+            tc_format(arena, "%s/sizes[T=%s,N=%zu]", use->op, tc_dtype_name(use->dtype), i),
+            "Sizes around the width of a vector.",
+            verdict,
+            .message = verdict == TC_PASS ? NULL : "the sample says so",
+            .modes = {{true, verdict}},
+            .uses = use,
+            .use_count = 1,
+            .elements = 6,
+            .failure = verdict == TC_FAIL ? &wrong_value : NULL};
+    }
+    report->results = results;
+    report->result_count = count;
+}
+
+int main(int argc, char **argv) {
+    tc_arena arena = {0};
+    tc_report report = {.suite_version = TC_VERSION,
+                        .suite_digest = "5f0c1e9a7b3d2c48",
+                        .command = "conformance-runner --backend sample",
+                        .started = "2026-01-02T03:04:05Z",
+                        .seconds = 12.5,
+                        .backend = {"sample", "1.2", "Sample X1", "550.1", TC_PROFILE_PRECISE, 1}};
+    const char *kind = argc == 3 ? argv[1] : "";
+    if (strcmp(kind, "mixed") == 0) {
+        make_mixed(&report);
+    } else if (strcmp(kind, "passing") == 0) {
+        make_uniform(&report, &arena, TC_PASS, 25000);
+    } else if (strcmp(kind, "failing") == 0) {
+        make_uniform(&report, &arena, TC_FAIL, 25000);
+    } else if (strcmp(kind, "unsupported") == 0) {
+        make_uniform(&report, &arena, TC_NOT_SUPPORTED, 3);
+    } else {
+        fputs("usage: sample-report mixed|passing|failing|unsupported DIRECTORY\n", stderr);
+        return 2;
+    }
+    tc_error error = {0};
+    tc_status status = tc_report_write(&report, argv[2], &error);
+    if (status != TC_OK)
+        fprintf(stderr, "%s\n", error.message);
+    tc_arena_free(&arena);
+    return status != TC_OK;
+}
