@@ -1,0 +1,102 @@
+/* The part of CUDA that the backend uses, for the host compiler, under CUDA's own names. */
+#ifndef TC_SIM_CUDA_RUNTIME_H
+#define TC_SIM_CUDA_RUNTIME_H
+
+#include <simulator.h>
+
+#define TC_SIMULATOR 1
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these names are CUDA's.
+#define __global__
+#define __device__
+#define __host__
+#define __grid_constant__
+#define __launch_bounds__(threads)
+
+/* ---- In a kernel ---- */
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+struct dim3 {
+    unsigned x, y, z;
+
+    constexpr dim3(unsigned along_x = 1, unsigned along_y = 1, unsigned along_z = 1) noexcept
+        : x(along_x), y(along_y), z(along_z) {}
+};
+
+inline dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+inline void __syncthreads(sim::Site site = {__builtin_FILE(), __builtin_LINE()}) {
+    sim::barrier(site);
+}
+
+inline uint32_t __shfl_xor_sync(unsigned mask, uint32_t value, int distance,
+                                sim::Site site = {__builtin_FILE(), __builtin_LINE()}) {
+    return sim::exchange(mask, value, distance, site);
+}
+
+inline int __popc(unsigned bits) {
+    return __builtin_popcount(bits);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* ---- On the host ---- */
+
+enum cudaError_t {
+    cudaSuccess = 0,
+    cudaErrorInvalidValue = 1,
+    cudaErrorMemoryAllocation = 2,
+    cudaErrorInvalidConfiguration = 9,
+    cudaErrorInvalidDevice = 101,
+    cudaErrorIllegalAddress = 700,
+    cudaErrorLaunchOutOfResources = 701,
+    cudaErrorMisalignedAddress = 716,
+    cudaErrorLaunchFailure = 719,
+};
+
+enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost = 2 };
+
+struct cudaDeviceProp {
+    char name[256];
+    int major, minor, multiProcessorCount;
+};
+
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+};
+
+const char *cudaGetErrorName(cudaError_t error);
+const char *cudaGetErrorString(cudaError_t error); /* says what the simulator saw, and where */
+
+cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaSetDevice(int device);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaDriverGetVersion(int *version);
+cudaError_t cudaRuntimeGetVersion(int *version);
+cudaError_t cudaDeviceSynchronize();
+
+cudaError_t cudaMalloc(void **address, size_t bytes);
+cudaError_t cudaFree(void *address);
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
+
+namespace sim {
+/* Runs thread(closure) as every thread of a grid. */
+cudaError_t launch(const cudaLaunchConfig_t &config, void (*thread)(const void *),
+                   const void *closure);
+} // namespace sim
+
+/* As on a GPU, a fault in the kernel is reported not by its launch but by every call after it. */
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
+                               const Arguments &...arguments) {
+    static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel's parameters are too large");
+    auto thread = [&] { kernel(arguments...); };
+    return sim::launch(
+        *config, [](const void *closure) { (*static_cast<decltype(thread) const *>(closure))(); },
+        &thread);
+}
+
+#endif

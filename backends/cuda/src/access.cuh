@@ -1,0 +1,99 @@
+/* How kernels reach memory. They use nothing else, so that the simulator sees every access. */
+#ifndef TC_CUDA_ACCESS_CUH
+#define TC_CUDA_ACCESS_CUH
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <cstring>
+#include <tuple>
+
+namespace tc {
+
+constexpr int VECTOR_BYTES = 16; /* the widest access */
+
+/* What one instruction moves. */
+template <size_t Bytes>
+using Word = std::tuple_element_t<(Bytes > 1) + (Bytes > 2) + (Bytes > 4) + (Bytes > 8),
+                                  std::tuple<uint8_t, uint16_t, uint32_t, uint64_t, uint4>>;
+
+template <class To, class From>
+__host__ __device__ To bit_cast(const From &from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    memcpy(static_cast<void *>(&to), &from, sizeof to);
+    return to;
+}
+
+/* load and store make one access to global memory, which must be aligned to its size.
+ * shared gives the block's one T in shared memory, which starts undefined. */
+#ifdef TC_SIMULATOR
+using sim::load;
+using sim::shared;
+using sim::store;
+#else
+template <class T>
+__device__ T load(const T *from) {
+    return bit_cast<T>(Word<sizeof(T)>(*reinterpret_cast<const Word<sizeof(T)> *>(from)));
+}
+
+template <class T>
+__device__ void store(T *to, const T &value) {
+    *reinterpret_cast<Word<sizeof(T)> *>(to) = bit_cast<Word<sizeof(T)>>(value);
+}
+
+template <class T>
+__device__ T &shared() {
+    __shared__ T storage;
+    return storage;
+}
+#endif
+
+/* The elements that a thread handles at once, in registers. */
+template <class T, int Width>
+struct Pack {
+    T at[Width];
+};
+
+/* The width at which the widest of the types fills a vector. */
+template <class... T>
+constexpr int pack_width() {
+    size_t widest = 1;
+    ((widest = sizeof(T) > widest ? sizeof(T) : widest), ...);
+    return static_cast<int>(VECTOR_BYTES / widest);
+}
+
+template <int Width, class T>
+__device__ bool is_vector(const T *first, int64_t step, int count) {
+    return step == 1 && count == Width &&
+           reinterpret_cast<uintptr_t>(first) % sizeof(Pack<T, Width>) == 0;
+}
+
+/* `count` elements, `step` apart, in one access if they lie so. The rest of the pack is zero. */
+template <int Width, class T>
+__device__ Pack<T, Width> load_pack(const T *first, int64_t step, int count) {
+    if (is_vector<Width>(first, step, count))
+        return load(reinterpret_cast<const Pack<T, Width> *>(first));
+    Pack<T, Width> pack = {};
+#pragma unroll
+    for (int i = 0; i < Width; i++)
+        if (i < count)
+            pack.at[i] = load(first + i * step);
+    return pack;
+}
+
+template <int Width, class T>
+__device__ void store_pack(T *first, int64_t step, int count, const Pack<T, Width> &pack) {
+    if constexpr (sizeof(Pack<T, Width>) <= VECTOR_BYTES) {
+        if (is_vector<Width>(first, step, count))
+            return store(reinterpret_cast<Pack<T, Width> *>(first), pack);
+    }
+#pragma unroll
+    for (int i = 0; i < Width; i++)
+        if (i < count)
+            store(first + i * step, pack.at[i]);
+}
+
+} // namespace tc
+
+#endif
