@@ -1,0 +1,37 @@
+find_package(OpenMP COMPONENTS C)
+pkg_check_modules(OPENBLAS IMPORTED_TARGET openblas)
+pkg_check_modules(SLEEF IMPORTED_TARGET sleef)
+if(NOT OpenMP_C_FOUND OR NOT OPENBLAS_FOUND OR NOT SLEEF_FOUND)
+  message(FATAL_ERROR "The openmp backend needs OpenMP, OpenBLAS and SLEEF "
+                      "(on Debian: libopenblas-openmp-dev libsleef-dev)")
+endif()
+
+# Only these files are compiled for more than the baseline; cpu.c checks for the same flags.
+set(isas baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND isas avx2 avx512)
+  set(avx2 -mavx2 -mfma -mf16c)
+  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  set_source_files_properties(simd/avx2.c PROPERTIES COMPILE_OPTIONS "${avx2}")
+  set_source_files_properties(simd/avx512.c PROPERTIES COMPILE_OPTIONS "${avx512}")
+endif()
+list(TRANSFORM isas REPLACE ".+" "simd/\\0.c" OUTPUT_VARIABLE simd_sources)
+
+add_library(tc_openmp OBJECT backend.c cpu.c ${simd_sources}
+  engines/copy.c engines/gemm.c engines/grid.c engines/machine.c engines/map.c engines/matmul.c
+  engines/pieces.c engines/stage.c engines/sum.c
+  kernels/index.c kernels/linalg.c kernels/movement.c kernels/recipes.c kernels/reduce.c
+  kernels/scalar.c)
+target_include_directories(tc_openmp PUBLIC .)
+target_link_libraries(tc_openmp PUBLIC tc_sdk OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::SLEEF m)
+# Nothing reads the exception flags. Saying so changes no result, and lets selects vectorize.
+target_compile_options(tc_openmp PRIVATE -fno-trapping-math)
+
+tc_add_backend(openmp)
+target_link_libraries(backend-openmp PRIVATE tc_openmp)
+# OpenMP's idle threads outlive the backend, so their code must stay mapped.
+target_link_options(backend-openmp PRIVATE LINKER:-z,nodelete)
+
+if(BUILD_TESTING)
+  tc_add_test(openmp SOURCES tests/backend_test.c tests/host.c LIBRARIES tc_openmp)
+endif()

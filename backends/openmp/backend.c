@@ -1,0 +1,105 @@
+/* The OpenMP backend: its options, its identity and its kernel tables. */
+#include "cpu.h"
+#include "kernels/kernels.h"
+
+#include <cblas.h>
+#include <omp.h>
+#include <sleef.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_THREADS = 1024 };
+
+typedef struct openmp_backend {
+    tc_sdk sdk; /* first, since it is the context of `close` */
+    tc_omp_machine machine;
+    tc_arena arena;
+} openmp_backend;
+
+static tc_status set_threads(tc_omp_machine *machine, const char *value, tc_error *error) {
+    char *end;
+    long threads = strtol(value, &end, 10);
+    if (*end || threads < 1 || threads > MAX_THREADS)
+        return tc_fail(error, "option threads is \"%s\", not a whole number from 1 to %d", value,
+                       MAX_THREADS);
+    machine->threads = (int)threads;
+    return TC_OK;
+}
+
+/* NULL chooses the highest. */
+static tc_status set_isa(openmp_backend *self, const char *name, tc_error *error) {
+    const tc_omp_simd *isas[TC_OMP_MAX_ISAS];
+    int count = tc_omp_usable_isas(isas);
+    tc_text choices = {.arena = &self->arena};
+    for (int i = count - 1; i >= 0; i--) {
+        self->machine.simd = isas[i];
+        if (!name || strcmp(name, isas[i]->name) == 0)
+            return TC_OK;
+        tc_text_printf(&choices, "%s%s", isas[i]->name, i ? ", " : "");
+    }
+    return tc_fail(error, "option isa is \"%s\", but this CPU runs only: %s", name,
+                   tc_text_string(&choices));
+}
+
+static tc_status read_options(openmp_backend *self, const tc_setup *setup, tc_error *error) {
+    const char *isa = NULL;
+    self->machine.threads = omp_get_max_threads();
+    for (int32_t i = 0; i < setup->option_count; i++) {
+        const tc_option *option = &setup->options[i];
+        if (strcmp(option->key, "threads") == 0)
+            TC_TRY(set_threads(&self->machine, option->value, error));
+        else if (strcmp(option->key, "isa") == 0)
+            isa = option->value;
+        else
+            return tc_fail(error, "there is no option \"%s\"; openmp takes threads and isa",
+                           option->key);
+    }
+    return set_isa(self, isa, error);
+}
+
+static void close_backend(void *context) {
+    openmp_backend *self = context;
+    tc_arena_free(&self->arena);
+    free(self);
+}
+
+static void describe(openmp_backend *self) {
+    tc_arena *arena = &self->arena;
+    const tc_omp_machine *machine = &self->machine;
+    const tc_kernel *tables[] = {tc_omp_recipe_kernels(machine->simd, arena),
+                                 tc_omp_movement_kernels,
+                                 tc_omp_scalar_kernels,
+                                 tc_omp_reduce_kernels,
+                                 tc_omp_linalg_kernels,
+                                 tc_omp_index_kernels,
+                                 NULL};
+    self->sdk = (tc_sdk){
+        .backend = {.name = "openmp",
+                    .version = TC_VERSION,
+                    .profile = TC_PROFILE_PRECISE,
+                    .device = tc_format(arena, "%s (%s, %d thread%s)", tc_omp_cpu_model(arena),
+                                        machine->simd->name, machine->threads,
+                                        machine->threads == 1 ? "" : "s"),
+                    .driver = tc_format(arena, "SLEEF %d.%d.%d, %s", SLEEF_VERSION_MAJOR,
+                                        SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL,
+                                        openblas_get_config()),
+                    .close = close_backend},
+        .kernels = tc_arena_copy(arena, tables, sizeof tables),
+        .copy = tc_omp_copy,
+        .context = &self->machine};
+}
+
+tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
+    openmp_backend *self = calloc(1, sizeof *self);
+    if (!self)
+        return tc_fail(error, "there is no memory for the backend");
+    tc_status status = read_options(self, setup, error);
+    if (status != TC_OK) {
+        close_backend(self);
+        return status;
+    }
+    openblas_set_num_threads(self->machine.threads);
+    describe(self);
+    *backend = tc_sdk_backend(&self->sdk);
+    return TC_OK;
+}

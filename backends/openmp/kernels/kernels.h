@@ -1,0 +1,13 @@
+/* The kernel tables, each ended by {0}. */
+#ifndef TC_OMP_KERNELS_H
+#define TC_OMP_KERNELS_H
+
+#include "engines/engines.h"
+
+extern const tc_kernel tc_omp_movement_kernels[], tc_omp_scalar_kernels[], tc_omp_reduce_kernels[],
+    tc_omp_linalg_kernels[], tc_omp_index_kernels[];
+
+/* A kernel for each of the instruction set's recipes. */
+const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena);
+
+#endif

@@ -1,0 +1,57 @@
+/* The ops that are nothing but formulas: see simd/pointwise.h and simd/linewise.h. */
+#include "kernels.h"
+
+#include <string.h>
+
+static tc_omp_expression expression_for(const tc_job *job, const tc_omp_recipe *recipe,
+                                        int32_t output) {
+    while (strcmp(recipe->op, job->call->op) != 0)
+        recipe++;
+    tc_omp_expression expression = {recipe->results[output].formula};
+    const char *const *names = recipe->results[output].operands;
+    for (int i = 0; i < TC_OMP_MAX_OPERANDS && names[i]; i++)
+        expression.operands[i] = tc_call_tensor(job->call, names[i]);
+    return expression;
+}
+
+/* True for the gradient of an input that was broadcast. */
+static bool is_smaller(const tc_type *out, const tc_type *operand) {
+    if (out->rank < operand->rank)
+        return true;
+    for (int back = 1; back <= operand->rank; back++)
+        if (out->shape[out->rank - back] == 1 && operand->shape[operand->rank - back] != 1)
+            return true;
+    return false;
+}
+
+static tc_status pointwise(tc_job *job) {
+    for (int32_t i = 0; i < job->call->output_count; i++) {
+        const tc_tensor *out = job->outputs[i];
+        if (!out)
+            continue;
+        tc_omp_expression expression = expression_for(job, tc_omp_simd_of(job)->pointwise, i);
+        if (is_smaller(&out->type, &expression.operands[0]->type))
+            TC_TRY(tc_omp_sum(job, out, &expression));
+        else
+            tc_omp_map(job, out, &expression);
+    }
+    return TC_OK;
+}
+
+static tc_status linewise(tc_job *job) {
+    tc_omp_expression expression = expression_for(job, tc_omp_simd_of(job)->linewise, 0);
+    return tc_omp_map_lines(job, job->outputs[0], &expression, tc_call_int(job->call, "axis"));
+}
+
+const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena) {
+    tc_kernel *kernels = NULL;
+    size_t count = 0;
+    for (const tc_omp_recipe *r = simd->pointwise; r->op; r++)
+        TC_PUSH(arena, kernels, count,
+                ((tc_kernel){r->op, r->dtypes, pointwise, TC_KERNEL_STRIDED}));
+    for (const tc_omp_recipe *r = simd->linewise; r->op; r++)
+        TC_PUSH(arena, kernels, count,
+                ((tc_kernel){r->op, r->dtypes, linewise, TC_KERNEL_STRIDED}));
+    TC_PUSH(arena, kernels, count, (tc_kernel){0});
+    return kernels;
+}

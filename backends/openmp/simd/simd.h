@@ -1,0 +1,77 @@
+/* The inner loops, compiled once per instruction set. They know nothing of threads or tensors. */
+#ifndef TC_OMP_SIMD_H
+#define TC_OMP_SIMD_H
+
+#include <tc/dtype.h>
+
+enum { TC_OMP_MAX_OPERANDS = 3, TC_OMP_MAX_RESULTS = 2, TC_OMP_MAX_INTERLEAVED = 4 };
+
+/* A matrix in memory, with steps in elements. */
+typedef struct tc_omp_tile {
+    tc_dtype dtype;
+    void *data;
+    int64_t rows, cols, row_step, col_step;
+} tc_omp_tile;
+
+/* Dense arrays of one dtype, which is never a 16-bit float. `out` may be one of the inputs. */
+typedef struct tc_omp_span {
+    tc_dtype dtype;
+    int64_t count;
+    int64_t length; /* of each line, for a formula that works on lines */
+    void *out;
+    const void *in[TC_OMP_MAX_OPERANDS]; /* all readable: those not needed repeat in[0] */
+} tc_omp_span;
+
+typedef void (*tc_omp_formula)(const tc_omp_span *span);
+
+/* An op that is one formula per output, on inputs named as in the catalogue. */
+typedef struct tc_omp_recipe {
+    const char *op;
+    tc_dtypes dtypes;
+    struct {
+        tc_omp_formula formula; /* NULL passes the one operand through */
+        const char *operands[TC_OMP_MAX_OPERANDS];
+    } results[TC_OMP_MAX_RESULTS];
+} tc_omp_recipe;
+
+typedef struct tc_omp_simd {
+    const char *name;
+
+    /* Between tiles of one dtype and shape that do not overlap. */
+    void (*copy)(const tc_omp_tile *to, const tc_omp_tile *from);
+    /* The op `cast`, on dense arrays of different dtypes. */
+    void (*convert)(int64_t count, tc_dtype to_dtype, void *to, tc_dtype from_dtype,
+                    const void *from);
+    /* Joins or splits `rows` rows of 2 to 4 pieces, each of `size` bytes: 1, 2, 4 or 8. */
+    void (*interleave)(bool join, size_t size, int count, int64_t rows, char *whole,
+                       char *const *pieces);
+    /* c += a·b in int32 or int64. The columns of b and c have step 1. */
+    void (*integer_gemm)(const tc_omp_tile *c, const tc_omp_tile *a, const tc_omp_tile *b);
+
+    tc_omp_formula add, conjugate, times_i, divide_by_real, scale_then_shift, shift_then_scale;
+    tc_omp_formula sum_lines; /* gives one element per line */
+
+    /* Each list ends with {0}. */
+    const tc_omp_recipe *pointwise;
+    const tc_omp_recipe *linewise; /* along the attribute `axis` */
+} tc_omp_simd;
+
+extern const tc_omp_simd tc_omp_baseline;
+#ifdef __x86_64__
+extern const tc_omp_simd tc_omp_avx2, tc_omp_avx512;
+#endif
+
+static inline int64_t tc_omp_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t tc_omp_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* The dtype in which `dtype` is computed. */
+static inline tc_dtype tc_omp_work_dtype(tc_dtype dtype) {
+    return dtype == TC_FLOAT16 || dtype == TC_BFLOAT16 ? TC_FLOAT32 : dtype;
+}
+
+#endif

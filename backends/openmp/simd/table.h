@@ -1,0 +1,21 @@
+/* Everything that an instruction set's file compiles. The headers below define static functions. */
+#ifndef TC_OMP_TABLE_H
+#define TC_OMP_TABLE_H
+
+#include "convert.h"
+#include "integer_gemm.h"
+#include "interleave.h"
+#include "linewise.h"
+#include "move.h"
+#include "pointwise.h"
+
+#define SIMD_TABLE(isa)                                                                            \
+    {                                                                                              \
+        .name = (isa), .copy = copy_tile, .convert = convert, .interleave = interleave,            \
+        .integer_gemm = integer_gemm, .add = add, .conjugate = conjugate, .times_i = times_i,      \
+        .divide_by_real = divide_by_real, .scale_then_shift = scale_then_shift,                    \
+        .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = pointwise,      \
+        .linewise = linewise,                                                                      \
+    }
+
+#endif
