@@ -26,6 +26,8 @@ target_include_directories(tc_openmp PUBLIC .)
 target_link_libraries(tc_openmp PUBLIC tc_sdk OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::SLEEF m)
 # Nothing reads the exception flags. Saying so changes no result, and lets selects vectorize.
 target_compile_options(tc_openmp PRIVATE -fno-trapping-math)
+# clang warns of each `omp simd` loop that it leaves scalar, and not every dtype has a vector form.
+target_compile_options(tc_openmp PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
 tc_add_backend(openmp)
 target_link_libraries(backend-openmp PRIVATE tc_openmp)
@@ -34,4 +36,15 @@ target_link_options(backend-openmp PRIVATE LINKER:-z,nodelete)
 
 if(BUILD_TESTING)
   tc_add_test(openmp SOURCES tests/backend_test.c tests/host.c LIBRARIES tc_openmp)
+endif()
+
+# The default run takes the highest instruction set; these take the others.
+if(BUILD_TESTING AND TARGET conformance-runner)
+  list(POP_BACK isas)
+  foreach(isa IN LISTS isas)
+    add_test(NAME suite-openmp-${isa} COMMAND $<TARGET_FILE:conformance-runner> --backend openmp
+             --option isa=${isa} --out "${CMAKE_CURRENT_BINARY_DIR}/report-${isa}")
+    set_tests_properties(suite-openmp-${isa} PROPERTIES LABELS suite
+                         SKIP_REGULAR_EXPRESSION "but this CPU runs only")
+  endforeach()
 endif()

@@ -36,11 +36,11 @@ static void move_on(const tc_type *type, int64_t *coordinates, int64_t distance)
 
 static void write_block(const nonzero_plan *plan, int64_t block) {
     const int64_t first = block * BLOCK, length = tc_omp_min(BLOCK, plan->elements - first);
-    uint16_t hits[BLOCK];
+    uint16_t hits[BLOCK] = {0};
     int count = 0;
     for (int i = 0; i < length; i++) { /* no branch, which random data would mispredict */
         hits[count] = (uint16_t)i;
-        count += plan->flags[first + i] != 0;
+        count += plan->flags[first + i];
     }
     const int rank = plan->type->rank;
     int64_t *out = plan->out + plan->found[block] * rank;
