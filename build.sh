@@ -1,0 +1,163 @@
+#!/usr/bin/env bash
+# Builds, runs, tests and packs the suite. Each command installs the packages that it lacks.
+set -euo pipefail
+
+root=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+build=$root/build
+# shellcheck source=.ci/packages.sh
+source "$root/.ci/packages.sh"
+
+export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+usage() {
+    cat <<'EOF'
+usage: ./build.sh [COMMAND]
+
+  (none)           build everything into build/
+  run [ARGUMENTS]  build what conformance-runner needs for these arguments, and run it;
+                   without --backend it takes cuda where there is a GPU, else openmp
+  test             build with warnings as errors; run every test, and try the bundle
+  sanitize         run the C tests and the suite under ASan and UBSan, in build-sanitize/
+  lint             run clang-format, clang-tidy, shellcheck, ruff and mypy
+  bundle           pack build/tensor-conformance-VERSION.tar.gz for an offline GPU machine
+EOF
+}
+
+# configure PRESET [CMAKE ARGUMENTS]. Like `compile`, it leaves standard output to the runner.
+configure() {
+    cmake -S "$root" --preset "$@" >&2
+}
+
+configure_once() {
+    [[ -f $build/build.ninja || -f $build/Makefile ]] || configure default
+}
+
+# compile FOLDER [TARGETS]
+compile() {
+    cmake --build "$1" ${2:+--target} "${@:2}" >&2
+}
+
+# The backends that this machine can build, which depends on its CUDA toolkit.
+buildable_backends() {
+    cmake --build "$1" --target help | sed -nE 's/^(\.\.\. )?backend-([a-z0-9-]+)(: .*)?$/\2/p'
+}
+
+can_build() {
+    buildable_backends "$1" | grep -Fx -- "$2" >/dev/null
+}
+
+default_backend() {
+    if ! nvidia-smi -L 2>/dev/null | grep '^GPU ' >/dev/null; then
+        say "found no GPU, so the backend is openmp"
+        echo openmp
+    elif ! can_build "$build" cuda; then
+        say "found a GPU, but the build has no nvcc or has TC_CUDA off, so the backend is openmp"
+        echo openmp
+    else
+        say "found a GPU, so the backend is cuda"
+        echo cuda
+    fi
+}
+
+# The value of --backend among the runner's arguments, if there is one.
+named_backend() {
+    while (($#)); do
+        case $1 in
+        --backend) echo "${2-}" && return ;;
+        --backend=*) echo "${1#*=}" && return ;;
+        esac
+        shift
+    done
+}
+
+# run_tests FOLDER [CTEST ARGUMENTS]. The packages are installed, so no test has cause to skip.
+run_tests() {
+    local results=$1/ctest.xml
+    ctest --test-dir "$@" --output-on-failure --no-tests=error --output-junit "$results" \
+        --parallel "$CMAKE_BUILD_PARALLEL_LEVEL"
+    if grep -Eq '<testcase .*status="(notrun|disabled)"' "$results"; then
+        die "a test did not run, which counts as a failure: $results says why"
+    fi
+}
+
+command_build() {
+    need "${build_packages[@]}"
+    configure default
+    compile "$build"
+}
+
+command_run() {
+    need "${build_packages[@]}"
+    configure_once
+    local backend targets=(conformance-runner)
+    backend=$(named_backend "$@")
+    case ${1-} in
+    -h | --help | --version) ;;
+    backends) mapfile -t -O 1 targets < <(buildable_backends "$build" | sed 's/^/backend-/') ;;
+    '' | -*)
+        if [[ -z $backend ]]; then
+            backend=$(default_backend)
+            set -- --backend "$backend" "$@"
+        fi
+        ;;
+    esac
+    if [[ -n $backend ]] && can_build "$build" "$backend"; then
+        targets+=("backend-$backend")
+    fi
+    # Exit status 1 would say that a case failed.
+    compile "$build" "${targets[@]}" || die "the build failed" 3
+    exec "$build/bin/conformance-runner" "$@"
+}
+
+command_test() {
+    need "${build_packages[@]}" "${test_packages[@]}" "${bundle_packages[@]}"
+    configure strict
+    if ! compile "$build"; then
+        configure default -DTC_WERROR=OFF # or a new compiler's warning would stop `run` as well
+        die "the build failed"
+    fi
+    run_tests "$build"
+    local archive
+    archive=$("$root/runner/bundle/pack" "$build")
+    "$root/runner/bundle/tests/unpacked" "$archive"
+}
+
+command_sanitize() {
+    need "${build_packages[@]}"
+    local build=$root/build-sanitize backend
+    configure sanitize
+    compile "$build"
+    export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+    run_tests "$build" --label-exclude python
+    for backend in openmp cuda-sim; do
+        "$build/bin/conformance-runner" --backend "$backend" --out "$build/report-$backend"
+    done
+}
+
+command_lint() {
+    need "${build_packages[@]}" "${lint_packages[@]}"
+    configure default -DBUILD_TESTING=ON
+    "$root/.ci/lint" "$build"
+}
+
+command_bundle() {
+    need "${build_packages[@]}" "${bundle_packages[@]}"
+    configure default
+    can_build "$build" cuda || die "a bundle needs the cuda backend: put nvcc on PATH"
+    compile "$build"
+    "$root/runner/bundle/pack" "$build"
+}
+
+case ${1:-build} in
+run) command_run "${@:2}" ;;
+build | test | sanitize | lint | bundle)
+    (($# <= 1)) || die "$1 takes no arguments" 2
+    "command_${1:-build}"
+    ;;
+help | -h | --help) usage ;;
+*)
+    usage >&2
+    die "there is no command '$1'" 2
+    ;;
+esac
