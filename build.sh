@@ -26,7 +26,7 @@ EOF
 
 # configure PRESET [CMAKE ARGUMENTS]. Like `compile`, it leaves standard output to the runner.
 configure() {
-    cmake -S "$root" --preset "$@" >&2
+    cmake -S "$root" --preset "$@" >&2 || die "CMake could not configure the build" 3
 }
 
 configure_once() {
@@ -71,13 +71,13 @@ named_backend() {
     done
 }
 
-# run_tests FOLDER [CTEST ARGUMENTS]. The packages are installed, so no test has cause to skip.
+# run_tests FOLDER [CTEST ARGUMENTS]. A test may skip for lack of hardware, but not of a tool.
 run_tests() {
     local results=$1/ctest.xml
     ctest --test-dir "$@" --output-on-failure --no-tests=error --output-junit "$results" \
         --parallel "$CMAKE_BUILD_PARALLEL_LEVEL"
-    if grep -Eq '<testcase .*status="(notrun|disabled)"' "$results"; then
-        die "a test did not run, which counts as a failure: $results says why"
+    if grep -o 'skipped: cannot find .*' "$results" >&2; then
+        die "a test that lacks its tools counts as a failure"
     fi
 }
 
