@@ -1,6 +1,7 @@
 option(TC_CUDA "Build the cuda backend if nvcc is found" ON)
 
 enable_language(CXX)
+set(CMAKE_CXX_EXTENSIONS OFF) # also puts -std on the command line, where clang-tidy looks for it
 set(sources activation.cu arithmetic.cu backend.cu blas.cpp cast.cu gemm.cu matmul.cu movement.cu
   nonzero.cu pieces.cu sum.cu)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/src/")

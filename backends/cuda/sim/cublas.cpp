@@ -11,6 +11,7 @@
 
 struct cublasContext {
     cublasMath_t mode;
+    std::vector<std::byte> workspace; /* a kernel that faults is not unwound, so it owns nothing */
 };
 
 namespace {
@@ -57,15 +58,17 @@ struct Gemm {
     int64_t m, n, k, batches;
     const void *alpha, *beta;
     Operand a, b, c;
+    std::vector<std::byte> *workspace;
 };
 
 template <class Out, class In>
-void gemm_kernel(Gemm g) {
+void gemm_kernel(const Gemm &g) {
     using Sum = decltype(widen(In{}));
     Sum alpha = *static_cast<const Sum *>(g.alpha);
     Sum beta = *static_cast<const Sum *>(g.beta);
-    std::vector<Sum> rows(g.m * g.k);
-    std::vector<Sum> column(g.k);
+    g.workspace->resize((g.m + 1) * g.k * sizeof(Sum));
+    Sum *column = reinterpret_cast<Sum *>(g.workspace->data());
+    Sum *rows = column + g.k;
     for (int64_t batch = 0; batch < g.batches; batch++) {
         for (int64_t i = 0; i < g.m * g.k; i++)
             rows[i] = widen(sim::load(g.a.at<In>(batch, i / g.k, i % g.k)));
@@ -73,8 +76,7 @@ void gemm_kernel(Gemm g) {
             for (int64_t i = 0; i < g.k; i++)
                 column[i] = widen(sim::load(g.b.at<In>(batch, i, j)));
             for (int64_t i = 0; i < g.m; i++) {
-                Sum sum = alpha * std::inner_product(column.begin(), column.end(),
-                                                     rows.begin() + i * g.k, Sum{});
+                Sum sum = alpha * std::inner_product(column, column + g.k, rows + i * g.k, Sum{});
                 Out *out = g.c.at<Out>(batch, i, j);
                 put(out, beta == Sum{} ? sum : sum + beta * widen(sim::load(out)));
             }
@@ -86,7 +88,7 @@ void gemm_kernel(Gemm g) {
 const struct {
     cublasComputeType_t compute;
     cudaDataType in, out;
-    void (*kernel)(Gemm);
+    void (*kernel)(const Gemm &);
 } combinations[] = {
     {CUBLAS_COMPUTE_32F, CUDA_R_16F, CUDA_R_16F, gemm_kernel<__half, __half>},
     {CUBLAS_COMPUTE_32F, CUDA_R_16F, CUDA_R_32F, gemm_kernel<float, __half>},
@@ -156,8 +158,9 @@ cublasStatus_t cublasGemmStridedBatchedEx(
         if (types.compute != computeType || types.in != Atype || types.out != Ctype)
             continue;
         cudaLaunchConfig_t config = {};
-        cudaError_t error = cudaLaunchKernelEx(&config, types.kernel,
-                                               Gemm{m, n, k, batchCount, alpha, beta, a, b, c});
+        cudaError_t error =
+            cudaLaunchKernelEx(&config, types.kernel,
+                               Gemm{m, n, k, batchCount, alpha, beta, a, b, c, &handle->workspace});
         return error == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
     }
     return CUBLAS_STATUS_NOT_SUPPORTED;

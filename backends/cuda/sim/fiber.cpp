@@ -3,14 +3,12 @@
 #include <sys/mman.h>
 
 /* These exist only in a process that runs under AddressSanitizer. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 #define OPTIONAL __attribute__((weak, visibility("default")))
 OPTIONAL void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size);
 OPTIONAL void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom, size_t *size);
 OPTIONAL void __asan_unpoison_memory_region(const volatile void *address, size_t size);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 namespace sim {
 namespace {

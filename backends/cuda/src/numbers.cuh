@@ -156,6 +156,10 @@ T scalar_as(const tc_attr *attr) {
 
 /* ---- From a dtype to its type ---- */
 
+constexpr bool contains(tc_dtypes set, int dtype) {
+    return (set & TC_ONLY(dtype)) != 0;
+}
+
 /* Calls run(Tag<T>) with the T of `dtype`. Only the dtypes in Set are compiled. */
 template <tc_dtypes Set, int Candidate = 0, class Run>
 tc_status with_type(tc_job *job, tc_dtype dtype, const Run &run) {
@@ -163,7 +167,7 @@ tc_status with_type(tc_job *job, tc_dtype dtype, const Run &run) {
         return tc_fail(job->error, "%s is not compiled for %s", job->call->op,
                        tc_dtype_name(dtype));
     } else {
-        if constexpr ((Set & TC_ONLY(Candidate)) != 0) {
+        if constexpr (contains(Set, Candidate)) {
             if (dtype == Candidate)
                 return run(Tag<std::tuple_element_t<Candidate, Elements>>{});
         }

@@ -20,8 +20,8 @@ template <int N, int Width>
 class Sweep {
   public:
     explicit Sweep(const tc_reduction &loops)
-        : along(runs_along(loops)), lines(loops.kept, along ? 1 : Width),
-          line(loops.summed, along ? Width : 1), team(choose_team()) {}
+        : along(runs_along(loops)), lines(loops.kept, width_if(!along)),
+          line(loops.summed, width_if(along)), team(choose_team()) {}
 
     /* The blocks that give each line a team: for (b = blockIdx.x; b < blocks(); b += gridDim.x). */
     __host__ __device__ int64_t blocks() const {
@@ -83,6 +83,10 @@ class Sweep {
     }
 
   private:
+    static int width_if(bool packed, int width = Width) {
+        return packed ? width : 1;
+    }
+
     static bool runs_along(const tc_reduction &loops) {
         auto step = [](const tc_loop &loop) { return loop.strides[1][loop.rank - 1]; };
         return loops.kept.count == 1 ||

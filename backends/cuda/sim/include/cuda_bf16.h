@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these names are CUDA's.
 struct __nv_bfloat16 {
     uint16_t bits;
 };
@@ -24,6 +23,5 @@ inline __nv_bfloat16 __float2bfloat16_rn(float x) {
     return {
         static_cast<uint16_t>(std::isnan(x) ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 #endif

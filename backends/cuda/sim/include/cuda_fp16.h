@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these names are CUDA's.
 struct __half {
     uint16_t bits;
 };
@@ -35,6 +34,5 @@ inline __half __float2half_rn(float x) {
         rounded = (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     return {static_cast<uint16_t>((bits >> 16 & 0x8000) | rounded)};
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 #endif

@@ -4,9 +4,10 @@
 
 #include <simulator.h>
 
+#include <tuple>
+
 #define TC_SIMULATOR 1
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these names are CUDA's.
 #define __global__
 #define __device__
 #define __host__
@@ -40,7 +41,6 @@ inline uint32_t __shfl_xor_sync(unsigned mask, uint32_t value, int distance,
 inline int __popc(unsigned bits) {
     return __builtin_popcount(bits);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 /* ---- On the host ---- */
 
@@ -92,7 +92,7 @@ cudaError_t launch(const cudaLaunchConfig_t &config, void (*thread)(const void *
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                const Arguments &...arguments) {
-    static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel's parameters are too large");
+    static_assert(sizeof(std::tuple<Parameters...>) <= 4096, "a kernel's parameters are too large");
     auto thread = [&] { kernel(arguments...); };
     return sim::launch(
         *config, [](const void *closure) { (*static_cast<decltype(thread) const *>(closure))(); },
