@@ -1,0 +1,44 @@
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+# What both processes share. The worker links this and never the reference.
+add_library(tc_program STATIC program/fill.c program/program.c program/protocol.c)
+target_include_directories(tc_program PUBLIC .)
+target_include_directories(tc_program SYSTEM PRIVATE "${RANDOM123_INCLUDE_DIR}")
+target_compile_options(tc_program PRIVATE -ffp-contract=off) # generated data is the same everywhere
+target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
+
+add_library(tc-worker SHARED
+  worker/execute.c worker/faults.c worker/host.c worker/serve.c worker/storage.c worker/trace.c)
+target_link_libraries(tc-worker PRIVATE tc_program ${CMAKE_DL_LIBS})
+add_executable(conformance-worker worker/main.c)
+target_include_directories(conformance-worker PRIVATE . ../spec/include)
+target_link_libraries(conformance-worker PRIVATE tc-worker)
+set_target_properties(tc-worker conformance-worker PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${TC_PRIVATE_DIR}"
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${TC_PRIVATE_DIR}"
+  BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN")
+
+add_library(tc_runner STATIC
+  loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/json.c loader/matrix.c
+  loader/names.c loader/print.c loader/steps.c loader/suite.c loader/tensors.c
+  judge/coverage.c judge/findings.c judge/interpret.c judge/judge.c judge/ledger.c judge/process.c)
+target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
+tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
+
+add_executable(conformance-runner
+  cli/check.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c cli/selection.c
+  cli/terminal.c)
+target_link_libraries(conformance-runner PRIVATE tc_runner)
+target_compile_definitions(conformance-runner PRIVATE TC_PRIVATE_DIR="${TC_PRIVATE_DIR}"
+  TC_BACKEND_DIR="${TC_BACKEND_DIR}" TC_SHARE_DIR="${TC_SHARE_DIR}")
+set_target_properties(conformance-runner PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_dependencies(conformance-runner conformance-worker)
+tc_embed(conformance-runner tc_help_text cli/help.txt)
+
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${TC_SHARE_DIR}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/cases" "${PROJECT_BINARY_DIR}/${TC_SHARE_DIR}/cases" SYMBOLIC)
+
+install(TARGETS conformance-runner DESTINATION bin)
+install(TARGETS conformance-worker tc-worker DESTINATION "${TC_PRIVATE_DIR}")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/cases" DESTINATION "${TC_SHARE_DIR}")

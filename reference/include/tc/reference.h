@@ -1,0 +1,63 @@
+/* The reference interpreter: what a call gives, and how far from that a backend may be. */
+#ifndef TC_REFERENCE_H
+#define TC_REFERENCE_H
+
+#include <tc/call.h>
+
+/* A row-major tensor on the host. Every tensor of a call that the reference evaluates is the
+ * first member of one of these. A complex element has two parts, any other element one. */
+typedef struct tc_array {
+    tc_tensor tensor;          /* its memory holds the exact values, rounded to nearest */
+    uint8_t *flags;            /* per part; NULL or 0 where only that value will do */
+    void *low, *high;          /* per part, where its flags say TC_BOUNDED; NaN if no number is */
+    struct tc_number *numbers; /* per element, in an unrounded array: they stand for the above */
+} tc_array;
+
+enum { TC_BOUNDED = 1 << 0, TC_MAY_BE_NAN = 1 << 1, TC_NOT_JUDGED = 1 << 2 };
+
+/* An array of exact values that borrows `data`. */
+tc_array *tc_array_of(tc_arena *arena, const tc_type *type, void *data);
+
+typedef struct tc_settings {
+    tc_profile profile;
+    /* Outputs also keep their numbers, so that a later call carries their bounds on. */
+    bool unrounded;
+} tc_settings;
+
+typedef struct tc_arrays {
+    int32_t count;
+    tc_array **items;
+    int64_t terms; /* of each sum, in a forward op that sums */
+} tc_arrays;
+
+/* An output that is not wanted may be left zero. Inputs stay as they are, even in place. The
+ * statuses are those of tc_infer, and TC_FAILED if memory runs out. */
+tc_status tc_evaluate(const tc_call *call, tc_settings settings, tc_arena *arena,
+                      tc_arrays *outputs, tc_error *error);
+
+/* Frees what MPFR has cached for this thread. */
+void tc_reference_leave_thread(void);
+
+/* ---- The verdict ---- */
+
+typedef struct tc_comparison {
+    int64_t wrong, blunt; /* elements */
+    int64_t poisoned;     /* the wrong ones that hold the poison */
+    int64_t worst;        /* the wrong one that is farthest from its bounds */
+} tc_comparison;
+
+/* `poison` is NULL, or the element that `actual` started out as. That never passes for a NaN. */
+tc_comparison tc_compare(const tc_array *expected, const void *actual, const void *poison);
+
+/* ---- Elements as text ---- */
+
+/* Reads a value of the case format into one element, or says why it does not fit. */
+tc_status tc_parse_element(tc_dtype dtype, const char *text, void *element, tc_error *error);
+/* The shortest text that reads back as element `index`. */
+const char *tc_element_text(tc_arena *arena, tc_dtype dtype, const void *data, int64_t index);
+/* "[0.99, 1.01]", "exactly 3", "NaN" and the like. */
+const char *tc_allowed_text(tc_arena *arena, const tc_array *expected, int64_t index);
+/* Part `index` as a double, which rounds only large integers. */
+double tc_part_as_double(tc_dtype dtype, const void *data, int64_t index);
+
+#endif

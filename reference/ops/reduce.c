@@ -1,0 +1,66 @@
+/* Reductions over a set of axes. */
+#include "formula.h"
+
+static tc_groups groups_of_x(tc_evaluation *e) {
+    tc_groups groups =
+        tc_groups_along(tc_type_of(tc_operand(e, "x")), tc_call_attr(e->call, "axis"));
+    e->terms = groups.length;
+    return groups;
+}
+
+static tc_sum sum_group(const tc_evaluation *e, const tc_groups *groups, int64_t group) {
+    const tc_array *x = tc_operand(e, "x");
+    tc_sum sum = tc_sum_start(e->m);
+    for (int64_t k = 0; k < groups->length; k++)
+        tc_sum_add(&sum, tc_load_as(e->m, x, tc_member(groups, group, k)));
+    return sum;
+}
+
+static void sum(tc_evaluation *e) {
+    tc_groups groups = groups_of_x(e);
+    for (int64_t i = 0; i < groups.count; i++) {
+        tc_sum total = sum_group(e, &groups, i);
+        tc_store(e->outputs[0], i, tc_sum_result(&total));
+    }
+}
+
+static void sum_grad(tc_evaluation *e) {
+    const tc_array *g = tc_operand(e, "out_grad");
+    tc_groups groups = groups_of_x(e);
+    for (int64_t i = 0; i < groups.count; i++)
+        for (int64_t k = 0; k < groups.length; k++)
+            tc_cast(e->outputs[0], tc_member(&groups, i, k), g, i);
+}
+
+static tc_number over_count(tc_math m, tc_number x, int64_t count) {
+    tc_number n = tc_count(m, count);
+    return tc_either(m, tc_div(m, x, n), tc_mul(m, x, tc_div(tc_wide(m), tc_constant(1), n)));
+}
+
+static void mean(tc_evaluation *e) {
+    tc_math m = tc_wide(e->m);
+    tc_groups groups = groups_of_x(e);
+    for (int64_t i = 0; i < groups.count; i++) {
+        tc_sum total = sum_group(e, &groups, i);
+        tc_number result = tc_sum_running_mean(&total);
+        if (groups.length)
+            result = tc_either(m, result, over_count(m, tc_sum_result(&total), groups.length));
+        else if (m.kind == TC_KIND_COMPLEX)
+            result.im = tc_hull(result.im, tc_constant(0).im); /* NaN in one part says it all */
+        tc_store(e->outputs[0], i, result);
+    }
+}
+
+static void mean_grad(tc_evaluation *e) {
+    const tc_array *g = tc_operand(e, "out_grad");
+    tc_groups groups = groups_of_x(e);
+    for (int64_t i = 0; i < groups.count && groups.length; i++) {
+        tc_number share = over_count(e->m, tc_load(g, i), groups.length);
+        for (int64_t k = 0; k < groups.length; k++)
+            tc_store(e->outputs[0], tc_member(&groups, i, k), share);
+    }
+}
+
+const tc_definition tc_reduce_definitions[] = {
+    {"sum", sum}, {"sum_grad", sum_grad}, {"mean", mean}, {"mean_grad", mean_grad}, {0},
+};

@@ -1,0 +1,68 @@
+/* What a reference op is written with. */
+#ifndef TC_FORMULA_H
+#define TC_FORMULA_H
+
+#include "array.h"
+#include "sum.h"
+
+#include <tc/catalogue.h>
+
+/* One evaluation of a valid call. */
+typedef struct tc_evaluation {
+    const tc_call *call;
+    tc_math m; /* of the first output's dtype */
+    tc_arena *arena;
+    /* Ready to be filled. One whose shape depends on the data has room for a row per element of
+     * the first input, and the op sets its true length. */
+    tc_array **outputs;
+    int64_t terms; /* for tc_arrays.terms */
+} tc_evaluation;
+
+const tc_array *tc_operand(const tc_evaluation *e, const char *name);
+const tc_array *tc_listed(const tc_input *list, int32_t index);
+
+/* The operands of an elementwise formula at one position. */
+typedef struct tc_at {
+    const tc_call *call;
+    tc_math m;
+    tc_number x, y;                /* the forward op's inputs, in order */
+    tc_number out;                 /* its output, in a gradient that saves it */
+    tc_number g;                   /* out_grad */
+    tc_number attrs[TC_MAX_ATTRS]; /* the float attributes, each at its place in the catalogue */
+} tc_at;
+
+typedef tc_number (*tc_formula)(const tc_at *at);
+
+typedef struct tc_definition {
+    const char *op;
+    void (*evaluate)(tc_evaluation *e);
+    /* Instead of `evaluate`, a formula per output. The inputs are broadcast, and a gradient is
+     * summed over the axes along which its input was. */
+    tc_formula elementwise[2];
+    bool signed_zeros; /* rule N8 */
+} tc_definition;
+
+/* Each family's definitions end with one that has no op. */
+extern const tc_definition tc_movement_definitions[], tc_elementwise_definitions[],
+    tc_activation_definitions[], tc_reduce_definitions[], tc_linalg_definitions[],
+    tc_index_definitions[];
+
+/* ---- Indexing ---- */
+
+/* The element of `operand` that is broadcast to element `index` of `space`. */
+int64_t tc_broadcast_source(const tc_type *space, const tc_type *operand, int64_t index);
+
+/* The elements of a shape, in `count` groups of `length`: each runs along the chosen axes. */
+typedef struct tc_groups {
+    tc_type space;
+    bool along[TC_MAX_RANK];
+    int64_t count, length;
+} tc_groups;
+
+/* Along the axes that an attribute names; along all if it names none. */
+tc_groups tc_groups_along(const tc_type *space, const tc_attr *axes);
+/* One group per element of `operand`: the elements of `space` that it is broadcast to. */
+tc_groups tc_groups_of_broadcast(const tc_type *space, const tc_type *operand);
+int64_t tc_member(const tc_groups *groups, int64_t group, int64_t position);
+
+#endif

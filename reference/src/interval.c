@@ -1,0 +1,257 @@
+#include "interval.h"
+
+tc_interval tc_point(tc_real x) {
+    return (tc_interval){.exact = x,
+                         .low = x,
+                         .high = x,
+                         .owes = TC_UNDEFINED,
+                         .may_be_nan = tc_real_is(x, MPFR_NAN_KIND),
+                         .is_point = true};
+}
+
+tc_interval tc_anything(tc_real exact) {
+    return (tc_interval){.exact = exact,
+                         .low = tc_real_infinity(-1),
+                         .high = tc_real_infinity(1),
+                         .owes = TC_UNDEFINED,
+                         .may_be_nan = true};
+}
+
+static int precision_of(tc_dtype format) {
+    return format == TC_UNDEFINED ? TC_REAL_BITS : tc_dtype_table[format].precision;
+}
+
+static bool same_point(tc_interval a, tc_interval b) {
+    if (!a.is_point || !b.is_point || a.may_be_nan != b.may_be_nan)
+        return false;
+    return a.may_be_nan || tc_real_compare(a.exact, b.exact) == 0;
+}
+
+tc_interval tc_hull(tc_interval a, tc_interval b) {
+    return (tc_interval){.exact = a.exact,
+                         .low = tc_real_min(a.low, b.low),
+                         .high = tc_real_max(a.high, b.high),
+                         .owes = precision_of(a.owes) < precision_of(b.owes) ? a.owes : b.owes,
+                         .rounded = a.rounded && b.rounded,
+                         .may_be_nan = a.may_be_nan || b.may_be_nan,
+                         .is_point = same_point(a, b)};
+}
+
+static tc_interval widen_ends(tc_interval x, tc_real below, tc_real above) {
+    if (tc_real_is_finite(x.low))
+        x.low = tc_real_add(x.low, tc_real_neg(below), MPFR_RNDD);
+    if (tc_real_is_finite(x.high))
+        x.high = tc_real_add(x.high, above, MPFR_RNDU);
+    x.is_point = x.is_point && !tc_real_is_finite(x.exact);
+    return x;
+}
+
+tc_interval tc_widen(tc_interval x, tc_real margin) {
+    return widen_ends(x, margin, margin);
+}
+
+/* ---- Rule N4 ---- */
+
+static int64_t least_exponent(tc_dtype format) {
+    return 2 - tc_dtype_table[format].max_exponent - tc_dtype_table[format].precision;
+}
+
+tc_real tc_smallest_subnormal(tc_dtype format) {
+    return tc_real_power_of_two(least_exponent(format));
+}
+
+bool tc_overflows(tc_real magnitude, tc_dtype format) {
+    if (tc_real_is_finite(magnitude) && magnitude.exponent <= tc_dtype_table[format].max_exponent)
+        return false;
+    return tc_decode(format, tc_encode(format, tc_real_binary(magnitude))).category == TC_INFINITE;
+}
+
+static bool is_representable(tc_real x, tc_dtype format) {
+    if (!tc_real_is(x, MPFR_REGULAR_KIND))
+        return true;
+    int64_t lowest = tc_real_lowest_bit(x);
+    return x.exponent - lowest <= precision_of(format) && lowest >= least_exponent(format) &&
+           x.exponent <= tc_dtype_table[format].max_exponent + 1;
+}
+
+/* u·|x|, and below the normal range half the smallest subnormal on top. */
+static tc_real rounding_error(tc_real x, tc_dtype format) {
+    if (!tc_real_is(x, MPFR_REGULAR_KIND))
+        return tc_real_of_int(0);
+    tc_real error = tc_real_abs(x);
+    error.exponent -= precision_of(format);
+    if (error.exponent >= least_exponent(format))
+        return error;
+    tc_real floor = tc_real_power_of_two(least_exponent(format) - 1);
+    /* So far below the floor that MPFR's own range could end, u·|x| is nothing. */
+    return x.exponent < 2 * least_exponent(format) ? floor : tc_real_add(error, floor, MPFR_RNDU);
+}
+
+tc_interval tc_settle(tc_interval x) {
+    tc_dtype format = x.owes;
+    x.owes = TC_UNDEFINED;
+    if (format == TC_UNDEFINED || (x.is_point && is_representable(x.exact, format)))
+        return x;
+    tc_interval wide =
+        x.rounded ? x
+                  : widen_ends(x, rounding_error(x.low, format), rounding_error(x.high, format));
+    /* Rounding never carries a number across zero. */
+    if (tc_real_sign(x.low) > 0 && tc_real_sign(wide.low) < 0)
+        wide.low = tc_real_of_int(0);
+    if (tc_real_sign(x.high) < 0 && tc_real_sign(wide.high) > 0)
+        wide.high = tc_real_neg(tc_real_of_int(0));
+    if (tc_real_sign(x.low) < 0 && tc_overflows(x.low, format))
+        wide.low = tc_real_infinity(-1);
+    if (tc_real_sign(x.high) > 0 && tc_overflows(x.high, format))
+        wide.high = tc_real_infinity(1);
+    wide.rounded = false;
+    return wide;
+}
+
+tc_interval tc_owing(tc_interval x, tc_dtype format) {
+    if (x.owes == format)
+        return x;
+    x = tc_settle(x);
+    x.owes = format;
+    x.rounded = false;
+    return x;
+}
+
+/* ---- Rule N2 ---- */
+
+static tc_interval enclosed(tc_enclosure result) {
+    tc_interval x = tc_point(result.nearest);
+    x.low = result.low;
+    x.high = result.high;
+    x.is_point = result.is_exact;
+    return x;
+}
+
+/* Each of + · / is monotonic in each operand, so its extremes lie at the corners. */
+static tc_interval at_corners(tc_mpfr_binary operation, tc_interval a, tc_interval b) {
+    if (a.is_point && b.is_point)
+        return enclosed(tc_enclose_binary(operation, a.exact, b.exact));
+    tc_interval result = {.exact = tc_real_binary_op(operation, a.exact, b.exact, MPFR_RNDN),
+                          .owes = TC_UNDEFINED,
+                          .may_be_nan = a.may_be_nan || b.may_be_nan};
+    for (int i = 0; i < (a.is_point ? 1 : 2); i++) {
+        for (int j = 0; j < (b.is_point ? 1 : 2); j++) {
+            tc_enclosure corner =
+                tc_enclose_binary(operation, i ? a.high : a.low, j ? b.high : b.low);
+            result.low = tc_real_min(result.low, corner.low);
+            result.high = tc_real_max(result.high, corner.high);
+            result.may_be_nan = result.may_be_nan || tc_real_is(corner.nearest, MPFR_NAN_KIND);
+        }
+    }
+    return result;
+}
+
+static bool is_exactly(tc_interval x, int64_t value) {
+    return x.is_point && !x.may_be_nan && tc_real_compare(x.exact, tc_real_of_int(value)) == 0;
+}
+
+static bool reaches_infinity(tc_interval x) {
+    return tc_real_is(x.low, MPFR_INF_KIND) || tc_real_is(x.high, MPFR_INF_KIND);
+}
+
+static bool spans_all(tc_interval x) {
+    return x.low.kind == -MPFR_INF_KIND && x.high.kind == MPFR_INF_KIND;
+}
+
+/* Adding 0 or multiplying by 1 rounds nothing, so the other operand's rounding is still the
+ * last one. */
+static bool passes_through(tc_dtype format, tc_interval x, tc_interval other, int64_t identity) {
+    return x.owes == format && is_exactly(other, identity);
+}
+
+tc_interval tc_interval_neg(tc_interval x) {
+    tc_real low = tc_real_neg(x.high);
+    x.high = tc_real_neg(x.low);
+    x.low = low;
+    x.exact = tc_real_neg(x.exact);
+    return x;
+}
+
+tc_interval tc_interval_add(tc_dtype format, tc_interval a, tc_interval b) {
+    if (passes_through(format, a, b, 0))
+        return a;
+    if (passes_through(format, b, a, 0))
+        return b;
+    return tc_owing(at_corners(mpfr_add, tc_settle(a), tc_settle(b)), format);
+}
+
+tc_interval tc_interval_mul(tc_dtype format, tc_interval a, tc_interval b) {
+    if (passes_through(format, a, b, 1))
+        return a;
+    if (passes_through(format, b, a, 1))
+        return b;
+    a = tc_settle(a);
+    b = tc_settle(b);
+    tc_interval product = at_corners(mpfr_mul, a, b);
+    if (spans_all(a) || spans_all(b))
+        product = tc_anything(product.exact);
+    if ((reaches_infinity(a) && tc_interval_holds_zero(b)) ||
+        (reaches_infinity(b) && tc_interval_holds_zero(a)))
+        product.may_be_nan = true;
+    return tc_owing(product, format);
+}
+
+/* ---- Rule N3 ---- */
+
+/* `ulps` units in the last place at the end `x` of an interval. Nearer to its other end, just
+ * past a power of two, the unit may be twice as large. */
+static tc_real ulp_margin(tc_real x, tc_real other, tc_dtype format, double ulps) {
+    int64_t unit = least_exponent(format);
+    if (tc_real_is(x, MPFR_REGULAR_KIND) && x.exponent - precision_of(format) > unit)
+        unit = x.exponent - precision_of(format);
+    if (tc_real_is(other, MPFR_INF_KIND) ||
+        (tc_real_is(other, MPFR_REGULAR_KIND) && other.exponent - precision_of(format) > unit))
+        unit++;
+    return tc_real_of((tc_binary){.significand = (uint64_t)(2 * ulps), .exponent = unit - 1});
+}
+
+static tc_interval within_ulps(tc_interval x, const tc_function *function, tc_dtype format) {
+    double ulps = format == TC_FLOAT64   ? function->ulps_64
+                  : format == TC_FLOAT32 ? function->ulps_32
+                                         : function->ulps_16;
+    if (ulps == 0)
+        return tc_owing(x, format);
+    x = widen_ends(x, ulp_margin(x.low, x.high, format, ulps),
+                   ulp_margin(x.high, x.low, format, ulps));
+    x.owes = format;
+    x.rounded = true;
+    return x;
+}
+
+static bool is_infinite_point(tc_interval x) {
+    return x.is_point && tc_real_is(x.exact, MPFR_INF_KIND);
+}
+
+tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b) {
+    static const tc_function division = {.ulps_16 = 1, .ulps_32 = 2.5, .ulps_64 = 0};
+    a = tc_settle(a);
+    b = tc_settle(b);
+    tc_interval quotient = at_corners(mpfr_div, a, b);
+    if (spans_all(a) || (!b.is_point && tc_interval_holds_zero(b)))
+        return tc_anything(quotient.exact);
+    if (tc_interval_holds_zero(a) && tc_interval_holds_zero(b))
+        quotient.may_be_nan = true;
+    if (is_exactly(a, 0) || is_infinite_point(b))
+        return quotient;
+    return within_ulps(quotient, &division, format);
+}
+
+tc_interval tc_interval_apply(tc_dtype format, const tc_function *function, tc_interval x) {
+    x = tc_settle(x);
+    tc_interval y = enclosed(tc_enclose_unary(function->evaluate, x.exact));
+    if (!x.is_point) {
+        y.low = tc_real_unary(function->evaluate, x.low, MPFR_RNDD);
+        y.high = tc_real_unary(function->evaluate, x.high, MPFR_RNDU);
+        y.may_be_nan = x.may_be_nan || tc_real_is(y.low, MPFR_NAN_KIND);
+        y.is_point = false;
+        if (tc_real_is(y.low, MPFR_NAN_KIND) != tc_real_is(y.high, MPFR_NAN_KIND))
+            return tc_anything(y.exact); /* x straddles the edge of the domain */
+    }
+    bool only_infinite = tc_real_is(x.low, MPFR_INF_KIND) && x.low.kind == x.high.kind;
+    return only_infinite ? y : within_ulps(y, function, format);
+}

@@ -1,0 +1,190 @@
+#include "number.h"
+
+tc_math tc_math_for(tc_dtype dtype, tc_profile profile) {
+    tc_math m = {dtype, tc_dtype_kind(dtype), tc_dtype_table[dtype].part};
+    return profile == TC_PROFILE_PRECISE ? tc_wide(m) : m;
+}
+
+tc_math tc_wide(tc_math m) {
+    if (m.format == TC_FLOAT16 || m.format == TC_BFLOAT16)
+        m.format = TC_FLOAT32;
+    return m;
+}
+
+static tc_number complex_number(tc_interval re, tc_interval im) {
+    return (tc_number){.re = re, .im = im};
+}
+
+tc_number tc_real_number(tc_interval x) {
+    return complex_number(x, tc_point((tc_real){.kind = MPFR_ZERO_KIND}));
+}
+
+static tc_number integer_result(tc_math m, uint64_t value, tc_number a, tc_number b) {
+    return (tc_number){.integer = m.kind == TC_KIND_BOOL ? value != 0 : value,
+                       .undefined = a.undefined || b.undefined};
+}
+
+tc_number tc_constant(int64_t value) {
+    tc_number x = tc_real_number(tc_point(tc_real_of_int(value)));
+    x.integer = (uint64_t)value;
+    return x;
+}
+
+tc_number tc_count(tc_math m, int64_t count) {
+    return tc_real_number(tc_settle(tc_owing(tc_constant(count).re, tc_wide(m).format)));
+}
+
+tc_number tc_not_judged(tc_number x) {
+    x.re = tc_anything(x.re.exact);
+    x.im = tc_anything(x.im.exact);
+    x.undefined = true;
+    return x;
+}
+
+tc_number tc_either(tc_math m, tc_number a, tc_number b) {
+    if (m.kind >= TC_KIND_FLOAT)
+        a.re = tc_hull(a.re, b.re);
+    if (m.kind == TC_KIND_COMPLEX)
+        a.im = tc_hull(a.im, b.im);
+    return a;
+}
+
+tc_number tc_rounded(tc_math m, tc_number x) {
+    if (m.kind >= TC_KIND_FLOAT)
+        x.re = tc_owing(x.re, m.format);
+    if (m.kind == TC_KIND_COMPLEX)
+        x.im = tc_owing(x.im, m.format);
+    return x;
+}
+
+bool tc_is_finite(tc_math m, tc_number x) {
+    return tc_interval_is_finite(tc_settle(x.re)) &&
+           (m.kind != TC_KIND_COMPLEX || tc_interval_is_finite(tc_settle(x.im)));
+}
+
+/* ---- Rule N9 ---- */
+
+/* a·b + c·d */
+static tc_interval dot(tc_dtype format, tc_interval a, tc_interval b, tc_interval c,
+                       tc_interval d) {
+    return tc_interval_add(format, tc_interval_mul(format, a, b), tc_interval_mul(format, c, d));
+}
+
+static tc_number complex_product(tc_dtype format, tc_number a, tc_number b) {
+    return complex_number(dot(format, a.re, b.re, tc_interval_neg(a.im), b.im),
+                          dot(format, a.re, b.im, a.im, b.re));
+}
+
+static tc_number over_real(tc_dtype format, tc_number a, tc_interval divisor) {
+    tc_interval reciprocal = tc_interval_div(format, tc_constant(1).re, divisor);
+    return complex_number(
+        tc_hull(tc_interval_div(format, a.re, divisor), tc_interval_mul(format, a.re, reciprocal)),
+        tc_hull(tc_interval_div(format, a.im, divisor), tc_interval_mul(format, a.im, reciprocal)));
+}
+
+/* a·conj(w) / Re(b·conj(w)), which is a / b for any real multiple w of b. */
+static tc_number quotient_through(tc_dtype format, tc_number a, tc_number b, tc_number w) {
+    return over_real(format, complex_product(format, a, tc_conj(w)),
+                     dot(format, b.re, w.re, b.im, w.im));
+}
+
+static tc_number complex_quotient(tc_math m, tc_number a, tc_number b) {
+    tc_interval one = tc_constant(1).re;
+    bool mostly_real = tc_real_compare(tc_real_abs(b.re.exact), tc_real_abs(b.im.exact)) >= 0;
+    tc_number smith = mostly_real ? complex_number(one, tc_interval_div(m.format, b.im, b.re))
+                                  : complex_number(tc_interval_div(m.format, b.re, b.im), one);
+    return tc_either(m, quotient_through(m.format, a, b, b),
+                     quotient_through(m.format, a, b, smith));
+}
+
+/* ---- Arithmetic ---- */
+
+tc_number tc_neg(tc_math m, tc_number x) {
+    if (m.kind < TC_KIND_FLOAT)
+        return integer_result(m, 0 - x.integer, x, x);
+    return complex_number(tc_interval_neg(x.re), tc_interval_neg(x.im));
+}
+
+tc_number tc_conj(tc_number x) {
+    x.im = tc_interval_neg(x.im);
+    return x;
+}
+
+tc_number tc_add(tc_math m, tc_number a, tc_number b) {
+    if (m.kind < TC_KIND_FLOAT)
+        return integer_result(m, a.integer + b.integer, a, b);
+    a.re = tc_interval_add(m.format, a.re, b.re);
+    if (m.kind == TC_KIND_COMPLEX)
+        a.im = tc_interval_add(m.format, a.im, b.im);
+    return a;
+}
+
+tc_number tc_sub(tc_math m, tc_number a, tc_number b) {
+    return tc_add(m, a, tc_neg(m, b));
+}
+
+tc_number tc_mul(tc_math m, tc_number a, tc_number b) {
+    if (m.kind < TC_KIND_FLOAT)
+        return integer_result(m, a.integer * b.integer, a, b);
+    if (m.kind == TC_KIND_FLOAT)
+        return tc_real_number(tc_interval_mul(m.format, a.re, b.re));
+    tc_number product = complex_product(m.format, a, b);
+    return tc_is_finite(m, a) && tc_is_finite(m, b) ? product : tc_not_judged(product);
+}
+
+tc_number tc_div(tc_math m, tc_number a, tc_number b) {
+    if (m.kind == TC_KIND_FLOAT)
+        return tc_real_number(tc_interval_div(m.format, a.re, b.re));
+    bool by_zero = tc_interval_holds_zero(b.re) && tc_interval_holds_zero(b.im);
+    if (by_zero || !tc_is_finite(m, a) || !tc_is_finite(m, b))
+        return tc_not_judged(quotient_through(m.format, a, b, b));
+    return complex_quotient(m, a, b);
+}
+
+/* ---- Functions, with the limits of rule N3 ---- */
+
+tc_number tc_exp(tc_math m, tc_number x) {
+    return tc_real_number(tc_interval_apply(m.format, &(tc_function){mpfr_exp, 2, 3, 3}, x.re));
+}
+
+tc_number tc_log(tc_math m, tc_number x) {
+    return tc_real_number(tc_interval_apply(m.format, &(tc_function){mpfr_log, 2, 3, 3}, x.re));
+}
+
+tc_number tc_tanh(tc_math m, tc_number x) {
+    return tc_real_number(tc_interval_apply(m.format, &(tc_function){mpfr_tanh, 2, 5, 5}, x.re));
+}
+
+/* ---- Choices ---- */
+
+static tc_real larger(tc_real a, tc_real b) {
+    bool nan = tc_real_is(a, MPFR_NAN_KIND) || tc_real_is(b, MPFR_NAN_KIND);
+    return nan ? (tc_real){0} : tc_real_max(a, b);
+}
+
+tc_number tc_max(tc_number a, tc_number b) {
+    tc_interval x = tc_settle(a.re);
+    tc_interval y = tc_settle(b.re);
+    return tc_real_number((tc_interval){.exact = larger(x.exact, y.exact),
+                                        .low = larger(x.low, y.low),
+                                        .high = larger(x.high, y.high),
+                                        .owes = TC_UNDEFINED,
+                                        .may_be_nan = x.may_be_nan || y.may_be_nan,
+                                        .is_point = x.is_point && y.is_point});
+}
+
+static bool greater(tc_real a, tc_real b) {
+    return !tc_real_is(a, MPFR_NAN_KIND) && !tc_real_is(b, MPFR_NAN_KIND) &&
+           tc_real_compare(a, b) > 0;
+}
+
+tc_number tc_if_greater(tc_number a, tc_number b, tc_number then, tc_number otherwise) {
+    tc_interval x = tc_settle(a.re);
+    tc_interval y = tc_settle(b.re);
+    if (!greater(x.high, y.low))
+        return otherwise;
+    if (greater(x.low, y.high) && !x.may_be_nan && !y.may_be_nan)
+        return then;
+    return tc_real_number(greater(x.exact, y.exact) ? tc_hull(then.re, otherwise.re)
+                                                    : tc_hull(otherwise.re, then.re));
+}

@@ -1,0 +1,60 @@
+/* One element of any dtype, and the arithmetic that formulas are written in. */
+#ifndef TC_NUMBER_H
+#define TC_NUMBER_H
+
+#include "interval.h"
+
+/* The arithmetic of a dtype under a profile. */
+typedef struct tc_math {
+    tc_dtype dtype;
+    tc_kind kind;
+    tc_dtype format; /* the narrowest float that an intermediate may be rounded to */
+} tc_math;
+
+tc_math tc_math_for(tc_dtype dtype, tc_profile profile);
+/* The same with at least float32, as rule N6 demands of sums, counts and attributes. */
+tc_math tc_wide(tc_math m);
+
+/* Which members count follows from the tc_math that it is used with. */
+typedef struct tc_number {
+    tc_interval re, im;
+    uint64_t integer; /* modulo 2^64; 0 or 1 for a bool */
+    bool undefined;   /* an integer that is not judged */
+} tc_number;
+
+tc_number tc_constant(int64_t value);
+tc_number tc_real_number(tc_interval x);
+/* A number of elements, which may be rounded to float32 or wider. */
+tc_number tc_count(tc_math m, int64_t count);
+tc_number tc_not_judged(tc_number x);
+
+tc_number tc_neg(tc_math m, tc_number x);
+tc_number tc_conj(tc_number x);
+tc_number tc_add(tc_math m, tc_number a, tc_number b);
+tc_number tc_sub(tc_math m, tc_number a, tc_number b);
+tc_number tc_mul(tc_math m, tc_number a, tc_number b);
+tc_number tc_div(tc_math m, tc_number a, tc_number b);
+
+/* Rule N10: what either formula allows. The exact value is that of `a`. */
+tc_number tc_either(tc_math m, tc_number a, tc_number b);
+/* x as an intermediate, which may be rounded to m's format. */
+tc_number tc_rounded(tc_math m, tc_number x);
+
+/* True if x is neither infinite nor NaN, however it is rounded. */
+bool tc_is_finite(tc_math m, tc_number x);
+
+/* ---- Floats only ---- */
+
+tc_number tc_exp(tc_math m, tc_number x);
+tc_number tc_log(tc_math m, tc_number x);
+tc_number tc_tanh(tc_math m, tc_number x);
+/* NaN if either is. */
+tc_number tc_max(tc_number a, tc_number b);
+/* a > b ? then : otherwise. Both are accepted where the bounds leave it open. */
+tc_number tc_if_greater(tc_number a, tc_number b, tc_number then, tc_number otherwise);
+
+static inline bool tc_may_be_nan(tc_number x) {
+    return x.re.may_be_nan;
+}
+
+#endif

@@ -1,0 +1,136 @@
+#include "sum.h"
+
+tc_sum tc_sum_start(tc_math m) {
+    tc_number zero = tc_constant(0);
+    tc_real_sum empty = {.first = zero.re,
+                         .total = zero.re,
+                         .gains = zero.re.exact,
+                         .losses = zero.re.exact,
+                         .lowest_bit = INT32_MAX};
+    return (tc_sum){.m = tc_wide(m), .re = empty, .im = empty, .integer = zero};
+}
+
+/* total + term with no rounding owed. Finite bounds need only two of the four corners. */
+static tc_interval exact_sum(tc_interval total, tc_interval term) {
+    bool finite = tc_interval_is_finite(total) && tc_interval_is_finite(term);
+    if (!finite || (total.is_point && term.is_point))
+        return tc_interval_add(TC_UNDEFINED, total, term);
+    total.exact = tc_real_add(total.exact, term.exact, MPFR_RNDN);
+    total.low = tc_real_add(total.low, term.low, MPFR_RNDD);
+    total.high = tc_real_add(total.high, term.high, MPFR_RNDU);
+    total.is_point = false;
+    return total;
+}
+
+static void add_term(tc_real_sum *sum, tc_interval term) {
+    if (sum->count++ == 0)
+        sum->first = term;
+    term = tc_settle(term);
+    sum->total = exact_sum(sum->total, term);
+    if (tc_real_sign(term.high) > 0)
+        sum->gains = tc_real_add(sum->gains, term.high, MPFR_RNDU);
+    if (tc_real_sign(term.low) < 0)
+        sum->losses = tc_real_add(sum->losses, tc_real_neg(term.low), MPFR_RNDU);
+    if (tc_real_is(term.exact, MPFR_REGULAR_KIND) &&
+        tc_real_lowest_bit(term.exact) < sum->lowest_bit)
+        sum->lowest_bit = tc_real_lowest_bit(term.exact);
+}
+
+void tc_sum_add(tc_sum *sum, tc_number term) {
+    if (sum->m.kind < TC_KIND_FLOAT)
+        sum->integer = tc_add(sum->m, sum->integer, term);
+    else
+        add_term(&sum->re, term.re);
+    if (sum->m.kind == TC_KIND_COMPLEX)
+        add_term(&sum->im, term.im);
+}
+
+void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b) {
+    if (sum->m.kind != TC_KIND_COMPLEX || !tc_is_finite(sum->m, a) || !tc_is_finite(sum->m, b)) {
+        tc_sum_add(sum, tc_mul(sum->m, a, b));
+        return;
+    }
+    /* The four real products need not be paired up before they are summed. */
+    tc_dtype format = sum->m.format;
+    add_term(&sum->re, tc_interval_mul(format, a.re, b.re));
+    add_term(&sum->re, tc_interval_mul(format, tc_interval_neg(a.im), b.im));
+    add_term(&sum->im, tc_interval_mul(format, a.re, b.im));
+    add_term(&sum->im, tc_interval_mul(format, a.im, b.re));
+}
+
+/* (1 + u)^roundings - 1, from above: k·u / (1 - k·u) while that is tight, else e^(k·u) - 1. */
+static tc_real relative_error(int64_t roundings, tc_dtype format) {
+    int precision = tc_dtype_table[format].precision;
+    tc_real ku =
+        tc_real_of((tc_binary){.significand = (uint64_t)roundings, .exponent = -precision});
+    if (roundings >> (precision - 10))
+        return tc_real_unary(mpfr_expm1, ku, MPFR_RNDU);
+    tc_real rest = tc_real_add(tc_real_of_int(1), tc_real_neg(ku), MPFR_RNDD);
+    return tc_real_binary_op(mpfr_div, ku, rest, MPFR_RNDU);
+}
+
+static tc_real magnitude_of(const tc_real_sum *sum) {
+    return tc_real_add(sum->gains, sum->losses, MPFR_RNDU);
+}
+
+static bool is_exact_in_any_order(const tc_real_sum *sum, tc_dtype format) {
+    int64_t room = sum->lowest_bit + tc_dtype_table[format].precision;
+    return sum->total.is_point &&
+           (sum->lowest_bit == INT32_MAX ||
+            tc_real_compare(magnitude_of(sum), tc_real_power_of_two(room)) <= 0);
+}
+
+/* Some order may overflow before the terms of the other sign arrive. */
+static tc_interval with_overflow(tc_interval total, int sign) {
+    tc_interval infinity = tc_point(tc_real_infinity(sign));
+    return tc_hull(total, tc_interval_add(TC_UNDEFINED, total, infinity));
+}
+
+static tc_interval real_result(const tc_real_sum *sum, tc_dtype format) {
+    if (sum->count <= 2)
+        return sum->count == 2 ? tc_owing(sum->total, format) : sum->first;
+    /* Of the K - 1 roundings, the last is left owing. */
+    tc_real error =
+        tc_real_mul(relative_error(sum->count - 2, format), magnitude_of(sum), MPFR_RNDU);
+    tc_interval total = sum->total;
+    if (!is_exact_in_any_order(sum, format))
+        total = tc_widen(total, error);
+    tc_real growth = tc_real_add(tc_real_of_int(1), relative_error(sum->count, format), MPFR_RNDU);
+    if (tc_overflows(tc_real_mul(sum->gains, growth, MPFR_RNDU), format))
+        total = with_overflow(total, 1);
+    if (tc_overflows(tc_real_mul(sum->losses, growth, MPFR_RNDU), format))
+        total = with_overflow(total, -1);
+    return tc_owing(total, format);
+}
+
+tc_number tc_sum_result(const tc_sum *sum) {
+    if (sum->m.kind < TC_KIND_FLOAT)
+        return sum->integer;
+    return (tc_number){.re = real_result(&sum->re, sum->m.format),
+                       .im = real_result(&sum->im, sum->m.format)};
+}
+
+/* In m += (x - m) / k, the addition at step k errs by at most u·Σ|x| / k, and the rest of the step
+ * by 7u·(|x| + |m|) / k. Either error reaches the result scaled by k / K. Over all steps that is
+ * (K + 7·(1 + H))·u·Σ|x| / K, where H = 1 + 1/2 + ... + 1/K is at most the bit length of K.
+ * Dividing each term first errs by less. Each step may also underflow, by up to 3 subnormals. */
+static tc_interval real_running_mean(const tc_real_sum *sum, tc_dtype format) {
+    tc_real count = tc_real_of_int(sum->count);
+    if (sum->count < 2)
+        return sum->count ? sum->first : tc_point((tc_real){0});
+    tc_interval mean = sum->total;
+    int64_t roundings = sum->count + 7 * (int64_t)(65 - __builtin_clzll((uint64_t)sum->count));
+    mean = tc_widen(mean,
+                    tc_real_mul(relative_error(roundings, format), magnitude_of(sum), MPFR_RNDU));
+    mean.exact = tc_real_binary_op(mpfr_div, mean.exact, count, MPFR_RNDN);
+    mean.low = tc_real_binary_op(mpfr_div, mean.low, count, MPFR_RNDD);
+    mean.high = tc_real_binary_op(mpfr_div, mean.high, count, MPFR_RNDU);
+    tc_real underflow =
+        tc_real_mul(tc_real_of_int(3 * sum->count), tc_smallest_subnormal(format), MPFR_RNDU);
+    return tc_owing(tc_widen(mean, underflow), format);
+}
+
+tc_number tc_sum_running_mean(const tc_sum *sum) {
+    return (tc_number){.re = real_running_mean(&sum->re, sum->m.format),
+                       .im = real_running_mean(&sum->im, sum->m.format)};
+}

@@ -1,0 +1,56 @@
+/* `check`: cases on the reference alone. */
+#include "cli/cli.h"
+#include "judge/coverage.h"
+
+#include <stdatomic.h>
+
+typedef struct check {
+    tc_suite suite;
+    tc_coverage *coverage; /* NULL unless the whole shipped suite is being checked */
+    atomic_size_t next, bad, pins;
+} check;
+
+static void work(void *context, int job) {
+    (void)job;
+    check *c = context;
+    for (size_t i; (i = c->next++) < c->suite.count;) {
+        tc_arena arena = {0};
+        tc_case loaded;
+        tc_error error;
+        tc_status status = tc_load_case(&c->suite.entries[i], &arena, &loaded, &error);
+        if (status == TC_OK)
+            status = c->coverage ? tc_cover_case(c->coverage, &loaded, &error)
+                                 : tc_interpret(&loaded, TC_PROFILE_STANDARD, NULL, NULL, &error);
+        if (status != TC_OK)
+            tc_complain(TC_EXIT_USAGE, "%s", error.message);
+        c->bad += status != TC_OK;
+        c->pins += (size_t)loaded.pin_count;
+        tc_arena_free(&arena);
+    }
+}
+
+int tc_check_command(tc_command *command) {
+    for (size_t i = 0; i < command->operands.count; i++)
+        TC_PUSH(command->arena, command->cases.items, command->cases.count,
+                command->operands.items[i]);
+    check c = {0};
+    int status = tc_select_cases(command, &c.suite);
+    if (status != TC_EXIT_PASSED)
+        return status;
+    if (!command->cases.count && !command->filters.count && command->shards == 1)
+        c.coverage = tc_coverage_new(command->arena);
+    tc_run_jobs(command->jobs, work, &c);
+    if (c.bad)
+        return tc_complain(TC_EXIT_USAGE, "%zu of %zu cases are bad", (size_t)c.bad, c.suite.count);
+    printf("%zu cases are valid, and the reference agrees with their %zu pins.\n", c.suite.count,
+           (size_t)c.pins);
+    if (!c.coverage)
+        return TC_EXIT_PASSED;
+    tc_text gaps = {command->arena};
+    size_t count = tc_coverage_gaps(c.coverage, &gaps);
+    if (count)
+        return tc_complain(TC_EXIT_USAGE, "the suite has %zu gaps:\n%s", count, gaps.data);
+    printf("They cover every rule, attribute, dtype and kind of input of all %zu ops.\n",
+           tc_op_count());
+    return TC_EXIT_PASSED;
+}

@@ -1,0 +1,85 @@
+/* The command line, and what its commands share. */
+#ifndef TC_CLI_H
+#define TC_CLI_H
+
+#include "judge/process.h"
+#include "loader/suite.h"
+
+#include <stdio.h>
+
+enum {
+    TC_EXIT_PASSED = 0,
+    TC_EXIT_FAILED = 1,
+    TC_EXIT_USAGE = 2,   /* or a bad case file */
+    TC_EXIT_NOTHING = 3, /* the backend could not start, or no case ran */
+};
+
+enum { TC_DEFAULT_TIMEOUT = 60 };
+
+typedef struct tc_words {
+    const char **items;
+    size_t count;
+} tc_words;
+
+typedef struct tc_command {
+    tc_arena *arena;
+    int argc;
+    char **argv;
+    const char *backend, *out, *launcher, *known_failures;
+    tc_words options, cases, filters;
+    tc_words operands;
+    int tier; /* a tc_tier, or -1 if not given */
+    int jobs;
+    double timeout;
+    long shard, shards; /* from 1 */
+    bool precise, json, markdown;
+} tc_command;
+
+/* ---- The commands, which return the exit status ---- */
+
+int tc_run_command(tc_command *command);
+int tc_check_command(tc_command *command);
+int tc_list_command(tc_command *command);
+int tc_explain_command(tc_command *command);
+int tc_eval_command(tc_command *command);
+int tc_ops_command(tc_command *command);
+int tc_backends_command(tc_command *command);
+
+/* ---- terminal.c ---- */
+
+/* Prints "conformance-runner: ..." to stderr, and returns `status`. */
+int tc_complain(int status, const char *format, ...) TC_PRINTF(2, 3);
+/* Prints text that may hold any bytes, keeping only its line breaks. */
+void tc_print_lines(FILE *stream, const char *margin, const char *text);
+/* Appends a space, if need be, and a word as a shell would take it. */
+void tc_append_word(tc_text *command, const char *word);
+
+/* A bar on a terminal, and otherwise a line at each tenth. Not for two threads at once. */
+typedef struct tc_progress {
+    size_t total, done, failed;
+    double drawn;
+} tc_progress;
+
+void tc_progress_advance(tc_progress *progress, bool failed);
+/* Makes way for other output. */
+void tc_progress_clear(tc_progress *progress);
+
+/* ---- selection.c ---- */
+
+/* Loads the suite, keeps the entries that the command asks for, and validates them. */
+int tc_select_cases(const tc_command *command, tc_suite *suite);
+
+/* Calls work(context, job) on a thread for each of `jobs` jobs, and waits for them all. */
+void tc_run_jobs(int jobs, void (*work)(void *context, int job), void *context);
+
+/* ---- locate.c ---- */
+
+/* A path below the folder that the runner was built, installed or unpacked in. */
+const char *tc_installed(tc_arena *arena, const char *relative);
+/* The names that --backend takes, in order. */
+tc_words tc_backend_names(tc_arena *arena);
+/* How to start a worker for `backend`. Anything but TC_EXIT_PASSED has its reason in `error`. */
+int tc_plan_launch(const tc_command *command, const char *backend, tc_launch *launch,
+                   tc_error *error);
+
+#endif

@@ -1,0 +1,163 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+extern const char tc_help_text[];
+
+enum { DEFAULT_MAX_JOBS = 8, MAX_JOBS = 1024 };
+
+/* The value of each flag is the letter that stands for it in `commands`. */
+static const struct option flags[] = {
+    {"backend", required_argument, NULL, 'b'}, {"option", required_argument, NULL, 'O'},
+    {"cases", required_argument, NULL, 'c'},   {"filter", required_argument, NULL, 'f'},
+    {"tier", required_argument, NULL, 't'},    {"shard", required_argument, NULL, 's'},
+    {"out", required_argument, NULL, 'o'},     {"jobs", required_argument, NULL, 'j'},
+    {"timeout", required_argument, NULL, 'T'}, {"launcher", required_argument, NULL, 'l'},
+    {"profile", required_argument, NULL, 'p'}, {"json", no_argument, NULL, 'J'},
+    {"markdown", no_argument, NULL, 'M'},      {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},       {0},
+};
+
+static const struct subcommand {
+    const char *name;
+    int (*perform)(tc_command *command);
+    const char *flags;
+    bool takes_operands;
+} commands[] = {
+    {"run", tc_run_command, "bOcftsojTl", false}, {"check", tc_check_command, "cftsj", true},
+    {"list", tc_list_command, "cfts", true},      {"explain", tc_explain_command, "cft", true},
+    {"eval", tc_eval_command, "cftp", true},      {"ops", tc_ops_command, "JM", false},
+    {"backends", tc_backends_command, "", false},
+};
+
+static bool read_count(const char *text, char stop, long most, long *value) {
+    char *end;
+    *value = strtol(text, &end, 10);
+    return *text >= '0' && *text <= '9' && *end == stop && *value >= 1 && *value <= most;
+}
+
+/* NULL, or what the flag takes instead of this value. */
+static const char *take_value(tc_command *c, int flag, const char *value) {
+    long number;
+    char *end;
+    switch (flag) {
+    case 'O':
+        TC_PUSH(c->arena, c->options.items, c->options.count, value);
+        return *value != '=' && strchr(value, '=') ? NULL : "KEY=VALUE";
+    case 'c':
+        TC_PUSH(c->arena, c->cases.items, c->cases.count, value);
+        break;
+    case 'f':
+        TC_PUSH(c->arena, c->filters.items, c->filters.count, value);
+        break;
+    case 't':
+        for (c->tier = 0; tc_tier_names[c->tier] && strcmp(tc_tier_names[c->tier], value) != 0;)
+            c->tier++;
+        return tc_tier_names[c->tier] ? NULL : "quick, full or huge";
+    case 's':
+        return strchr(value, '/') &&
+                       read_count(strchr(value, '/') + 1, '\0', INT32_MAX, &c->shards) &&
+                       read_count(value, '/', c->shards, &c->shard)
+                   ? NULL
+                   : "I/N, with I from 1 to N";
+    case 'j':
+        c->jobs = read_count(value, '\0', MAX_JOBS, &number) ? (int)number : 0;
+        return c->jobs ? NULL : "a number from 1 to 1024";
+    case 'T':
+        c->timeout = strtod(value, &end);
+        return !*end && c->timeout > 0 && c->timeout <= 1e6 ? NULL
+                                                            : "seconds, above 0 and up to 1e6";
+    case 'p':
+        c->precise = strcmp(value, "precise") == 0;
+        return c->precise || strcmp(value, "standard") == 0 ? NULL : "standard or precise";
+    default:
+        *(flag == 'b' ? &c->backend : flag == 'o' ? &c->out : &c->launcher) = value;
+    }
+    return *value ? NULL : "a value";
+}
+
+static int unknown_flag(const char *word) {
+    tc_suggestion nearest = {word + strspn(word, "-")};
+    for (const struct option *flag = flags; flag->name; flag++)
+        tc_consider(&nearest, flag->name);
+    return tc_complain(TC_EXIT_USAGE, "unknown option %s; did you mean --%s? See --help", word,
+                       nearest.best);
+}
+
+/* Gives -1 to go on, or else the exit status. */
+static int read_flags(tc_command *c, const struct subcommand *chosen, int argc, char **argv) {
+    int index = 0;
+    for (int flag; (flag = getopt_long(argc, argv, ":h", flags, &index)) != -1;) {
+        if (flag == 'h' || flag == 'v') {
+            fputs(flag == 'h' ? tc_help_text : "conformance-runner " TC_VERSION "\n", stdout);
+            return TC_EXIT_PASSED;
+        }
+        if (flag == ':')
+            return tc_complain(TC_EXIT_USAGE, "%s needs a value", argv[optind - 1]);
+        if (flag == '?')
+            return unknown_flag(optopt ? tc_format(c->arena, "-%c", optopt) : argv[optind - 1]);
+        if (!strchr(chosen->flags, flag))
+            return tc_complain(TC_EXIT_USAGE, "%s takes no --%s", chosen->name, flags[index].name);
+        c->json = c->json || flag == 'J';
+        c->markdown = c->markdown || flag == 'M';
+        const char *wanted = optarg ? take_value(c, flag, optarg) : NULL;
+        if (wanted)
+            return tc_complain(TC_EXIT_USAGE, "--%s takes %s, not \"%s\"", flags[index].name,
+                               wanted, optarg);
+    }
+    if (optind < argc && !chosen->takes_operands)
+        return tc_complain(TC_EXIT_USAGE, "%s takes no \"%s\"; see --help", chosen->name,
+                           argv[optind]);
+    c->operands = (tc_words){(const char **)argv + optind, (size_t)(argc - optind)};
+    return -1;
+}
+
+static int dispatch(tc_command *c) {
+    if (c->argc < 2) {
+        fputs(tc_help_text, stderr);
+        return TC_EXIT_USAGE;
+    }
+    int named = c->argv[1][0] != '-';
+    tc_suggestion nearest = {named ? c->argv[1] : "run"};
+    for (size_t i = 0; i < TC_COUNT(commands); i++) {
+        tc_consider(&nearest, commands[i].name);
+        if (strcmp(commands[i].name, nearest.wanted) != 0)
+            continue;
+        /* getopt reorders its words, and the report quotes them as they were typed. */
+        char **words = tc_arena_copy(c->arena, c->argv, (size_t)(c->argc + 1) * sizeof *words);
+        int status = read_flags(c, &commands[i], c->argc - named, words + named);
+        return status < 0 ? commands[i].perform(c) : status;
+    }
+    return tc_complain(TC_EXIT_USAGE, "unknown command \"%s\"%s", c->argv[1], tc_suggest(&nearest));
+}
+
+static void out_of_memory(void) {
+    fputs("conformance-runner: out of memory\n", stderr);
+    _exit(TC_EXIT_NOTHING);
+}
+
+int main(int argc, char **argv) {
+    tc_on_exhaustion(out_of_memory);
+    cpu_set_t usable;
+    int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
+    tc_arena arena = {0};
+    tc_command command = {.arena = &arena,
+                          .argc = argc,
+                          .argv = argv,
+                          .out = "conformance-report",
+                          .tier = -1,
+                          .jobs = cores < DEFAULT_MAX_JOBS ? cores : DEFAULT_MAX_JOBS,
+                          .timeout = TC_DEFAULT_TIMEOUT,
+                          .shard = 1,
+                          .shards = 1};
+    int status = dispatch(&command);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == TC_EXIT_PASSED)
+        status = tc_complain(TC_EXIT_USAGE, "cannot write the output: %s", strerror(errno));
+    tc_arena_free(&arena);
+    return status;
+}

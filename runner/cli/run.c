@@ -1,0 +1,262 @@
+/* The run: cases from one queue, to a worker per job, into a report. */
+#include "cli/cli.h"
+#include "judge/judge.h"
+#include "judge/ledger.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { MOST_SHOWN = 20, START_ATTEMPTS = 3, EXIT_SECONDS = 60 };
+
+typedef struct job {
+    tc_process worker;
+    tc_arena arena; /* of its results */
+} job;
+
+typedef struct run {
+    const tc_command *command;
+    tc_suite suite;
+    tc_launch launch;
+    job *jobs;
+    tc_result *results; /* per entry; one without an id has not run */
+
+    pthread_mutex_t lock; /* for what follows, the command's arena and stdout */
+    size_t next;
+    tc_progress progress;
+    tc_words errors;
+    bool bad_case, lost_backend;
+} run;
+
+static const char *repeat_command(const run *r, const tc_entry *entry, tc_arena *arena) {
+    const tc_command *c = r->command;
+    const char *const pairs[][2] = {
+        {"--cases", c->cases.count ? entry->json->file : NULL},
+        {"--tier", entry->tier != TC_TIER_QUICK ? tc_tier_names[entry->tier] : NULL},
+        {"--launcher", c->launcher},
+        {"--timeout", c->timeout != TC_DEFAULT_TIMEOUT ? tc_format(arena, "%g", c->timeout) : NULL},
+        {"--filter", tc_glob_quote(arena, entry->id)},
+        {"--out", tc_format(arena, "%s/repeat", c->out)}, /* this run's reports stay */
+    };
+    tc_text text = {arena};
+    tc_append_word(&text, c->argv[0]);
+    tc_append_word(&text, "--backend");
+    tc_append_word(&text, c->backend);
+    for (size_t i = 0; i < c->options.count; i++) {
+        tc_append_word(&text, "--option");
+        tc_append_word(&text, c->options.items[i]);
+    }
+    for (size_t i = 0; i < TC_COUNT(pairs); i++)
+        for (int word = 0; word < 2 && pairs[i][1]; word++)
+            tc_append_word(&text, pairs[i][word]);
+    return text.data;
+}
+
+/* Notes what went wrong outside any case, and sets *flag if there is one. */
+static void note_error(run *r, bool *flag, const char *what, const tc_error *error,
+                       tc_process *worker) {
+    tc_arena *arena = r->command->arena;
+    pthread_mutex_lock(&r->lock);
+    const char *log = worker ? tc_process_take_log(worker, arena) : NULL;
+    TC_PUSH(arena, r->errors.items, r->errors.count,
+            tc_format(arena, "%s%s%s%s", what, error->message, log ? "\n" : "", log ? log : ""));
+    if (flag)
+        *flag = true;
+    pthread_mutex_unlock(&r->lock);
+}
+
+static void record(run *r, const tc_result *result, tc_arena *scratch) {
+    bool unexpected = result->verdict != TC_PASS && result->verdict != TC_NOT_SUPPORTED &&
+                      result->verdict != TC_XFAIL;
+    pthread_mutex_lock(&r->lock);
+    if (unexpected && r->progress.failed <= MOST_SHOWN) {
+        tc_text text = {scratch};
+        if (r->progress.failed < MOST_SHOWN)
+            tc_result_describe(result, &text);
+        else
+            tc_text_printf(&text, "Further failures are in the reports.\n");
+        tc_progress_clear(&r->progress);
+        printf("%s\n", text.data);
+    }
+    tc_progress_advance(&r->progress, unexpected);
+    pthread_mutex_unlock(&r->lock);
+}
+
+static void run_case(run *r, job *j, size_t index) {
+    const tc_entry *entry = &r->suite.entries[index];
+    tc_result *result = &r->results[index];
+    tc_arena arena = {0};
+    tc_case loaded;
+    tc_error error;
+    tc_status status = tc_load_case(entry, &arena, &loaded, &error);
+    if (status == TC_OK && loaded.pin_count)
+        status = tc_interpret(&loaded, TC_PROFILE_STANDARD, NULL, NULL, &error);
+    if (status == TC_OK)
+        status = tc_judge(&loaded, &j->worker, r->command->timeout, &j->arena, result, &error);
+    if (status != TC_OK) {
+        *result = (tc_result){0};
+        note_error(r, &r->bad_case, "", &error, NULL);
+    } else {
+        if (result->failure)
+            ((tc_failure *)result->failure)->repeat = repeat_command(r, entry, &j->arena);
+        record(r, result, &arena);
+    }
+    tc_arena_free(&arena);
+}
+
+static bool has_worker(run *r, job *j) {
+    tc_error error;
+    for (int attempt = 0; attempt < START_ATTEMPTS && !j->worker.pid; attempt++)
+        tc_process_start(&j->worker, &r->launch, &error);
+    if (!j->worker.pid)
+        note_error(r, &r->lost_backend, "the backend could not start again: ", &error, &j->worker);
+    return j->worker.pid;
+}
+
+/* The next case, without taking it unless `take`. False if none is left. */
+static bool next_case(run *r, bool take, size_t *index) {
+    pthread_mutex_lock(&r->lock);
+    *index = r->next;
+    bool left = r->next < r->suite.count;
+    r->next += left && take;
+    pthread_mutex_unlock(&r->lock);
+    return left;
+}
+
+static void work(void *context, int number) {
+    run *r = context;
+    job *j = &r->jobs[number];
+    size_t index;
+    while (next_case(r, false, &index) && has_worker(r, j) && next_case(r, true, &index))
+        run_case(r, j, index);
+    /* valgrind, compute-sanitizer and LeakSanitizer give their verdict as the exit status. */
+    tc_error error;
+    if (j->worker.pid && tc_process_stop(&j->worker, EXIT_SECONDS, &error) != TC_OK)
+        note_error(r, NULL, "at the end of the run, a worker ", &error, &j->worker);
+}
+
+/* ---- The report ---- */
+
+static tc_identity identity_of(const tc_hello *hello) {
+    static const char *const unchecked[] = {"unwritten outputs", "overruns", "leaks"};
+    return (tc_identity){
+        .name = hello->name,
+        .version = hello->version[0] ? hello->version : NULL,
+        .device = hello->device[0] ? hello->device : NULL,
+        .driver = hello->driver[0] ? hello->driver : NULL,
+        .profile = (tc_profile)hello->profile,
+        .abi_version = hello->abi_version,
+        .simulated = hello->flags & TC_SIMULATED,
+        .unchecked = unchecked,
+        .unchecked_count = hello->flags & TC_COPIES_TENSORS ? TC_COUNT(unchecked) : 0,
+    };
+}
+
+static tc_report open_report(const run *r, const tc_hello *hello) {
+    tc_arena *arena = r->command->arena;
+    tc_text command = {arena};
+    for (int i = 0; i < r->command->argc; i++)
+        tc_append_word(&command, r->command->argv[i]);
+    char started[32];
+    struct tm utc;
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
+    return (tc_report){.suite_version = TC_VERSION,
+                       .suite_digest = tc_format(arena, "%016" PRIx64, r->suite.digest),
+                       .command = command.data,
+                       .started = tc_format(arena, "%s", started),
+                       .backend = identity_of(tc_arena_copy(arena, hello, sizeof *hello))};
+}
+
+static void close_report(run *r, tc_report *report) {
+    for (size_t i = 0; i < r->suite.count; i++)
+        if (r->results[i].id)
+            r->results[report->result_count++] = r->results[i];
+    if (report->result_count < r->suite.count)
+        TC_PUSH(r->command->arena, r->errors.items, r->errors.count,
+                tc_format(r->command->arena, "%zu of the %zu cases did not run",
+                          r->suite.count - report->result_count, r->suite.count));
+    report->results = r->results;
+    report->errors = r->errors.items;
+    report->error_count = r->errors.count;
+}
+
+static void print_summary(const tc_report *report) {
+    tc_summary summary = tc_summarize(report);
+    printf("%zu cases in %.1f s: %zu pass", report->result_count, report->seconds,
+           summary.counts[TC_PASS]);
+    if (summary.checked_by_sdk)
+        printf(" (%zu of them checked by the SDK)", summary.checked_by_sdk);
+    for (int verdict = TC_FAIL; verdict < TC_VERDICT_COUNT; verdict++)
+        if (summary.counts[verdict] || verdict == TC_FAIL || verdict == TC_NOT_SUPPORTED)
+            printf(", %zu %s", summary.counts[verdict], tc_verdict_name((tc_verdict)verdict));
+    printf("\n");
+    if (report->backend.simulated)
+        printf("This is a simulation. It is no evidence about a real device.\n");
+}
+
+static int conclude(const run *r, const tc_report *report) {
+    tc_error error;
+    print_summary(report);
+    for (size_t i = 0; i < report->error_count && i < MOST_SHOWN; i++)
+        tc_complain(TC_EXIT_FAILED, "%s", report->errors[i]);
+    if (tc_report_write(report, r->command->out, &error) != TC_OK)
+        return tc_complain(TC_EXIT_USAGE, "%s", error.message);
+    tc_print_lines(stdout,
+                   "Report: ", tc_format(r->command->arena, "%s/report.html", r->command->out));
+    if (r->bad_case)
+        return TC_EXIT_USAGE;
+    if (r->lost_backend && r->progress.failed == 0)
+        return TC_EXIT_NOTHING;
+    if (tc_report_outcome(report) == TC_RUN_NOTHING)
+        return tc_complain(TC_EXIT_NOTHING, "no case passed, so the run shows nothing");
+    return tc_report_outcome(report) == TC_RUN_PASSED ? TC_EXIT_PASSED : TC_EXIT_FAILED;
+}
+
+static int start_backend(run *r) {
+    const tc_command *c = r->command;
+    tc_process *first = &r->jobs[0].worker;
+    tc_error error;
+    /* Workers share the cores, so their idle OpenMP threads must sleep, not spin. */
+    setenv("OMP_WAIT_POLICY", "passive", false);
+    int status = tc_plan_launch(c, c->backend, &r->launch, &error);
+    if (status == TC_EXIT_PASSED && tc_process_start(first, &r->launch, &error) == TC_OK)
+        return TC_EXIT_PASSED;
+    tc_complain(status, "the backend %s could not start: %s", c->backend, error.message);
+    const char *log = tc_process_take_log(first, c->arena);
+    tc_print_lines(stderr, "  | ", log ? log : "");
+    return status ? status : TC_EXIT_NOTHING;
+}
+
+int tc_run_command(tc_command *command) {
+    if (!command->backend)
+        return tc_complain(TC_EXIT_USAGE, "--backend is missing; `backends` lists the choices");
+    if (command->tier < 0 && command->cases.count == 0)
+        command->tier = TC_TIER_QUICK;
+    double start = tc_now();
+    run r = {command, .jobs = TC_NEW(command->arena, job, command->jobs),
+             .lock = PTHREAD_MUTEX_INITIALIZER};
+    tc_error error;
+    int status = tc_select_cases(command, &r.suite);
+    if (status == TC_EXIT_PASSED && tc_report_prepare(command->out, &error) != TC_OK)
+        status = tc_complain(TC_EXIT_USAGE, "%s", error.message);
+    if (status != TC_EXIT_PASSED || (status = start_backend(&r)) != TC_EXIT_PASSED)
+        return status;
+
+    tc_report report = open_report(&r, &r.jobs[0].worker.hello);
+    tc_print_lines(stdout, "",
+                   tc_format(command->arena, "Running %zu cases on %s%s%s", r.suite.count,
+                             report.backend.name, report.backend.device ? ", " : "",
+                             report.backend.device ? report.backend.device : ""));
+    r.results = TC_NEW(command->arena, tc_result, r.suite.count);
+    r.progress.total = r.suite.count;
+    tc_run_jobs(r.suite.count < (size_t)command->jobs ? (int)r.suite.count : command->jobs, work,
+                &r);
+    tc_progress_clear(&r.progress);
+    close_report(&r, &report);
+    report.seconds = tc_now() - start;
+    status = conclude(&r, &report);
+    for (int i = 0; i < command->jobs; i++)
+        tc_arena_free(&r.jobs[i].arena);
+    return status;
+}

@@ -1,0 +1,322 @@
+#include "judge/coverage.h"
+
+#include <tc/compose.h>
+#include <tc/rules.h>
+
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+/* Every demand and every observation is a phrase about an op, such as "concat: an empty tensor".
+ * The gaps are the demands that were never observed. */
+struct tc_coverage {
+    pthread_mutex_t lock;
+    tc_names seen;
+};
+
+/* The kinds of tensor that every op must meet. */
+enum { SCALAR, EMPTY, RANK_9, TAIL, LARGE, MISALIGNED, STRIDED, UNKNOWN, SHAPE_KINDS };
+static const char *const shape_kinds[SHAPE_KINDS] = {"a 0-D tensor",
+                                                     "an empty tensor",
+                                                     "rank 9",
+                                                     "an odd last dimension above 32",
+                                                     "over 65,536 elements",
+                                                     "a misaligned input",
+                                                     "a strided input",
+                                                     "unknown dimensions"};
+
+enum { NAN_VALUE, INFINITE, MINUS_ZERO, SUBNORMAL, BIG_INTEGER, VALUE_KINDS };
+static const char *const value_kinds[VALUE_KINDS] = {"NaN", "Inf", "-0", "a subnormal",
+                                                     "an integer above 2^53"};
+
+/* The kinds of data on which a budget must be sharp. */
+enum { ANY_DATA, NEAR_ZERO, LARGE_MEAN, SHORT_SUM, DATA_KINDS };
+static const char *const data_kinds[DATA_KINDS] = {"any data", "near-zero data",
+                                                   "data with a large mean", "a short sum"};
+
+#define MANY "200 tensors in a list"
+#define MISALIGNED_OUTPUTS "misaligned outputs"
+#define IN_PLACE "an in-place call"
+#define PROMOTION "promotion"
+#define UNUSED_OUTPUTS "a backward pass with unused outputs"
+#define STOPPED_INPUTS "a backward pass with stopped inputs"
+#define DTYPE "the dtype %s"
+#define GRADIENT "a gradient in %s"
+#define RULE "rule %s"
+#define SHARP "under 10%% blunt in %s on %s"
+#define ATTRIBUTE "`%s` away from its default"
+#define AS_TENSOR "`%s` as a tensor"
+#define NEGATIVE "a negative `%s`"
+
+tc_coverage *tc_coverage_new(tc_arena *arena) {
+    tc_coverage *coverage = TC_NEW(arena, tc_coverage, 1);
+    pthread_mutex_init(&coverage->lock, NULL);
+    coverage->seen.arena = arena;
+    return coverage;
+}
+
+/* Observations are noted in `seen`. With `gaps` set, demands are looked up there instead. */
+typedef struct survey {
+    tc_coverage *coverage;
+    tc_arena *arena;
+    const char *subject;
+    tc_text *gaps;
+    size_t gap_count;
+    unsigned *data_kinds; /* per step of the case: a bit per kind */
+} survey;
+
+TC_PRINTF(3, 4) static void tick(survey *s, bool applies, const char *format, ...) {
+    if (!applies)
+        return;
+    tc_text phrase = {s->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    tc_text_printf(&phrase, "%s has no case for ", s->subject);
+    tc_text_vprintf(&phrase, format, arguments);
+    va_end(arguments);
+    tc_names *seen = &s->coverage->seen;
+    pthread_mutex_lock(&s->coverage->lock);
+    if (!tc_names_get(seen, phrase.data) && s->gaps) {
+        tc_text_printf(s->gaps, "%s\n", phrase.data);
+        s->gap_count++;
+    } else if (!tc_names_get(seen, phrase.data)) {
+        tc_names_put(seen, tc_format(seen->arena, "%s", phrase.data), seen);
+    }
+    pthread_mutex_unlock(&s->coverage->lock);
+}
+
+static void tick_rule(survey *s, const char *rule) {
+    const char *subject = s->subject;
+    s->subject = "the spec";
+    tick(s, true, RULE, rule);
+    s->subject = subject;
+}
+
+/* ---- Observing ---- */
+
+static unsigned shape_kinds_of(const tc_type *type) {
+    int64_t last = type->rank ? type->shape[type->rank - 1] : 0;
+    return (type->rank == 0) << SCALAR | (tc_numel(type) == 0) << EMPTY |
+           (type->rank == TC_MAX_RANK) << RANK_9 | (last > 32 && last % 2) << TAIL |
+           (tc_numel(type) > 65536) << LARGE;
+}
+
+static unsigned placement_kinds_of(const tc_value *value) {
+    tc_layout layout = value->source ? value->source->layout : TC_LAYOUT_DENSE;
+    return (layout == TC_LAYOUT_MISALIGNED) << MISALIGNED |
+           (layout > TC_LAYOUT_MISALIGNED && value->tensor.type.rank > 1) << STRIDED |
+           (value->source && !tc_type_is_known(&value->declared)) << UNKNOWN;
+}
+
+/* Gives the kinds of value in a tensor, and adds its kinds of data to *data. */
+static unsigned value_kinds_of(const tc_tensor *tensor, unsigned *data) {
+    const tc_dtype_info *dtype = &tc_dtype_table[tensor->type.dtype];
+    int64_t count = tc_numel(&tensor->type) * (dtype->kind == TC_KIND_COMPLEX ? 2 : 1);
+    double least_normal = dtype->precision ? ldexp(1, 1 - dtype->max_exponent) : 0;
+    double sum = 0;
+    double squares = 0;
+    double largest = 0;
+    unsigned kinds = 0;
+    for (int64_t i = 0; i < count; i++) {
+        double x = tc_part_as_double(tensor->type.dtype, tensor->memory, i);
+        kinds |= (isnan(x) != 0) << NAN_VALUE | (isinf(x) != 0) << INFINITE |
+                 (x == 0 && signbit(x)) << MINUS_ZERO |
+                 (x != 0 && fabs(x) < least_normal) << SUBNORMAL |
+                 (dtype->kind == TC_KIND_INTEGER && fabs(x) > 0x1p53) << BIG_INTEGER;
+        sum += x;
+        squares += x * x;
+        largest = fmax(largest, fabs(x));
+    }
+    double mean = fabs(sum) / (double)(count ? count : 1);
+    bool narrow = 256 * (squares / (double)(count ? count : 1) - mean * mean) <= mean * mean;
+    *data |= (largest > 0 && largest < 1.0 / 64) << NEAR_ZERO | (count > 1 && mean >= 16 && narrow)
+                                                                    << LARGE_MEAN;
+    return kinds;
+}
+
+static void observe_tensors(survey *s, const tc_observation *o) {
+    const tc_call *given = o->loaded->program.steps[o->step].call;
+    unsigned shapes = 0;
+    unsigned values = 0;
+    for (int32_t i = 0; i < o->call->input_count; i++) {
+        tick(s, o->call->inputs[i].count >= 200 && !o->refused_by, MANY);
+        for (int32_t j = 0; j < o->call->inputs[i].count; j++) {
+            const tc_tensor *tensor = o->call->inputs[i].tensors[j];
+            shapes |= shape_kinds_of(&tensor->type) |
+                      placement_kinds_of(tc_value_of(given->inputs[i].tensors[j]));
+            values |= value_kinds_of(tensor, &s->data_kinds[o->step]);
+        }
+    }
+    for (int32_t i = 0; i < o->outputs.count; i++) {
+        const tc_tensor *tensor = &o->outputs.items[i]->tensor;
+        shapes |= shape_kinds_of(&tensor->type) & (o->call->input_count ? 1U << RANK_9 : ~0U);
+        values |= o->call->input_count ? 0 : value_kinds_of(tensor, &s->data_kinds[o->step]);
+    }
+    tick(s, o->outputs.count >= 200, MANY);
+    /* Where a 0-D input is refused, that refusal is the case for it. */
+    for (int kind = 0; kind < SHAPE_KINDS; kind++)
+        tick(s, (shapes >> kind & 1) && (!o->refused_by || kind == SCALAR), "%s",
+             shape_kinds[kind]);
+    for (int kind = 0; kind < VALUE_KINDS; kind++)
+        tick(s, (values >> kind & 1) && !o->refused_by, "%s", value_kinds[kind]);
+}
+
+static void observe_attrs(survey *s, const tc_op *op, const tc_call *call) {
+    for (int32_t i = 0; i < call->attr_count; i++) {
+        const tc_attr *attr = call->attrs[i];
+        bool negative = false;
+        for (int32_t j = 0; attr->ints && j < attr->count; j++)
+            negative = negative || attr->ints[j] < 0;
+        bool changed =
+            attr->kind == TC_ATTR_INTS ? attr->count > 0 : attr->real != op->attrs[i].fallback;
+        tick(s, changed && tc_attr_is_known(attr), ATTRIBUTE, attr->name);
+        tick(s, !tc_attr_is_known(attr), AS_TENSOR, attr->name);
+        tick(s, negative, NEGATIVE, attr->name);
+    }
+}
+
+static void observe_gradient(survey *s, const tc_op *op, const tc_observation *o) {
+    const tc_step *step = &o->loaded->program.steps[o->step];
+    bool differentiated = false;
+    bool unused = false;
+    for (int32_t i = o->step; i <= o->step + step->parts; i++) {
+        differentiated = differentiated || o->loaded->notes[i].differentiated;
+        unused = unused || o->loaded->notes[i].unused_outputs ||
+                 (i > o->step && !o->loaded->notes[i].differentiated);
+    }
+    if (!differentiated)
+        return;
+    tick(s, true, GRADIENT, tc_dtype_name(tc_call_dtype(step->call)));
+    tick(s, unused, UNUSED_OUTPUTS);
+    tick_rule(s, tc_format(s->arena, "%s.%d", op->name, op->vjp.rule));
+    for (int32_t i = 0; i < step->call->input_count; i++)
+        for (int32_t j = 0; j < step->call->inputs[i].count; j++)
+            tick(s, !tc_value_of(step->call->inputs[i].tensors[j])->needs_gradient, STOPPED_INPUTS);
+}
+
+/* A gradient is as near zero, or as short, as the forward call that it comes from. */
+static void observe_sharpness(survey *s, const tc_observation *o) {
+    int32_t forward = o->loaded->notes[o->step].forward;
+    s->data_kinds[o->step] |= 1U << ANY_DATA | (o->outputs.terms >= 2 && o->outputs.terms <= 8)
+                                                   << SHORT_SUM;
+    int64_t elements = 0;
+    int64_t blunt = 0;
+    for (int32_t i = 0; i < o->outputs.count; i++) {
+        const tc_array *output = o->outputs.items[i];
+        elements += o->call->wanted[i] ? tc_numel(&output->tensor.type) : 0;
+        blunt += tc_compare(output, output->tensor.memory, NULL).blunt;
+    }
+    for (int kind = 0; kind < DATA_KINDS; kind++)
+        tick(s,
+             10 * blunt < elements && (s->data_kinds[forward < 0 ? o->step : forward] >> kind & 1),
+             SHARP, tc_dtype_name(tc_call_dtype(o->call)), data_kinds[kind]);
+}
+
+static void observe(void *context, const tc_observation *o) {
+    survey *s = context;
+    const tc_op *op = tc_op_find(o->call->op);
+    const tc_json *covers = o->loaded->covers;
+    s->subject = op->name;
+    observe_tensors(s, o);
+    /* A case covers an op's rule only if it calls that op. */
+    for (int32_t i = 0; covers && i < covers->count; i++) {
+        const char *rule = covers->items[i].text;
+        size_t length = strcspn(rule, ".");
+        if (!rule[length] || (strncmp(rule, op->name, length) == 0 && !op->name[length]))
+            tick_rule(s, rule);
+    }
+    if (o->refused_by) {
+        tick_rule(s, o->refused_by);
+        return;
+    }
+    tick_rule(s, tc_op_result_rule(op, s->arena));
+    tick(s, !tc_needs_promotion(o->call), DTYPE, tc_dtype_name(tc_call_dtype(o->call)));
+    tick(s, tc_needs_promotion(o->call), PROMOTION);
+    tick(s, o->call->inplace, IN_PLACE);
+    tick(s, o->loaded->program.misaligned_outputs, MISALIGNED_OUTPUTS);
+    observe_attrs(s, op, o->call);
+    observe_gradient(s, op, o);
+    if (op->traits & TC_ROUNDS)
+        observe_sharpness(s, o);
+}
+
+tc_status tc_cover_case(tc_coverage *coverage, const tc_case *loaded, tc_error *error) {
+    tc_arena arena = {0};
+    survey s = {coverage, &arena,
+                .data_kinds = TC_NEW(&arena, unsigned, loaded->program.step_count)};
+    tc_status status = tc_interpret(loaded, TC_PROFILE_STANDARD, observe, &s, error);
+    tc_arena_free(&arena);
+    return status;
+}
+
+/* ---- Demanding ---- */
+
+static bool has_list(const tc_port *ports) {
+    for (; ports->name; ports++)
+        if (ports->flags & TC_LIST)
+            return true;
+    return false;
+}
+
+static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
+    const char *name = tc_dtype_name(dtype);
+    bool rounds = (op->traits & TC_ROUNDS) && tc_dtype_is_inexact(dtype);
+    tick(s, true, DTYPE, name);
+    tick(s, tc_op_has_gradient(op) && tc_dtype_is_inexact(dtype), GRADIENT, name);
+    tick(s, rounds, SHARP, name, data_kinds[ANY_DATA]);
+    tick(s, rounds, SHARP, name, data_kinds[NEAR_ZERO]);
+    tick(s, rounds && dtype >= TC_FLOAT32, SHARP, name, data_kinds[LARGE_MEAN]);
+    tick(s, rounds && (op->traits & TC_SUMS), SHARP, name, data_kinds[SHORT_SUM]);
+}
+
+static void demand_kinds(survey *s, const tc_op *op) {
+    for (int kind = 0; kind < SHAPE_KINDS; kind++)
+        tick(s, kind < MISALIGNED || op->inputs[0].name, "%s", shape_kinds[kind]);
+    for (int kind = 0; kind < VALUE_KINDS; kind++)
+        tick(s, op->dtypes & (kind == BIG_INTEGER ? TC_ONLY(TC_INT64) : TC_INEXACT), "%s",
+             value_kinds[kind]);
+    for (const tc_attr_spec *attr = op->attrs; attr->name; attr++) {
+        tick(s, true, ATTRIBUTE, attr->name);
+        tick(s, attr->flags & TC_AS_TENSOR, AS_TENSOR, attr->name);
+        tick(s, attr->flags & TC_AXIS, NEGATIVE, attr->name);
+    }
+    tick(s, true, MISALIGNED_OUTPUTS);
+    tick(s, has_list(op->inputs) || has_list(op->outputs), MANY);
+    tick(s, tc_op_has_inplace(op), IN_PLACE);
+    tick(s, op->traits & (TC_PROMOTES | TC_PROMOTES_INTEGERS), PROMOTION);
+    tick(s, tc_op_has_gradient(op) && has_list(op->outputs), UNUSED_OUTPUTS);
+    tick(s, tc_op_has_gradient(op) && (has_list(op->inputs) || op->inputs[1].name), STOPPED_INPUTS);
+    for (int rule = 1; rule <= tc_op_rule_count(op); rule++)
+        tick_rule(s, tc_format(s->arena, "%s.%d", op->name, rule));
+}
+
+/* Every case tests the universal rules, and those of the E and M series. */
+static void demand_general_rules(survey *s) {
+    static const char *const universal[] = {"T1", "T2", "T11", "N11"};
+    for (const char *series = "TNG"; *series; series++) {
+        const char *rule;
+        for (int n = 1; tc_rule_text(s->arena, rule = tc_format(s->arena, "%c%d", *series, n));
+             n++) {
+            bool exempt = false;
+            for (size_t i = 0; i < TC_COUNT(universal); i++)
+                exempt = exempt || strcmp(rule, universal[i]) == 0;
+            if (!exempt)
+                tick_rule(s, rule);
+        }
+    }
+}
+
+size_t tc_coverage_gaps(const tc_coverage *coverage, tc_text *text) {
+    survey s = {(tc_coverage *)coverage, text->arena, .gaps = text};
+    for (size_t i = 0; i < tc_op_count(); i++) {
+        const tc_op *op = tc_op_at(i);
+        s.subject = op->name;
+        for (int dtype = 0; dtype < TC_DTYPE_COUNT; dtype++)
+            if (op->dtypes & TC_ONLY(dtype))
+                demand_dtype(&s, op, (tc_dtype)dtype);
+        if (!op->forward)
+            demand_kinds(&s, op);
+    }
+    demand_general_rules(&s);
+    return s.gap_count;
+}

@@ -1,0 +1,196 @@
+/* What one step's answer says about the backend. */
+#include "judge/trial.h"
+
+#include <tc/rules.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+static const tc_step *current_step(const tc_trial *t) {
+    return t->step == TC_NO_STEP ? NULL : &t->loaded->program.steps[t->step];
+}
+
+tc_use *tc_note_use(tc_trial *t, const tc_call *call) {
+    tc_result *result = t->result;
+    tc_use *uses = (tc_use *)result->uses;
+    tc_use use = {call->op, tc_call_dtype(call), false};
+    for (size_t i = 0; i < result->use_count; i++)
+        if (uses[i].op == use.op && uses[i].dtype == use.dtype)
+            return &uses[i];
+    TC_PUSH(t->lasting, uses, result->use_count, use);
+    result->uses = uses;
+    return &uses[result->use_count - 1];
+}
+
+/* The step's own op, and the composition that it is a part of. */
+static void blame_uses(tc_trial *t) {
+    for (int32_t at = t->step; at >= 0; at = t->loaded->notes[at].whole)
+        if (t->loaded->program.steps[at].call)
+            tc_note_use(t, t->loaded->program.steps[at].call)->blamed = true;
+}
+
+tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, const char *rule,
+                       const char *format, ...) {
+    if (t->decided)
+        return NULL;
+    t->decided = true;
+    const tc_step *step = current_step(t);
+    tc_text message = {t->lasting};
+    if (step)
+        tc_text_printf(&message, "%s: ", step->call ? step->call->op : "backward");
+    va_list arguments;
+    va_start(arguments, format);
+    tc_text_vprintf(&message, format, arguments);
+    va_end(arguments);
+    for (char *newline = message.data; (newline = strchr(newline, '\n'));)
+        *newline = ' ';
+    t->result->verdict = verdict;
+    t->result->message = message.data;
+    blame_uses(t);
+    if (verdict == TC_NOT_SUPPORTED)
+        return NULL;
+
+    tc_failure *failure = TC_NEW(t->lasting, tc_failure, 1);
+    failure->diagnosis = diagnosis;
+    failure->step = t->step + 1;
+    failure->call = step ? tc_format(t->lasting, "%s", tc_step_text(&t->arena, step)) : NULL;
+    failure->rule = tc_format(t->lasting, "%s", rule);
+    failure->rule_text = tc_rule_text(t->lasting, rule);
+    t->result->failure = failure;
+    return failure;
+}
+
+/* ---- Rule T5 ---- */
+
+static bool infers_enough(const tc_type *given, const tc_type *least, const tc_type *known) {
+    if (given->dtype != least->dtype || given->rank != least->rank)
+        return false;
+    for (int d = 0; d < least->rank; d++)
+        if (given->shape[d] != least->shape[d] && given->shape[d] != known->shape[d])
+            return false;
+    return true;
+}
+
+void tc_judge_inference(tc_trial *t, const tc_answer *answer, const tc_type *types) {
+    const tc_step *step = current_step(t);
+    if (answer->status == TC_UNSUPPORTED) {
+        if (t->loaded->program.tests_inference)
+            tc_convict(t, TC_NOT_SUPPORTED, NULL, NULL, "%s", answer->error.message);
+        return;
+    }
+    if (answer->status != TC_OK)
+        tc_convict(t, TC_FAIL, "wrong-inference", "T5", "inference refused a valid call: %s",
+                   answer->error.message);
+    for (int32_t i = 0; i < step->outputs.count && !t->decided; i++) {
+        const tc_value *value = step->outputs.items[i];
+        if (step->call->wanted[i] &&
+            !infers_enough(&types[i], &step->inferred[i], &value->tensor.type))
+            tc_convict(t, TC_FAIL, "wrong-inference", "T5", "%s is inferred as %s; it should be %s",
+                       value->name, tc_type_text(&t->arena, &types[i]),
+                       tc_type_text(&t->arena, &step->inferred[i]));
+    }
+    t->result->checked_by_sdk |= t->backend->checked_by_sdk && t->loaded->program.tests_inference;
+}
+
+/* ---- Values ---- */
+
+static void report_elements(tc_trial *t, const char *name, const char *rule,
+                            const tc_array *expected, const void *actual, tc_comparison found) {
+    const tc_type *type = &expected->tensor.type;
+    tc_arena *arena = t->lasting;
+    tc_mismatch *worst = TC_NEW(arena, tc_mismatch, 1);
+    *worst = (tc_mismatch){
+        .output = tc_format(arena, "%s: %s", name, tc_type_text(arena, type)),
+        .index = tc_index_text(arena, type, found.worst),
+        .expected = tc_element_text(arena, type->dtype, expected->tensor.memory, found.worst),
+        .actual = tc_element_text(arena, type->dtype, actual, found.worst),
+        .allowed = tc_allowed_text(arena, expected, found.worst),
+        .wrong = found.wrong,
+        .total = tc_numel(type)};
+    /* A wrong byte can equal the poison by chance, so a few among many prove nothing. */
+    bool unwritten =
+        2 * found.poisoned > found.wrong || (found.poisoned && tc_dtype_size(type->dtype) > 2);
+    tc_failure *failure =
+        unwritten
+            ? tc_convict(t, TC_FAIL, "unwritten-output", "M1",
+                         "%" PRId64 " of the %" PRId64 " elements of %s still hold the poison",
+                         found.poisoned, worst->total, name)
+            : tc_convict(t, TC_FAIL, "wrong-value", rule, "%s%s is %s; allowed: %s", name,
+                         worst->index, worst->actual, worst->allowed);
+    if (failure)
+        failure->mismatch = worst;
+}
+
+static void judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
+    const tc_step *step = current_step(t);
+    const tc_value *value = step->outputs.items[index];
+    const tc_received *got = &t->received[index];
+    const tc_type *type = &expected->tensor.type;
+    if (!got->array) {
+        tc_convict(t, TC_FAIL, "missing-output", "T2", "%s was not made", value->name);
+    } else if (!tc_type_equal(&got->array->tensor.type, type)) {
+        tc_convict(t, TC_FAIL, "wrong-type", "T2", "%s is %s; it should be %s", value->name,
+                   tc_type_text(&t->arena, &got->array->tensor.type),
+                   tc_type_text(&t->arena, type));
+    } else {
+        const void *actual = got->array->tensor.memory;
+        tc_comparison found =
+            tc_compare(expected, actual, got->poisoned ? tc_poison(type->dtype) : NULL);
+        t->result->elements += tc_numel(type);
+        t->result->blunt += found.blunt;
+        t->ledger.arrays[value->id] = got->array;
+        if (found.wrong)
+            report_elements(t, value->name,
+                            tc_op_result_rule(tc_op_find(step->call->op), &t->arena), expected,
+                            actual, found);
+    }
+}
+
+static void judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected) {
+    const char *wanted = tc_error_kind_name(expected->kind);
+    if (answer->status == TC_OK)
+        tc_convict(t, TC_FAIL, "not-refused", expected->rule,
+                   "ran, but should be refused with %s: %s", wanted, expected->message);
+    else if (answer->error.kind != expected->kind)
+        tc_convict(t, TC_FAIL, "wrong-error", expected->rule, "refused with %s, not %s: %s",
+                   tc_error_kind_name(answer->error.kind), wanted, answer->error.message);
+    t->result->checked_by_sdk |= t->backend->checked_by_sdk != 0;
+}
+
+static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_arena *scratch) {
+    const tc_step *step = current_step(t);
+    const tc_call *bound = tc_ledger_bind(&t->ledger, step->call, scratch);
+    tc_settings settings = {(tc_profile)t->backend->profile};
+    tc_arrays expected;
+    if (!bound) {
+        t->spoiled = true;
+        tc_convict(t, TC_CRASH, "crash", "E2", "the worker ran a step before its inputs were made");
+        return;
+    }
+    t->status = tc_evaluate_step(t->loaded, t->step, bound, settings, scratch, &expected, t->error);
+    if (t->status != TC_OK)
+        tc_convict(t, TC_NOT_SUPPORTED, NULL, NULL, "the case is bad: %s", t->error->message);
+    else if (step->error)
+        judge_refusal(t, answer, t->error);
+    else if (answer->status == TC_INVALID)
+        tc_convict(t, TC_FAIL, "refused", "T11", "refused a valid call with %s: %s",
+                   tc_error_kind_name(answer->error.kind), answer->error.message);
+    for (int32_t i = 0; i < expected.count && !t->decided; i++)
+        if (step->call->wanted[i])
+            judge_output(t, i, expected.items[i]);
+}
+
+void tc_judge_answer(tc_trial *t, const tc_answer *answer) {
+    tc_note_use(t, current_step(t)->call);
+    if (answer->status == TC_UNSUPPORTED) {
+        tc_convict(t, TC_NOT_SUPPORTED, NULL, NULL, "%s",
+                   answer->error.message[0] ? answer->error.message : "not supported");
+    } else if (answer->status != TC_OK && answer->status != TC_INVALID) {
+        t->spoiled = true; /* a device error may be sticky */
+        tc_convict(t, TC_FAIL, "failed", "T11", "failed: %s", answer->error.message);
+    } else if (!t->decided) {
+        tc_arena scratch = {0};
+        judge_against_reference(t, answer, &scratch);
+        tc_arena_free(&scratch);
+    }
+}

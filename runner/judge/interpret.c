@@ -1,0 +1,79 @@
+#include "judge/ledger.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool part_agrees(const tc_pin *pin, const tc_array *array, int64_t index) {
+    tc_dtype dtype = pin->type.dtype;
+    size_t size = tc_dtype_size(tc_dtype_table[dtype].part);
+    size_t at = (size_t)index * size;
+    if (memcmp((const char *)pin->data + at, (const char *)array->tensor.memory + at, size) == 0)
+        return true;
+    double pinned = tc_part_as_double(dtype, pin->data, index);
+    double value = tc_part_as_double(dtype, array->tensor.memory, index);
+    if (isnan(pinned) || isnan(value))
+        return isnan(pinned) && isnan(value);
+    if (pin->rtol > 0 || pin->atol > 0)
+        return isfinite(pinned) && fabs(value - pinned) <= pin->atol + pin->rtol * fabs(pinned);
+    /* Zeros of opposite sign agree where the spec leaves the sign open. */
+    return pinned == 0 && value == 0 && array->flags && array->flags[index];
+}
+
+static tc_status check_pin(const tc_pin *pin, const tc_array *array, tc_arena *arena,
+                           tc_error *error) {
+    const tc_type *type = &array->tensor.type;
+    if (!tc_type_equal(&pin->type, type))
+        return tc_fail(error, "the pin says that %s is %s, but the reference gives %s",
+                       pin->json->key, tc_type_text(arena, &pin->type), tc_type_text(arena, type));
+    int parts = tc_dtype_kind(type->dtype) == TC_KIND_COMPLEX ? 2 : 1;
+    for (int64_t at = 0; pin->data && at < parts * tc_numel(type); at++)
+        if (!part_agrees(pin, array, at))
+            return tc_fail(error, "the pin says that %s%s is %s, but the reference gives %s",
+                           pin->json->key, tc_index_text(arena, type, at / parts),
+                           tc_element_text(arena, type->dtype, pin->data, at / parts),
+                           tc_element_text(arena, type->dtype, array->tensor.memory, at / parts));
+    return TC_OK;
+}
+
+static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observer observe,
+                           void *context, tc_arena *arena, tc_error *error) {
+    const tc_program *program = &loaded->program;
+    tc_ledger ledger = tc_ledger_for(program, arena);
+    tc_array **with_bounds = TC_NEW(arena, tc_array *, program->values.count);
+    for (int32_t i = 0; i < program->step_count; i++) {
+        const tc_step *step = &program->steps[i];
+        if (!step->call)
+            continue;
+        tc_observation seen = {loaded, i, tc_ledger_bind(&ledger, step->call, arena)};
+        if (!seen.call)
+            return tc_fail(error, "there is no memory for case %s", loaded->entry->id);
+        TC_TRY(tc_evaluate_step(loaded, i, seen.call, (tc_settings){profile}, arena, &seen.outputs,
+                                error));
+        for (int32_t j = 0; j < seen.outputs.count; j++) {
+            tc_array *output = with_bounds[step->outputs.items[j]->id] = seen.outputs.items[j];
+            ledger.arrays[step->outputs.items[j]->id] =
+                tc_array_of(arena, &output->tensor.type, output->tensor.memory);
+        }
+        seen.refused_by = step->error ? error->rule : NULL;
+        if (observe)
+            observe(context, &seen);
+    }
+    for (int32_t i = 0; i < loaded->pin_count; i++) {
+        const tc_pin *pin = &loaded->pins[i];
+        const tc_array *array = with_bounds[pin->value->id];
+        if (check_pin(pin, array ? array : tc_ledger_get(&ledger, pin->value), arena, error) !=
+            TC_OK) {
+            tc_blame_case(loaded, pin->json, error);
+            return TC_FAILED;
+        }
+    }
+    return TC_OK;
+}
+
+tc_status tc_interpret(const tc_case *loaded, tc_profile profile, tc_observer observe,
+                       void *context, tc_error *error) {
+    tc_arena arena = {0};
+    tc_status status = interpret(loaded, profile, observe, context, &arena, error);
+    tc_arena_free(&arena);
+    return status;
+}

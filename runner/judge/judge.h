@@ -1,0 +1,13 @@
+/* Runs a case on a worker, and judges its trace in lock step with the reference. */
+#ifndef TC_JUDGE_H
+#define TC_JUDGE_H
+
+#include "judge/process.h"
+#include "loader/suite.h"
+
+/* Fills `result` from `arena`, all but tc_failure.repeat. Leaves the worker stopped if it can no
+ * longer be trusted. Fails only if the case itself turns out to be bad. */
+tc_status tc_judge(const tc_case *loaded, tc_process *worker, double timeout, tc_arena *arena,
+                   tc_result *result, tc_error *error);
+
+#endif

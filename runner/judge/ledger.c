@@ -1,0 +1,66 @@
+#include "judge/ledger.h"
+
+#include <inttypes.h>
+
+tc_ledger tc_ledger_for(const tc_program *program, tc_arena *arena) {
+    return (tc_ledger){arena, TC_NEW(arena, tc_array *, program->values.count)};
+}
+
+tc_array *tc_ledger_get(tc_ledger *ledger, const tc_value *value) {
+    const tc_source *source = value->source;
+    if (!ledger->arrays[value->id] && source) {
+        const tc_array *like = source->like ? ledger->arrays[source->like->id] : NULL;
+        const tc_type *type = like ? &like->tensor.type : &value->tensor.type;
+        void *elements =
+            tc_type_is_known(type) ? tc_source_elements(source, type, ledger->arena) : NULL;
+        ledger->arrays[value->id] = elements ? tc_array_of(ledger->arena, type, elements) : NULL;
+    }
+    return ledger->arrays[value->id];
+}
+
+typedef struct binding {
+    tc_ledger *ledger;
+    bool complete;
+} binding;
+
+static const tc_tensor *bind_tensor(void *context, const tc_tensor *tensor) {
+    binding *b = context;
+    const tc_array *array = tc_ledger_get(b->ledger, tc_value_of(tensor));
+    b->complete = b->complete && array;
+    return array ? &array->tensor : tensor;
+}
+
+tc_call *tc_ledger_bind(tc_ledger *ledger, const tc_call *call, tc_arena *arena) {
+    binding b = {ledger, true};
+    tc_call *bound = tc_call_map(call, arena, bind_tensor, &b);
+    return b.complete ? bound : NULL;
+}
+
+tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *bound,
+                           tc_settings settings, tc_arena *arena, tc_arrays *outputs,
+                           tc_error *error) {
+    const tc_step *step = &loaded->program.steps[index];
+    *error = (tc_error){0};
+    tc_status status = tc_evaluate(bound, settings, arena, outputs, error);
+    if (step->error ? status == TC_INVALID && error->kind == step->error : status == TC_OK)
+        return TC_OK;
+    /* The loader could not tell, since a shape or an attribute depends on computed data. */
+    if (status == TC_OK)
+        tc_error_printf(error, "this call of %s is valid, yet the step expects %s", bound->op,
+                        tc_error_kind_name(step->error));
+    else if (status == TC_INVALID)
+        tc_error_printf(error, "%s is refused with %s by rule %s: %s", bound->op,
+                        tc_error_kind_name(error->kind), error->rule, error->message);
+    tc_blame_case(loaded, loaded->notes[index].json, error);
+    return TC_FAILED;
+}
+
+const char *tc_index_text(tc_arena *arena, const tc_type *type, int64_t index) {
+    tc_text text = {arena};
+    tc_text_printf(&text, "[");
+    for (int d = 0; d < type->rank; d++)
+        tc_text_printf(&text, "%s%" PRId64, d ? "," : "",
+                       index / tc_extent(type, d + 1, type->rank) % type->shape[d]);
+    tc_text_printf(&text, "]");
+    return text.data;
+}

@@ -1,0 +1,227 @@
+#include "loader/builder.h"
+
+#include <tc/compose.h>
+#include <tc/infer.h>
+
+enum { MAX_STEPS = 1000000, MAX_VALUES = 4 * MAX_STEPS };
+static const int64_t max_case_elements = INT64_C(1) << 28;
+
+tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_value **value) {
+    tc_values *values = &b->loaded->program.values;
+    bool within_limits = tc_type_is_within_limits(type);
+    int64_t elements = within_limits && tc_type_is_known(type) ? tc_numel(type) : 0;
+    if (!within_limits || elements > TC_MAX_TENSOR_ELEMENTS)
+        return tc_fail(b->error, "%s is too large: the limit is 2^26 elements",
+                       tc_type_text(b->arena, type));
+    b->elements += elements;
+    if (b->elements > max_case_elements || values->count == MAX_VALUES)
+        return tc_fail(b->error, "a case holds at most 2^28 elements, in %d values", MAX_VALUES);
+
+    tc_node *node = TC_NEW(b->arena, tc_node, 1);
+    node->storage = node;
+    node->producer = -1;
+    node->value = (tc_value){.tensor = tc_tensor_of(type, NULL),
+                             .declared = *type,
+                             .id = values->count,
+                             .name = name ? name : tc_format(b->arena, "%%%d", values->count)};
+    *value = &node->value;
+    TC_PUSH(b->arena, values->items, values->count, *value);
+    return TC_OK;
+}
+
+tc_status tc_add_step(tc_builder *b, tc_step step, int32_t *index) {
+    tc_program *program = &b->loaded->program;
+    if (program->step_count == MAX_STEPS)
+        return tc_fail(b->error, "a case has at most %d steps, with its backward pass", MAX_STEPS);
+    int32_t note_count = *index = program->step_count;
+    TC_PUSH(b->arena, program->steps, program->step_count, step);
+    TC_PUSH(b->arena, b->loaded->notes, note_count,
+            ((tc_step_note){.json = b->step, .whole = b->whole, .forward = -1}));
+    return TC_OK;
+}
+
+/* ---- What a call may read ---- */
+
+tc_status tc_check_readable(tc_builder *b, const tc_value *value) {
+    const tc_node *node = tc_node_of(value);
+    if (node->version == node->storage->writes)
+        return TC_OK;
+    return tc_fail(b->error,
+                   "%s is needed after it, or a tensor that may share its storage, was "
+                   "overwritten in place (rule T10)",
+                   value->name);
+}
+
+static tc_status check_inputs(tc_builder *b, const tc_call *call) {
+    const tc_op *op = tc_op_find(call->op);
+    const tc_node *target = tc_node_of(call->inplace ? call->inputs[0].tensors[0] : NULL);
+    if (target && target->producer < 0 && target->value.needs_gradient)
+        return tc_fail(b->error, "%s is a leaf that needs a gradient, and cannot be overwritten",
+                       target->value.name);
+    for (int32_t i = 0; i < call->input_count; i++) {
+        for (int32_t j = 0; j < call->inputs[i].count && !(op->inputs[i].flags & TC_META); j++) {
+            const tc_node *input = tc_node_of(call->inputs[i].tensors[j]);
+            TC_TRY(tc_check_readable(b, &input->value));
+            if (target && input != target && input->storage == target->storage)
+                return tc_fail(b->error,
+                               "%s may share its storage with %s, which this call "
+                               "overwrites (rule T10)",
+                               input->value.name, target->value.name);
+        }
+    }
+    return TC_OK;
+}
+
+static bool has_input_needing_gradient(const tc_call *call) {
+    const tc_op *op = tc_op_find(call->op);
+    for (int32_t i = 0; tc_op_has_gradient(op) && i < call->input_count; i++)
+        for (int32_t j = 0; j < call->inputs[i].count; j++)
+            if (tc_value_of(call->inputs[i].tensors[j])->needs_gradient &&
+                !(op->inputs[i].flags & TC_NO_GRAD))
+                return true;
+    return false;
+}
+
+/* ---- Verification ---- */
+
+/* An attribute tensor that the file spells out is known already. */
+static const void *known_elements(void *context, const tc_tensor *tensor) {
+    const tc_source *source = tc_value_of(tensor)->source;
+    return source && !source->like ? tc_source_elements(source, &tensor->type, context) : NULL;
+}
+
+static const tc_tensor *note_unknown(void *all_known, const tc_tensor *tensor) {
+    *(bool *)all_known = *(bool *)all_known && tc_type_is_known(&tensor->type);
+    return tensor;
+}
+
+/* Gives no types for a call that is to be refused. */
+static tc_status verify(tc_builder *b, const tc_call *call, tc_error_kind expected,
+                        tc_types *types) {
+    bool all_known = true;
+    tc_call *resolved = tc_call_map(call, b->arena, note_unknown, &all_known);
+    all_known = tc_call_resolve(resolved, b->arena, known_elements, b->arena) && all_known;
+    tc_error found = {0};
+    tc_status status = tc_infer(resolved, b->arena, types, &found);
+    if (status == TC_INVALID && found.kind != expected)
+        return tc_fail(b->error, "%s is refused with %s by rule %s: %s", call->op,
+                       tc_error_kind_name(found.kind), found.rule, found.message);
+    if (status != TC_OK && status != TC_INVALID)
+        return tc_fail(b->error, "%s", found.message);
+    if (status == TC_OK && expected && all_known)
+        return tc_fail(b->error, "this call of %s is valid, yet the step expects %s", call->op,
+                       tc_error_kind_name(expected));
+    if (expected)
+        *types = (tc_types){0};
+    return TC_OK;
+}
+
+static tc_status infer_declared(tc_builder *b, tc_step *step) {
+    tc_types types;
+    tc_error found;
+    if (step->error)
+        return TC_OK;
+    if (tc_infer(tc_declared_call(step->call, b->arena), b->arena, &types, &found) != TC_OK)
+        return b->loaded->program.tests_inference ? tc_fail(b->error, "%s", found.message) : TC_OK;
+    step->inferred = types.items;
+    for (int32_t i = 0; i < types.count; i++)
+        step->outputs.items[i]->declared = types.items[i];
+    return TC_OK;
+}
+
+/* ---- Plain calls ---- */
+
+static void share_storage(const tc_call *call, int32_t index, tc_node *output) {
+    const tc_op *op = tc_op_find(call->op);
+    const char *viewed = op->outputs[tc_output_port(op, call->output_count, index)].view;
+    const tc_tensor *target = tc_inplace_target(call, index);
+    const tc_tensor *base = target || !viewed ? target : tc_call_tensor(call, viewed);
+    if (!base)
+        return;
+    output->storage = tc_node_of(base)->storage;
+    output->storage->writes += target != NULL;
+    output->version = output->storage->writes;
+}
+
+static tc_status add_outputs(tc_builder *b, int32_t index, const tc_types *types) {
+    tc_step *step = &b->loaded->program.steps[index];
+    bool differentiable = has_input_needing_gradient(step->call);
+    for (int32_t i = 0; i < types->count; i++) {
+        tc_value *value;
+        TC_TRY(tc_add_value(b, NULL, &types->items[i], &value));
+        value->needs_gradient = differentiable && tc_dtype_is_inexact(value->tensor.type.dtype);
+        tc_node_of(value)->producer = index;
+        share_storage(step->call, i, tc_node_of(value));
+        step->outputs.items[i] = value;
+    }
+    return TC_OK;
+}
+
+/* ---- Compositions ---- */
+
+typedef struct composition {
+    tc_composer composer;
+    tc_builder *builder;
+    tc_step whole;
+    tc_status status;
+} composition;
+
+static const tc_tensor *add_part(tc_composer *composer, tc_call *part, int32_t yields) {
+    composition *c = (composition *)composer;
+    tc_values outputs = {0};
+    if (c->status == TC_OK)
+        c->status = tc_add_call(c->builder, part,
+                                yields == TC_INTERMEDIATE ? TC_NO_ERROR : c->whole.error, &outputs);
+    for (int32_t i = 0; i < outputs.count && yields != TC_INTERMEDIATE; i++)
+        c->whole.outputs.items[yields + i] = outputs.items[i];
+    /* After a failure the parts still come, and any tensor will do for them. */
+    return outputs.count ? &outputs.items[0]->tensor : part->inputs[0].tensors[0];
+}
+
+static tc_status add_parts(tc_builder *b, int32_t index) {
+    tc_program *program = &b->loaded->program;
+    composition c = {{b->arena, add_part}, b, program->steps[index], TC_OK};
+    int32_t outer = b->whole;
+    b->whole = index;
+    tc_compose(c.whole.call, &c.composer);
+    b->whole = outer;
+    program->steps[index].parts = program->step_count - index - 1;
+    return c.status;
+}
+
+tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_values *outputs) {
+    tc_types types;
+    int32_t index;
+    TC_TRY(check_inputs(b, call));
+    TC_TRY(verify(b, call, error, &types));
+    tc_call_set_outputs(call, b->arena, types.count);
+    tc_values made = {types.count, TC_NEW(b->arena, tc_value *, types.count)};
+    TC_TRY(tc_add_step(b, (tc_step){.call = call, .outputs = made, .error = error}, &index));
+    TC_TRY(tc_is_composed(call) ? add_parts(b, index) : add_outputs(b, index, &types));
+    TC_TRY(infer_declared(b, &b->loaded->program.steps[index]));
+    *outputs = made;
+    return TC_OK;
+}
+
+/* A part's result is needed if a step outside its composition reads it, and the composition's
+ * own outputs do not include it. Only a backward pass does that. */
+static const tc_tensor *save_producer(void *context, const tc_tensor *tensor) {
+    tc_case *loaded = context;
+    int32_t producer = tc_node_of(tensor)->producer;
+    int32_t whole = producer < 0 ? -1 : loaded->notes[producer].whole;
+    const tc_step *composed = whole < 0 ? NULL : &loaded->program.steps[whole];
+    if (!composed || !composed->call)
+        return tensor;
+    for (int32_t i = 0; i < composed->outputs.count; i++)
+        if (&composed->outputs.items[i]->tensor == tensor)
+            return tensor;
+    loaded->program.steps[producer].saved = true;
+    return tensor;
+}
+
+void tc_mark_saved_parts(tc_builder *b) {
+    const tc_program *program = &b->loaded->program;
+    for (int32_t i = 0; i < program->step_count; i++)
+        if (b->loaded->notes[i].forward >= 0)
+            tc_call_map(program->steps[i].call, b->arena, save_producer, b->loaded);
+}

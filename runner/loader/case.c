@@ -1,0 +1,112 @@
+/* Reads one case. */
+#include "loader/builder.h"
+
+#include <tc/rules.h>
+
+static tc_status read_pin(tc_builder *b, const tc_json *json) {
+    if (json->kind == TC_JSON_NULL)
+        return tc_names_get(&b->names, json->key)
+                   ? tc_json_fail(json, b->error,
+                                  "the pin says that %s does not exist, but it does", json->key)
+                   : TC_OK;
+    tc_pin pin = {.json = json};
+    const tc_json *member;
+    TC_TRY(tc_json_keys(json, TC_KEYS("dtype", "shape", "data", "rtol", "atol", "static_shape"),
+                        b->error));
+    TC_TRY(tc_find_name(b, json, json->key, (tc_value **)&pin.value));
+    TC_TRY(tc_json_require(json, "dtype", &member, b->error));
+    TC_TRY(tc_json_dtype(member, &pin.type.dtype, b->error));
+    TC_TRY(tc_json_require(json, "shape", &member, b->error));
+    TC_TRY(tc_read_shape(member, 0, &pin.type, b->error));
+    TC_TRY(tc_json_element(tc_json_get(json, "rtol"), TC_FLOAT64, &pin.rtol, b->error));
+    TC_TRY(tc_json_element(tc_json_get(json, "atol"), TC_FLOAT64, &pin.atol, b->error));
+    if ((member = tc_json_get(json, "data")))
+        TC_TRY(tc_read_data(b, member, &pin.type, &pin.data));
+    if ((member = tc_json_get(json, "static_shape"))) {
+        tc_type declared = pin.type;
+        TC_TRY(tc_read_shape(member, TC_UNKNOWN_DIM, &declared, b->error));
+        if (!tc_type_equal(&declared, &pin.value->declared))
+            return tc_json_fail(member, b->error, "the pin says %s, but inference gives %s",
+                                tc_type_text(b->arena, &declared),
+                                tc_type_text(b->arena, &pin.value->declared));
+    }
+    TC_PUSH(b->arena, b->loaded->pins, b->loaded->pin_count, pin);
+    return TC_OK;
+}
+
+static tc_status read_covers(tc_builder *b, const tc_json *covers) {
+    TC_TRY(tc_json_expect(covers, TC_JSON_ARRAY, b->error));
+    for (int32_t i = 0; covers && i < covers->count; i++) {
+        const tc_json *rule = &covers->items[i];
+        TC_TRY(tc_json_expect(rule, TC_JSON_STRING, b->error));
+        if (!tc_rule_text(b->arena, rule->text))
+            return tc_json_fail(rule, b->error, "the spec has no rule \"%.80s\"", rule->text);
+    }
+    b->loaded->covers = covers;
+    return TC_OK;
+}
+
+static tc_status read_mode(tc_builder *b, const tc_json *json) {
+    const char *names[TC_MODE_COUNT + 1] = {0};
+    for (int mode = 0; mode < TC_MODE_COUNT; mode++)
+        names[mode] = tc_mode_name((tc_mode)mode);
+    int only = -1;
+    TC_TRY(tc_json_choice(json, "mode", names, &only, b->error));
+    for (int mode = 0; mode < TC_MODE_COUNT; mode++)
+        b->loaded->modes[mode] = only < 0 || only == mode;
+    return TC_OK;
+}
+
+static tc_status read_case(tc_builder *b, const tc_json *json) {
+    const tc_json *steps;
+    const tc_json *expect = tc_json_get(json, "expect");
+    TC_TRY(read_mode(b, tc_json_get(json, "mode")));
+    TC_TRY(read_covers(b, tc_json_get(json, "covers")));
+    TC_TRY(tc_json_bool(tc_json_get(json, "misaligned_outputs"),
+                        &b->loaded->program.misaligned_outputs, b->error));
+    TC_TRY(tc_read_tensors(b, tc_json_get(json, "tensors")));
+    TC_TRY(tc_json_require(json, "steps", &steps, b->error));
+    TC_TRY(tc_json_expect(steps, TC_JSON_ARRAY, b->error));
+    bool calls_an_op = false;
+    for (int32_t i = 0; i < steps->count; i++) {
+        if (steps->items[i].kind != TC_JSON_NULL)
+            TC_TRY(tc_read_step(b, &steps->items[i]));
+        calls_an_op = calls_an_op || tc_json_get(&steps->items[i], "op");
+    }
+    if (!calls_an_op)
+        return tc_json_fail(steps, b->error, "no step calls an op, so the case tests nothing");
+    tc_mark_saved_parts(b);
+    TC_TRY(tc_json_expect(expect, TC_JSON_OBJECT, b->error));
+    for (int32_t i = 0; expect && i < expect->count; i++)
+        TC_TRY(read_pin(b, &expect->items[i]));
+    return TC_OK;
+}
+
+void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error) {
+    if (at)
+        tc_json_blame(at, error);
+    tc_error_printf(error, "%s (in case %s)", error->message, loaded->entry->id);
+}
+
+tc_status tc_load_case(const tc_entry *entry, tc_arena *arena, tc_case *loaded, tc_error *error) {
+    *loaded = (tc_case){.entry = entry};
+    tc_builder b = {
+        .loaded = loaded, .arena = arena, .error = error, .names = {arena}, .whole = -1};
+    tc_json json = *entry->json;
+    tc_json *members = tc_arena_copy(arena, json.items, (size_t)json.count * sizeof *members);
+    json.items = members;
+    tc_status status = TC_OK;
+    for (int32_t i = 0; i < json.count && status == TC_OK; i++) {
+        const tc_json *member = &entry->json->items[i];
+        bool is_literal = member == tc_json_get(entry->json, "matrix") ||
+                          member == tc_json_get(entry->json, "name") ||
+                          member == tc_json_get(entry->json, "about");
+        if (!is_literal)
+            status = tc_substitute(entry->matrix, entry->combination, arena, &members[i], error);
+    }
+    if (status == TC_OK)
+        status = read_case(&b, &json);
+    if (status != TC_OK)
+        tc_blame_case(loaded, NULL, error);
+    return status;
+}

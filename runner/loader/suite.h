@@ -1,0 +1,81 @@
+/* Case files: finding them, listing their cases, and turning one case into a program. */
+#ifndef TC_SUITE_H
+#define TC_SUITE_H
+
+#include "loader/matrix.h"
+#include "program/program.h"
+
+#include <tc/report.h>
+
+typedef enum tc_tier { TC_TIER_QUICK, TC_TIER_FULL, TC_TIER_HUGE } tc_tier;
+extern const char *const tc_tier_names[]; /* ends with NULL */
+
+/* One combination of one case in a file. */
+typedef struct tc_entry {
+    const char *id, *name, *about;
+    tc_tier tier;
+    const tc_json *json;
+    const tc_matrix *matrix;
+    int32_t combination;
+} tc_entry;
+
+/* Starts as {arena}. */
+typedef struct tc_suite {
+    tc_arena *arena;
+    tc_entry *entries;
+    size_t count;
+    tc_names ids;
+    uint64_t digest;
+} tc_suite;
+
+/* Adds a file, or every .json file below a folder in the order of their names. */
+tc_status tc_suite_add(tc_suite *suite, const char *path, tc_error *error);
+
+/* `*` stands for any text and `?` for any byte. A backslash makes the next one plain, and so are
+ * brackets always, since ids are full of them. */
+bool tc_glob_matches(const char *glob, const char *text);
+/* A glob that matches only `text`. */
+const char *tc_glob_quote(tc_arena *arena, const char *text);
+/* True if the glob matches the id, or the name without its matrix. */
+bool tc_entry_matches(const tc_entry *entry, const char *glob);
+
+typedef struct tc_pin {
+    const tc_json *json;
+    const tc_value *value;
+    tc_type type;
+    const void *data; /* may be NULL */
+    double rtol, atol;
+} tc_pin;
+
+/* What the loader knows of a step beyond what the worker needs. */
+typedef struct tc_step_note {
+    const tc_json *json; /* the step of the file that it comes from */
+    int32_t whole;       /* the step that it is a part of, or -1 */
+    int32_t forward;     /* the step that it computes the gradient of, or -1 */
+    bool differentiated; /* a backward pass went through it */
+    bool unused_outputs; /* and found some output without a gradient */
+    bool freed;          /* and did not retain the graph */
+} tc_step_note;
+
+typedef struct tc_case {
+    const tc_entry *entry;
+    tc_program program;
+    tc_step_note *notes; /* per step */
+    tc_pin *pins;
+    int32_t pin_count;
+    const tc_json *covers; /* a list of rule ids, or NULL */
+    bool modes[TC_MODE_COUNT];
+} tc_case;
+
+/* Validates the case and builds its program, with the backward pass appended. */
+tc_status tc_load_case(const tc_entry *entry, tc_arena *arena, tc_case *loaded, tc_error *error);
+
+/* Opens an error that is already set with its place, and closes it with the case's id. */
+void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error);
+
+/* "y: float32[2,3] = concat(x=[a, b], axis=0)" */
+const char *tc_step_text(tc_arena *arena, const tc_step *step);
+/* The whole program, as `explain` prints it. */
+void tc_append_program(tc_text *text, const tc_case *loaded);
+
+#endif

@@ -1,0 +1,26 @@
+#include "program/program.h"
+
+static const tc_tensor *as_declared(void *arena, const tc_tensor *tensor) {
+    tc_tensor declared = tc_tensor_of(&tc_value_of(tensor)->declared, NULL);
+    return tc_arena_copy(arena, &declared, sizeof declared);
+}
+
+tc_call *tc_declared_call(const tc_call *call, tc_arena *arena) {
+    return tc_call_map(call, arena, as_declared, arena);
+}
+
+void *tc_source_elements(const tc_source *source, const tc_type *type, tc_arena *arena) {
+    if (source->data)
+        return (void *)source->data;
+    void *elements = tc_arena_try(arena, tc_bytes(type));
+    if (elements)
+        tc_fill_range(&source->fill, type->dtype, 0, tc_numel(type), elements);
+    return elements;
+}
+
+const void *tc_poison(tc_dtype dtype) {
+    /* 0x7FFA opens a NaN in all four floats. An integer's is no edge value of any width. */
+    static const uint64_t nans[] = {0x7FFA7FFA7FFA7FFA, 0x7FFA7FFA7FFA7FFA};
+    static const uint64_t integer = 0xA5A5A5A5A5A5A5A5;
+    return tc_dtype_is_inexact(dtype) ? nans : &integer;
+}

@@ -1,0 +1,173 @@
+/* Runs a program on the backend, call by call. */
+#include "worker/session.h"
+
+typedef struct binding {
+    tc_session *session;
+    tc_status status;
+    tc_error *error;
+} binding;
+
+/* A source is made when a call first needs it. */
+static tc_status hold_value(tc_session *s, const tc_value *value, tc_error *error) {
+    const tc_source *source = value->source;
+    if (s->held[value->id])
+        return TC_OK;
+    if (!source)
+        return tc_fail(error, "%s was never made", value->name);
+    const tc_held *like = source->like ? s->held[source->like->id] : NULL;
+    const tc_type *type = like ? &like->tensor.type : &value->tensor.type;
+    tc_arena scratch = {0};
+    const void *elements = tc_source_elements(source, type, &scratch);
+    tc_status status = elements ? tc_hold(s, TC_ROLE_SOURCE, value->name, type, source->layout,
+                                          elements, &s->held[value->id], error)
+                                : tc_fail(error, "no memory for %s", value->name);
+    tc_arena_free(&scratch);
+    return status == TC_OK ? TC_OK : TC_FAILED;
+}
+
+static const tc_tensor *bind_tensor(void *context, const tc_tensor *tensor) {
+    binding *b = context;
+    const tc_value *value = tc_value_of(tensor);
+    if (b->status == TC_OK)
+        b->status = hold_value(b->session, value, b->error);
+    if (b->status != TC_OK)
+        return tensor;
+    tensor = &b->session->held[value->id]->tensor;
+    if (!tc_is_contiguous(tensor) && !(b->session->backend->flags & TC_STRIDED_INPUTS))
+        b->status = tc_unsupported(b->error, "the backend takes no strided inputs");
+    return tensor;
+}
+
+/* The step's call on the tensors that the backend holds. */
+static tc_status bind_call(tc_hosted_call *h, tc_error *error) {
+    tc_arena *arena = &h->session->arena;
+    binding b = {h->session, TC_OK, error};
+    h->call = *tc_call_map(h->step->call, arena, bind_tensor, &b);
+    const tc_op *op = tc_op_find(h->call.op);
+    for (int32_t i = 0; i < h->call.input_count; i++) {
+        const tc_tensor **tensors = (const tc_tensor **)h->call.inputs[i].tensors;
+        for (int32_t j = 0; j < h->call.inputs[i].count && (op->inputs[i].flags & TC_META); j++) {
+            tc_tensor meta = tc_tensor_of(&tensors[j]->type, NULL);
+            tensors[j] = tc_arena_copy(arena, &meta, sizeof meta);
+        }
+    }
+    return b.status;
+}
+
+/* Whether the backend can be asked what this step asks. */
+static tc_status prepare(tc_hosted_call *h, tc_error *error) {
+    const tc_session *s = h->session;
+    const tc_checks *checks = s->backend->checks;
+    if (h->step->error && !checks)
+        return tc_unsupported(error, "the backend does not verify arguments");
+    if (s->program.tests_inference && !(checks && checks->infer))
+        return tc_unsupported(error, "the backend does not infer shapes");
+    TC_TRY(bind_call(h, error));
+    return s->backend->supports(s->backend->context, &h->call, error);
+}
+
+static void ask_inference(tc_session *s, const tc_step *step) {
+    const tc_checks *checks = s->backend->checks;
+    if (!checks || !checks->infer || !step->inferred)
+        return;
+    tc_answer answer = {0};
+    tc_type *types = TC_NEW(&s->arena, tc_type, step->outputs.count);
+    for (int32_t i = 0; i < step->outputs.count; i++)
+        types[i].dtype = TC_UNDEFINED; /* so that a type left unset shows */
+    answer.status = checks->infer(s->backend->context, tc_declared_call(step->call, &s->arena),
+                                  types, &answer.error);
+    tc_text payload = {&s->arena};
+    tc_text_append(&payload, &answer, sizeof answer);
+    tc_text_append(&payload, types, (size_t)step->outputs.count * sizeof *types);
+    tc_emit(s, TC_EVENT_INFERRED, 0, payload.data, payload.length);
+    tc_flush(s);
+}
+
+static const tc_tensor *check_input(void *context, const tc_tensor *tensor) {
+    binding *b = context;
+    tc_storage *storage = b->session->held[tc_value_of(tensor)->id]->storage;
+    if (b->status == TC_OK && storage->checked != b->session->step)
+        b->status = tc_check_storage(b->session, storage, NULL, b->error);
+    return tensor;
+}
+
+static tc_status check_memory(tc_hosted_call *h, tc_error *error) {
+    tc_session *s = h->session;
+    TC_TRY(tc_wait(s, error));
+    for (int32_t i = 0; i < h->call.output_count; i++)
+        if (h->outputs[i] && h->outputs[i]->written)
+            TC_TRY(tc_check_storage(s, h->outputs[i]->storage, h->outputs[i], error));
+    binding b = {s, TC_OK, error};
+    tc_call_map(h->step->call, &s->arena, check_input, &b);
+    return b.status;
+}
+
+static void send_output(tc_session *s, int32_t index, const tc_held *held) {
+    tc_output_header header = {held->tensor.type, held->poisoned};
+    tc_emit(s, TC_EVENT_OUTPUT, index, &header, sizeof header);
+    tc_arena scratch = {0};
+    size_t size = tc_dtype_size(header.type.dtype);
+    int64_t count = tc_numel(&header.type);
+    int64_t most = (int64_t)(TC_MAX_PIECE / size);
+    void *piece = tc_arena_alloc(&scratch, (size_t)(count < most ? count : most) * size);
+    for (int64_t first = 0; first < count; first += most) {
+        int64_t taken = count - first < most ? count - first : most;
+        tc_gather(held, first, taken, piece);
+        tc_emit(s, TC_EVENT_DATA, index, piece, (size_t)taken * size);
+    }
+    tc_arena_free(&scratch);
+}
+
+static tc_status run(tc_hosted_call *h, tc_error *error) {
+    tc_session *s = h->session;
+    ask_inference(s, h->step);
+    h->call.host = &tc_host_services;
+    tc_status status = s->backend->run(s->backend->context, &h->call, error);
+    if (status != TC_OK && status != TC_INVALID)
+        return status;
+    tc_error trouble = {0};
+    if (check_memory(h, &trouble) != TC_OK) {
+        *error = trouble;
+        return TC_FAILED;
+    }
+    for (int32_t i = 0; i < h->call.output_count && status == TC_OK && !s->stopped; i++) {
+        if (h->outputs[i] && h->call.wanted[i])
+            send_output(s, i, h->outputs[i]);
+        s->held[h->step->outputs.items[i]->id] = h->outputs[i];
+    }
+    return status;
+}
+
+/* False if the backend will not take the call whole, and its parts are to be tried. */
+static bool run_call(tc_session *s, int32_t index) {
+    const tc_step *step = &s->program.steps[index];
+    tc_hosted_call h = {.session = s, .step = step};
+    h.outputs = TC_NEW(&s->arena, tc_held *, step->outputs.count);
+    s->step = index;
+    tc_emit(s, TC_EVENT_BEGIN, 0, NULL, 0);
+    tc_flush(s);
+
+    tc_answer answer = {0};
+    answer.status = prepare(&h, &answer.error);
+    if (answer.status == TC_UNSUPPORTED && step->parts)
+        return false;
+    if (answer.status == TC_OK) {
+        answer.error = (tc_error){0};
+        answer.status = run(&h, &answer.error);
+    }
+    tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
+    s->stopped = s->stopped || answer.status != (step->error ? TC_INVALID : TC_OK);
+    return true;
+}
+
+void tc_execute(tc_session *s) {
+    s->held = TC_NEW(&s->arena, tc_held *, s->program.values.count);
+    int32_t taken_until = 0; /* the end of the parts of the last call that was taken whole */
+    for (int32_t i = 0; i < s->program.step_count && !s->stopped; i++) {
+        const tc_step *step = &s->program.steps[i];
+        if (!step->call || (i < taken_until && !step->saved))
+            continue;
+        if (run_call(s, i) && step->parts)
+            taken_until = i + 1 + step->parts;
+    }
+}

@@ -1,0 +1,186 @@
+/* The allocator that a backend sees. It trusts none of its arguments. */
+#include "worker/session.h"
+
+static const size_t max_scratch_bytes = (size_t)1 << 33;
+
+static tc_hosted_call *hosted(const tc_call *call) {
+    return (tc_hosted_call *)call;
+}
+
+static tc_layout layout_of(const tc_session *s) {
+    return s->program.misaligned_outputs ? TC_LAYOUT_MISALIGNED : TC_LAYOUT_DENSE;
+}
+
+static bool is_concrete(const tc_type *type) {
+    return type && tc_type_is_within_limits(type) && tc_type_is_known(type);
+}
+
+/* True if output `index` may be made now, with this type. */
+static bool admit(tc_hosted_call *h, int32_t index, const tc_type *type) {
+    tc_session *s = h->session;
+    if (h->step->error) {
+        tc_violate(s, TC_NOT_REFUSED, "went on to make an output");
+        return false;
+    }
+    if (index < 0 || index >= h->call.output_count) {
+        tc_violate(s, TC_MISUSE, "made output %d of a call that has %d", index,
+                   h->call.output_count);
+        return false;
+    }
+    const tc_value *value = h->step->outputs.items[index];
+    if (h->outputs[index]) {
+        tc_violate(s, TC_MISUSE, "made %s twice", value->name);
+        return false;
+    }
+    if (!is_concrete(type) || !tc_type_compatible(type, &value->tensor.type) ||
+        tc_numel(type) > TC_MAX_RANK * TC_MAX_TENSOR_ELEMENTS) {
+        tc_violate(s, TC_WRONG_TYPE, "%s is %s; it should be %s", value->name,
+                   type ? tc_type_text(&s->arena, type) : "untyped",
+                   tc_type_text(&s->arena, &value->tensor.type));
+        return false;
+    }
+    return true;
+}
+
+static tc_held *share(tc_session *s, const tc_tensor *base) {
+    tc_held *held = tc_arena_copy(&s->arena, base, sizeof *held);
+    held->written = held->poisoned = false;
+    return held;
+}
+
+static const tc_tensor *output(const tc_call *call, int32_t index, const tc_type *type) {
+    tc_hosted_call *h = hosted(call);
+    tc_session *s = h->session;
+    if (!admit(h, index, type))
+        return NULL;
+    const tc_tensor *target = tc_inplace_target(call, index);
+    tc_held *held;
+    tc_error error;
+    if (target) {
+        held = share(s, target);
+        held->written = true;
+    } else if (tc_hold(s, TC_ROLE_OUTPUT, h->step->outputs.items[index]->name, type, layout_of(s),
+                       NULL, &held, &error) != TC_OK) {
+        return NULL;
+    }
+    h->outputs[index] = held;
+    return &held->tensor;
+}
+
+static bool may_view(const tc_call *call, int32_t index, const tc_tensor *base) {
+    const tc_op *op = tc_op_find(call->op);
+    const char *name = op->outputs[tc_output_port(op, call->output_count, index)].view;
+    const tc_input *input = name && !call->inplace ? tc_call_list(call, name) : NULL;
+    for (int32_t i = 0; input && i < input->count; i++)
+        if (input->tensors[i] == base)
+            return true;
+    return false;
+}
+
+static bool stays_within(const tc_tensor *view, int64_t first, const tc_tensor *base) {
+    if (view->type.dtype != base->type.dtype || first < 0 || first >= tc_span(base))
+        return false;
+    int64_t room = tc_span(base) - 1 - first; /* elements left after the view's first */
+    for (int d = 0; d < view->type.rank; d++) {
+        int64_t steps = view->type.shape[d] - 1;
+        if (steps && (view->strides[d] < 0 || view->strides[d] > room / steps))
+            return false;
+        room -= steps * view->strides[d];
+    }
+    return true;
+}
+
+static const tc_tensor *view(const tc_call *call, int32_t index, const tc_tensor *base,
+                             const tc_type *type, const int64_t *strides, int64_t first) {
+    tc_hosted_call *h = hosted(call);
+    tc_session *s = h->session;
+    if (!admit(h, index, type))
+        return NULL;
+    const char *name = h->step->outputs.items[index]->name;
+    if (!may_view(call, index, base) || (!strides && type->rank)) {
+        tc_violate(s, TC_MISUSE, "%s may not be a view of that tensor", name);
+        return NULL;
+    }
+    tc_held *held = share(s, base);
+    held->tensor = tc_tensor_of(type, base->memory);
+    held->tensor.offset = base->offset;
+    if (tc_numel(type) > 0) {
+        tc_tensor strided = held->tensor;
+        for (int d = 0; d < type->rank; d++)
+            strided.strides[d] = strides[d];
+        if (!stays_within(&strided, first, base) ||
+            !(tc_is_contiguous(&strided) || (s->backend->flags & TC_STRIDED_INPUTS))) {
+            tc_violate(s, TC_MISUSE, "the view %s leaves its input, or is strided undeclared",
+                       name);
+            return NULL;
+        }
+        if (!tc_is_contiguous(&strided))
+            held->tensor = strided;
+        held->tensor.offset += (size_t)first * tc_dtype_size(type->dtype);
+    }
+    h->outputs[index] = held;
+    return &held->tensor;
+}
+
+static const tc_tensor *adopt(const tc_call *call, int32_t index, const tc_type *type,
+                              void *memory) {
+    tc_hosted_call *h = hosted(call);
+    if (!admit(h, index, type))
+        return NULL;
+    const char *name = h->step->outputs.items[index]->name;
+    if (!h->session->backend->memory || !memory || tc_inplace_target(call, index)) {
+        tc_violate(h->session, TC_MISUSE,
+                   "%s cannot be adopted: that takes a memory table, a "
+                   "handle and an output that is not in place",
+                   name);
+        return NULL;
+    }
+    h->outputs[index] = tc_hold_foreign(h->session, name, type, memory);
+    return h->outputs[index] ? &h->outputs[index]->tensor : NULL;
+}
+
+static const tc_tensor *allocate(const tc_call *call, const tc_type *type) {
+    tc_session *s = hosted(call)->session;
+    if (!is_concrete(type)) {
+        tc_violate(s, TC_MISUSE, "asked for scratch of a malformed type");
+        return NULL;
+    }
+    tc_held *held;
+    tc_error error;
+    const char *label = tc_format(&s->arena, "its scratch %s", tc_type_text(&s->arena, type));
+    if (tc_bytes(type) > max_scratch_bytes ||
+        tc_hold(s, TC_ROLE_SCRATCH, label, type, layout_of(s), NULL, &held, &error) != TC_OK)
+        return NULL;
+    tc_emit(s, TC_EVENT_ALLOCATED, s->scratch_count, type, sizeof *type);
+    TC_PUSH(&s->arena, s->scratch, s->scratch_count, held);
+    return &held->tensor;
+}
+
+static void release(const tc_call *call, const tc_tensor *scratch) {
+    tc_session *s = hosted(call)->session;
+    int32_t number = s->scratch_count - 1;
+    while (number >= 0 && &s->scratch[number]->tensor != scratch)
+        number--;
+    if (number < 0 || s->scratch[number]->storage->place == TC_FREED) {
+        tc_violate(s, TC_BAD_RELEASE,
+                   number < 0 ? "released a tensor that is not its scratch"
+                              : "released its scratch twice");
+        return;
+    }
+    tc_held *held = s->scratch[number];
+    tc_answer answer = {.status = TC_FAILED};
+    if (tc_wait(s, &answer.error) != TC_OK ||
+        tc_check_storage(s, held->storage, held, &answer.error) != TC_OK) {
+        tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
+        s->stopped = true;
+    }
+    tc_free_storage(s, held->storage);
+    tc_emit(s, TC_EVENT_RELEASED, number, NULL, 0);
+}
+
+const tc_host tc_host_services = {.size = sizeof(tc_host),
+                                  .output = output,
+                                  .view = view,
+                                  .adopt = adopt,
+                                  .allocate = allocate,
+                                  .release = release};

@@ -1,0 +1,163 @@
+/* Opens the backend, then answers the runner case by case. */
+#include "worker/session.h"
+#include "worker/worker.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* The backend's tables with every field of this ABI version: those that it predates are zero. */
+typedef struct tables {
+    tc_backend backend;
+    tc_memory memory;
+    tc_checks checks;
+} tables;
+
+static int connect_to(const char *path) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    int runner = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (runner >= 0 && connect(runner, (struct sockaddr *)&address, sizeof address) != 0) {
+        close(runner);
+        return -1;
+    }
+    return runner;
+}
+
+static bool receive_all(int socket, void *bytes, size_t count) {
+    for (size_t got = 0; got < count;) {
+        ssize_t more = read(socket, (char *)bytes + got, count - got);
+        if (more == 0 || (more < 0 && errno != EINTR))
+            return false;
+        got += more > 0 ? (size_t)more : 0;
+    }
+    return true;
+}
+
+static tc_status load(const char *path, tc_backend_opener *opener, tc_error *error) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return tc_fail(error, "%s", dlerror());
+    *(void **)opener = dlsym(library, "tc_backend_open");
+    return *opener
+               ? TC_OK
+               : tc_fail(error, "%s is not a backend: it does not export tc_backend_open", path);
+}
+
+/* `table` opens with its size. */
+static void *widened(void *to, size_t size, const void *table) {
+    size_t given = table ? *(const size_t *)table : 0;
+    return table ? memcpy(to, table, given < size ? given : size) : NULL;
+}
+
+static tc_status take_tables(const tc_backend *given, tables *t, tc_error *error) {
+    if (!given || !TC_HAS(tc_backend, given, abi_version) || given->abi_version == 0)
+        return tc_fail(error, "tc_backend_open gave no tc_backend with a size and an ABI version");
+    if (given->abi_version > TC_ABI_VERSION)
+        return tc_fail(error,
+                       "it was built for ABI version %u, and this runner knows up to %d; "
+                       "use a newer runner",
+                       given->abi_version, TC_ABI_VERSION);
+    const tc_backend *b = widened(&t->backend, sizeof t->backend, given);
+    const tc_memory *m = t->backend.memory = widened(&t->memory, sizeof t->memory, b->memory);
+    t->backend.checks = widened(&t->checks, sizeof t->checks, b->checks);
+    if (!b->name || !b->supports || !b->run)
+        return tc_fail(error, "its tc_backend lacks `name`, `supports` or `run`");
+    if (m && !(m->allocate && m->release && m->upload && m->download && m->wait))
+        return tc_fail(error, "its tc_memory lacks one of the five functions");
+    if ((unsigned)b->profile > TC_PROFILE_PRECISE)
+        return tc_fail(error, "it claims the unknown profile %d", (int)b->profile);
+    return TC_OK;
+}
+
+static tc_status open_backend(int argc, char **argv, tc_backend_opener opener, tc_arena *arena,
+                              tables *t, tc_error *error) {
+    tc_option *options = NULL;
+    tc_setup *setup = TC_NEW(arena, tc_setup, 1);
+    for (int i = 3; i < argc; i++) {
+        size_t length = strcspn(argv[i], "=");
+        tc_option option = {tc_format(arena, "%.*s", (int)length, argv[i]),
+                            argv[i] + length + (argv[i][length] == '=')};
+        TC_PUSH(arena, options, setup->option_count, option);
+    }
+    setup->size = sizeof *setup;
+    setup->abi_version = TC_ABI_VERSION;
+    setup->options = options;
+    if (!opener)
+        TC_TRY(load(argv[2], &opener, error));
+    const tc_backend *given = NULL;
+    TC_TRY(opener(setup, &given, error));
+    return take_tables(given, t, error);
+}
+
+static void introduce(const tables *t, tc_hello *hello) {
+    const tc_backend *b = &t->backend;
+    hello->abi_version = b->abi_version;
+    hello->flags = b->flags;
+    hello->profile = b->profile;
+    hello->checked_by_sdk = t->checks.by_sdk;
+    snprintf(hello->name, sizeof hello->name, "%s", b->name ? b->name : "");
+    snprintf(hello->version, sizeof hello->version, "%s", b->version ? b->version : "");
+    snprintf(hello->device, sizeof hello->device, "%s", b->device ? b->device : "");
+    snprintf(hello->driver, sizeof hello->driver, "%s", b->driver ? b->driver : "");
+}
+
+/* False when the runner has hung up, or sent something else than a program. */
+static bool serve_case(const tc_backend *backend, int runner) {
+    tc_event request;
+    if (!receive_all(runner, &request, sizeof request) || request.kind != TC_EVENT_PROGRAM)
+        return false;
+    tc_session s = {.backend = backend, .socket = runner, .step = TC_NO_STEP};
+    s.unsent.arena = &s.arena;
+    tc_error error;
+    void *bytes = tc_arena_try(&s.arena, request.bytes);
+    bool received = bytes && receive_all(runner, bytes, request.bytes) &&
+                    tc_decode_program(bytes, request.bytes, &s.arena, &s.program, &error) == TC_OK;
+    if (received) {
+        tc_watch_faults(&s);
+        tc_execute(&s);
+        tc_watch_faults(NULL);
+        tc_flush(&s);
+        for (size_t i = 0; i < s.storage_count; i++)
+            tc_free_storage(&s, s.storages[i]);
+        fflush(NULL); /* what the backend printed belongs to this case */
+        tc_emit(&s, TC_EVENT_END, 0, NULL, 0);
+        tc_flush(&s);
+    }
+    tc_arena_free(&s.arena);
+    return received;
+}
+
+int tc_worker_main(int argc, char **argv, tc_backend_opener opener) {
+    int runner = argc >= 3 ? connect_to(argv[1]) : -1;
+    if (runner < 0) {
+        fputs("This program is started by conformance-runner, which it could not reach.\n", stderr);
+        return 2;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a hung backend must not outlive the run */
+    setvbuf(stdout, NULL, _IOLBF, 0); /* its last words must not die in a buffer */
+
+    tc_arena arena = {0};
+    tables t = {0};
+    tc_hello hello = {0};
+    hello.opened.status = open_backend(argc, argv, opener, &arena, &t, &hello.opened.error);
+    introduce(&t, &hello);
+    tc_text greeting = {&arena};
+    tc_put_event(&greeting, (tc_event){.kind = TC_EVENT_HELLO, .bytes = sizeof hello}, &hello);
+
+    bool opened = hello.opened.status == TC_OK;
+    bool serving = tc_send_all(runner, greeting.data, greeting.length) && opened;
+    while (serving)
+        serving = serve_case(&t.backend, runner);
+    if (opened && t.backend.close)
+        t.backend.close(t.backend.context);
+    close(runner);
+    tc_arena_free(&arena);
+    return opened ? 0 : 3;
+}
