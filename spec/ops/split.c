@@ -55,7 +55,7 @@ static tc_status infer_split(tc_inference *inference) {
     int64_t rest;
     TC_TRY(infer_rest(inference, sections, length, &rest));
     for (int32_t i = 0; i < sections->count; i++) {
-        piece.shape[axis] = sections->ints[i] == -1 || length == 0 ? rest : sections->ints[i];
+        piece.shape[axis] = sections->ints[i] == -1 || length <= 0 ? rest : sections->ints[i];
         TC_TRY(tc_yield(inference, &piece));
     }
     return TC_OK;
@@ -119,7 +119,8 @@ const tc_op tc_split_ops[] = {
                   "The sections add up to the length of the axis. A -1 stands for the rest, which "
                   "must be at least 1.",
                   "If the axis has length 0, rule 4 is waived and every output has the shape of x.",
-                  "While `axis` or any section is still in a tensor, every dimension is unknown.",
+                  "While `axis` or any section is still in a tensor, every dimension is unknown. "
+                  "An axis of unknown length may be empty, so it leaves every section unknown.",
                   "x_grad is the concat of out_grad along `axis`."},
     },
     {

@@ -196,6 +196,37 @@ typedef struct tc_checks {
     tc_status (*infer)(void *context, const tc_call *call, tc_type *outputs, tc_error *error);
 } tc_checks;
 
+/* One step of a whole program. It names a tensor by its address: that of a feed, or of an earlier
+ * step's output, which has a type as inference sees it and no memory. */
+typedef struct tc_graph_step {
+    size_t size;
+    const tc_call *call; /* NULL for the backward pass */
+    int32_t output_count;
+    const tc_tensor *const *outputs; /* of the backward pass: the gradient of each leaf */
+    int32_t root_count;
+    const tc_tensor *const *roots, *const *seeds;
+    const tc_tensor *const *leaves; /* output_count feeds */
+} tc_graph_step;
+
+/* Valid calls, none of them in place, and at most one backward pass. */
+typedef struct tc_graph {
+    size_t size;
+    int32_t feed_count;
+    const tc_tensor *const *feeds;
+    const tc_type *feed_types;  /* as inference sees them */
+    const bool *needs_gradient; /* per feed */
+    int32_t step_count;
+    const tc_graph_step *const *steps;
+    /* Stands for the program in calls of its host. Its outputs are those of all steps, in order. */
+    const tc_call *results;
+} tc_graph;
+
+/* The `program` mode: the backend gets all steps at once, and builds the backward pass itself. */
+typedef struct tc_programs {
+    size_t size;
+    tc_status (*run)(void *context, const tc_graph *graph, tc_error *error);
+} tc_programs;
+
 /* ---- The backend ---- */
 
 typedef enum tc_profile {
@@ -225,8 +256,9 @@ typedef struct tc_backend {
     tc_status (*run)(void *context, const tc_call *call, tc_error *error);
     void (*close)(void *context); /* optional */
 
-    const tc_memory *memory; /* optional */
-    const tc_checks *checks; /* optional */
+    const tc_memory *memory;     /* optional */
+    const tc_checks *checks;     /* optional */
+    const tc_programs *programs; /* optional */
 } tc_backend;
 
 typedef struct tc_option {
