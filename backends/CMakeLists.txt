@@ -1,3 +1,4 @@
 add_subdirectory(sdk)
 add_subdirectory(openmp)
 add_subdirectory(cuda)
+add_subdirectory(python)

@@ -9,6 +9,17 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+static const char python_prefix[] = "python:";
+static const char python_option[] = "python=";
+
+/* The Python backends that have a name of their own. */
+static const struct {
+    const char *name, *object;
+} frameworks[] = {
+    {"paddle", "tensor_conformance.paddle_backend:PaddleBackend"},
+    {"torch", "tensor_conformance.torch_backend:TorchBackend"},
+};
+
 const char *tc_installed(tc_arena *arena, const char *relative) {
     char path[PATH_MAX] = {0};
     if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
@@ -33,6 +44,8 @@ tc_words tc_backend_names(tc_arena *arena) {
         free(files[i]);
     }
     free(files);
+    for (size_t i = 0; i < TC_COUNT(frameworks); i++)
+        TC_PUSH(arena, names.items, names.count, frameworks[i].name);
     return names;
 }
 
@@ -71,22 +84,63 @@ static tc_status split_launcher(tc_arena *arena, const char *launcher, tc_words 
     return TC_OK;
 }
 
+static const char *after_prefix(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* The MODULE:OBJECT that `backend` stands for, or NULL if it is a shared library. */
+static const char *python_object(const char *backend) {
+    for (size_t i = 0; i < TC_COUNT(frameworks); i++)
+        if (strcmp(backend, frameworks[i].name) == 0)
+            return frameworks[i].object;
+    return after_prefix(backend, python_prefix);
+}
+
+/* The package beside the runner comes first, since it is the one that matches the worker. */
+static void push_python_worker(const tc_command *command, tc_words *words) {
+    tc_arena *arena = command->arena;
+    const char *interpreter = "python3";
+    for (size_t i = 0; i < command->options.count; i++) {
+        const char *path = after_prefix(command->options.items[i], python_option);
+        interpreter = path ? path : interpreter;
+    }
+    const char *start = "import sys; sys.path.insert(0, sys.argv.pop(1)); "
+                        "from tensor_conformance.worker import main; main()";
+    const char *worker[] = {interpreter,
+                            "-uc",
+                            start,
+                            tc_installed(arena, TC_PRIVATE_DIR "/python"),
+                            tc_installed(arena, "bin/conformance-runner"),
+                            tc_installed(arena, TC_PRIVATE_DIR "/libtc-worker.so")};
+    for (size_t i = 0; i < TC_COUNT(worker); i++)
+        TC_PUSH(arena, words->items, words->count, worker[i]);
+}
+
 int tc_plan_launch(const tc_command *command, const char *backend, tc_launch *launch,
                    tc_error *error) {
     tc_arena *arena = command->arena;
     tc_words words = {0};
     tc_words arguments = {0};
-    const char *library;
+    const char *object = python_object(backend);
+    const char *library = NULL;
     if (command->launcher && split_launcher(arena, command->launcher, &words, error) != TC_OK)
         return TC_EXIT_USAGE;
-    if (find_library(arena, backend, &library, error) != TC_OK)
+    if (object && (*object == ':' || !strchr(object, ':'))) {
+        tc_error_printf(error, "a Python backend is named python:MODULE:OBJECT");
+        return TC_EXIT_USAGE;
+    }
+    if (object)
+        push_python_worker(command, &words);
+    else if (find_library(arena, backend, &library, error) == TC_OK)
+        TC_PUSH(arena, words.items, words.count,
+                tc_installed(arena, TC_PRIVATE_DIR "/conformance-worker"));
+    else
         return TC_EXIT_NOTHING;
-    TC_PUSH(arena, words.items, words.count,
-            tc_installed(arena, TC_PRIVATE_DIR "/conformance-worker"));
     TC_PUSH(arena, words.items, words.count, NULL);
-    TC_PUSH(arena, arguments.items, arguments.count, library);
+    TC_PUSH(arena, arguments.items, arguments.count, object ? object : library);
     for (size_t i = 0; i < command->options.count; i++)
-        TC_PUSH(arena, arguments.items, arguments.count, command->options.items[i]);
+        if (!object || !after_prefix(command->options.items[i], python_option))
+            TC_PUSH(arena, arguments.items, arguments.count, command->options.items[i]);
     TC_PUSH(arena, arguments.items, arguments.count, NULL);
     *launch = (tc_launch){words.items, arguments.items, command->timeout};
     return TC_EXIT_PASSED;

@@ -1,0 +1,78 @@
+"""The catalogue of ops, read from the runner so that the two cannot disagree."""
+
+import functools
+import json
+import os
+import subprocess
+from dataclasses import dataclass, replace
+from typing import Any
+
+RUNNER_VARIABLE = "TC_RUNNER"  # the runner's path, which a worker sets
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    is_list: bool = False
+    optional: bool = False
+    meta: bool = False  # only its type is given
+    inplace: str | None = None  # the input that this output overwrites in an in-place call
+
+
+@dataclass(frozen=True)
+class AttrSpec:
+    name: str
+    type: str  # bool, int, int[], dtype, float, complex, scalar or string
+    as_tensor: bool
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    inputs: tuple[Port, ...]
+    attrs: tuple[AttrSpec, ...]
+    outputs: tuple[Port, ...]
+    dtypes: tuple[str, ...]
+    composed: bool
+    forward: "Op | None" = None  # of a gradient op
+
+
+@functools.cache
+def catalogue() -> dict[str, Op]:
+    """Every op by name, gradient ops included."""
+    command = [os.environ.get(RUNNER_VARIABLE, "conformance-runner"), "ops", "--json"]
+    ops = {}
+    for entry in json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout):
+        op = ops[entry["name"]] = _op(entry)
+        if entry.get("vjp", {}).get("op") == f"{op.name}_grad":
+            ops[f"{op.name}_grad"] = _gradient_op(op, _ports(entry["vjp"]["inputs"]))
+    return ops
+
+
+def _ports(entries: list[dict[str, Any]]) -> tuple[Port, ...]:
+    return tuple(
+        Port(port["name"], port["list"], port["optional"], port["meta"], port.get("inplace"))
+        for port in entries
+    )
+
+
+def _op(entry: dict[str, Any]) -> Op:
+    return Op(
+        name=entry["name"],
+        inputs=_ports(entry["inputs"]),
+        attrs=tuple(AttrSpec(a["name"], a["type"], a["tensor"]) for a in entry["attrs"]),
+        outputs=_ports(entry["outputs"]),
+        dtypes=tuple(entry["dtypes"]),
+        composed=entry["composed"],
+    )
+
+
+def _gradient_op(op: Op, inputs: tuple[Port, ...]) -> Op:
+    return replace(
+        op,
+        name=f"{op.name}_grad",
+        inputs=inputs,
+        outputs=tuple(Port(f"{port.name}_grad", port.is_list) for port in op.inputs),
+        dtypes=tuple(dtype for dtype in op.dtypes if "float" in dtype or "complex" in dtype),
+        forward=op,
+    )
