@@ -1,0 +1,61 @@
+"""The catalogue's gradient ops in PyTorch: ATen's backward kernel, or else autograd."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from .ops import KERNELS, Kernel
+
+_aten = torch.ops.aten
+
+
+def _by_autograd(op: str) -> Kernel:
+    """The gradient op that differentiates `op` with respect to each of its inputs."""
+
+    def gradient(
+        out_grad: Tensor, out: Tensor | None = None, **arguments: object
+    ) -> Sequence[Tensor]:
+        del out  # Autograd keeps what it needs of the forward pass.
+        leaves: list[Tensor] = []
+
+        def track(value: object) -> object:
+            if isinstance(value, list):
+                return [track(item) for item in value]
+            if isinstance(value, Tensor):
+                leaves.append(value.detach().requires_grad_())
+                return leaves[-1]
+            return value
+
+        result = KERNELS[op](**{name: track(value) for name, value in arguments.items()})
+        return list(torch.autograd.grad(result, leaves, out_grad))
+
+    return gradient
+
+
+def _transpose_grad(out_grad: Tensor, perm: list[int]) -> Tensor:
+    return torch.movedim(out_grad, list(range(out_grad.ndim)), perm)
+
+
+GRADIENT_KERNELS: dict[str, Kernel] = {
+    "tanh_grad": lambda out, out_grad: _aten.tanh_backward(out_grad, out),
+    "sigmoid_grad": lambda out, out_grad: _aten.sigmoid_backward(out_grad, out),
+    "relu_grad": lambda out, out_grad: _aten.threshold_backward(out_grad, out, 0),
+    "softmax_grad": lambda out, out_grad, axis: _aten._softmax_backward_data(
+        out_grad, out, axis, out.dtype
+    ),
+    # These three lack the input that autograd would start from, so they call what it calls.
+    "exp_grad": lambda out, out_grad: torch.mul(out_grad, out),
+    "unstack_grad": lambda out_grad, axis, num: torch.stack(out_grad, axis),
+    "transpose_grad": _transpose_grad,
+    "concat_grad": _by_autograd("concat"),
+    "stack_grad": _by_autograd("stack"),
+    "reshape_grad": _by_autograd("reshape"),
+    "add_grad": _by_autograd("add"),
+    "subtract_grad": _by_autograd("subtract"),
+    "multiply_grad": _by_autograd("multiply"),
+    "divide_grad": _by_autograd("divide"),
+    "sum_grad": _by_autograd("sum"),
+    "mean_grad": _by_autograd("mean"),
+    "matmul_grad": _by_autograd("matmul"),
+}

@@ -1,0 +1,45 @@
+"""Tensors to a PyTorch device and back, bit for bit."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from ..tensors import Copies, Tensor
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_ALIGNMENT = 64  # bytes; PyTorch's allocators give at least this
+
+
+def torch_dtype(name: str) -> torch.dtype:
+    dtype: torch.dtype = getattr(torch, name)
+    return dtype
+
+
+def upload(storage: NDArray[Any], device: torch.device) -> torch.Tensor:
+    """A copy of a flat array, as badly aligned as the array is."""
+    source = torch.from_numpy(storage)
+    if source.dtype == torch.uint16:
+        source = source.view(torch.bfloat16)
+    lead = source.data_ptr() % _ALIGNMENT // source.element_size()
+    return torch.empty(lead + len(source), dtype=source.dtype, device=device)[lead:].copy_(source)
+
+
+def download(tensor: torch.Tensor) -> NDArray[Any]:
+    if tensor.dtype == torch.bfloat16:
+        tensor = tensor.detach().view(torch.uint16)
+    array: NDArray[Any] = tensor.numpy(force=True)
+    return array
+
+
+def view_of(tensor: Tensor, copies: Copies[torch.Tensor], device: torch.device) -> torch.Tensor:
+    """An input with its own strides. One that is only a type becomes zeros."""
+    if tensor.data is None:
+        return torch.zeros(tensor.shape, dtype=torch_dtype(tensor.dtype), device=device)
+    storage = copies.storage(tensor)
+    if tensor.is_contiguous:
+        return storage.view(tensor.shape)
+    return storage.as_strided(tensor.shape, tensor.strides)
