@@ -8,7 +8,8 @@ target_compile_options(tc_program PRIVATE -ffp-contract=off) # generated data is
 target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 
 add_library(tc-worker SHARED
-  worker/execute.c worker/faults.c worker/host.c worker/serve.c worker/storage.c worker/trace.c)
+  worker/execute.c worker/faults.c worker/graph.c worker/host.c worker/serve.c
+  worker/storage.c worker/trace.c)
 target_link_libraries(tc-worker PRIVATE tc_program ${CMAKE_DL_LIBS})
 add_executable(conformance-worker worker/main.c)
 target_include_directories(conformance-worker PRIVATE . ../spec/include)
@@ -21,13 +22,14 @@ set_target_properties(tc-worker conformance-worker PROPERTIES
 add_library(tc_runner STATIC
   loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/json.c loader/matrix.c
   loader/names.c loader/print.c loader/steps.c loader/suite.c loader/tensors.c
-  judge/coverage.c judge/findings.c judge/interpret.c judge/judge.c judge/ledger.c judge/process.c)
+  judge/carry.c judge/coverage.c judge/findings.c judge/interpret.c judge/judge.c judge/ledger.c
+  judge/process.c judge/trace.c judge/waivers.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 
 add_executable(conformance-runner
   cli/check.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c cli/selection.c
-  cli/terminal.c)
+  cli/terminal.c cli/waive.c)
 target_link_libraries(conformance-runner PRIVATE tc_runner)
 target_compile_definitions(conformance-runner PRIVATE TC_PRIVATE_DIR="${TC_PRIVATE_DIR}"
   TC_BACKEND_DIR="${TC_BACKEND_DIR}" TC_SHARE_DIR="${TC_SHARE_DIR}")

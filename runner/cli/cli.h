@@ -43,6 +43,7 @@ int tc_list_command(tc_command *command);
 int tc_explain_command(tc_command *command);
 int tc_eval_command(tc_command *command);
 int tc_ops_command(tc_command *command);
+int tc_waive_command(tc_command *command);
 int tc_backends_command(tc_command *command);
 
 /* ---- terminal.c ---- */

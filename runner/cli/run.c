@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "judge/judge.h"
 #include "judge/ledger.h"
+#include "judge/waivers.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -19,6 +20,7 @@ typedef struct run {
     const tc_command *command;
     tc_suite suite;
     tc_launch launch;
+    tc_waivers waivers;
     job *jobs;
     tc_result *results; /* per entry; one without an id has not run */
 
@@ -66,10 +68,11 @@ static void note_error(run *r, bool *flag, const char *what, const tc_error *err
     pthread_mutex_unlock(&r->lock);
 }
 
-static void record(run *r, const tc_result *result, tc_arena *scratch) {
+static void record(run *r, const tc_entry *entry, tc_result *result, tc_arena *scratch) {
+    pthread_mutex_lock(&r->lock);
+    tc_apply_waivers(&r->waivers, entry, result);
     bool unexpected = result->verdict != TC_PASS && result->verdict != TC_NOT_SUPPORTED &&
                       result->verdict != TC_XFAIL;
-    pthread_mutex_lock(&r->lock);
     if (unexpected && r->progress.failed <= MOST_SHOWN) {
         tc_text text = {scratch};
         if (r->progress.failed < MOST_SHOWN)
@@ -93,14 +96,14 @@ static void run_case(run *r, job *j, size_t index) {
     if (status == TC_OK && loaded.pin_count)
         status = tc_interpret(&loaded, TC_PROFILE_STANDARD, NULL, NULL, &error);
     if (status == TC_OK)
-        status = tc_judge(&loaded, &j->worker, r->command->timeout, &j->arena, result, &error);
+        status = tc_judge(&loaded, &j->worker, &r->launch, &j->arena, result, &error);
     if (status != TC_OK) {
         *result = (tc_result){0};
         note_error(r, &r->bad_case, "", &error, NULL);
     } else {
         if (result->failure)
             ((tc_failure *)result->failure)->repeat = repeat_command(r, entry, &j->arena);
-        record(r, result, &arena);
+        record(r, entry, result, &arena);
     }
     tc_arena_free(&arena);
 }
@@ -177,6 +180,8 @@ static void close_report(run *r, tc_report *report) {
                 tc_format(r->command->arena, "%zu of the %zu cases did not run",
                           r->suite.count - report->result_count, r->suite.count));
     report->results = r->results;
+    report->waivers = r->waivers.items;
+    report->waiver_count = r->waivers.count;
     report->errors = r->errors.items;
     report->error_count = r->errors.count;
 }
@@ -191,6 +196,11 @@ static void print_summary(const tc_report *report) {
         if (summary.counts[verdict] || verdict == TC_FAIL || verdict == TC_NOT_SUPPORTED)
             printf(", %zu %s", summary.counts[verdict], tc_verdict_name((tc_verdict)verdict));
     printf("\n");
+    size_t idle = 0;
+    for (size_t i = 0; i < report->waiver_count; i++)
+        if (!report->waivers[i].matched && idle++ < MOST_SHOWN)
+            tc_print_lines(stdout, "No case of this run matches the known failure ",
+                           report->waivers[i].pattern);
     if (report->backend.simulated)
         printf("This is a simulation. It is no evidence about a real device.\n");
 }
@@ -238,7 +248,9 @@ int tc_run_command(tc_command *command) {
              .lock = PTHREAD_MUTEX_INITIALIZER};
     tc_error error;
     int status = tc_select_cases(command, &r.suite);
-    if (status == TC_EXIT_PASSED && tc_report_prepare(command->out, &error) != TC_OK)
+    if (status == TC_EXIT_PASSED &&
+        (tc_read_waivers(command->known_failures, command->arena, &r.waivers, &error) != TC_OK ||
+         tc_report_prepare(command->out, &error) != TC_OK))
         status = tc_complain(TC_EXIT_USAGE, "%s", error.message);
     if (status != TC_EXIT_PASSED || (status = start_backend(&r)) != TC_EXIT_PASSED)
         return status;

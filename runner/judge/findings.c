@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const tc_step *current_step(const tc_trial *t) {
-    return t->step == TC_NO_STEP ? NULL : &t->loaded->program.steps[t->step];
+    return t->step == TC_NO_STEP || (t->whole && !t->in_step) ? NULL
+                                                              : &t->loaded->program.steps[t->step];
 }
 
 tc_use *tc_note_use(tc_trial *t, const tc_call *call) {
@@ -24,7 +25,7 @@ tc_use *tc_note_use(tc_trial *t, const tc_call *call) {
 
 /* The step's own op, and the composition that it is a part of. */
 static void blame_uses(tc_trial *t) {
-    for (int32_t at = t->step; at >= 0; at = t->loaded->notes[at].whole)
+    for (int32_t at = current_step(t) ? t->step : -1; at >= 0; at = t->loaded->notes[at].whole)
         if (t->loaded->program.steps[at].call)
             tc_note_use(t, t->loaded->program.steps[at].call)->blamed = true;
 }
@@ -36,6 +37,8 @@ tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, c
     t->decided = true;
     const tc_step *step = current_step(t);
     tc_text message = {t->lasting};
+    if (t->whole)
+        tc_text_printf(&message, "in the program mode: ");
     if (step)
         tc_text_printf(&message, "%s: ", step->call ? step->call->op : "backward");
     va_list arguments;
@@ -52,7 +55,7 @@ tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, c
 
     tc_failure *failure = TC_NEW(t->lasting, tc_failure, 1);
     failure->diagnosis = diagnosis;
-    failure->step = t->step + 1;
+    failure->step = step ? t->step + 1 : 0;
     failure->call = step ? tc_format(t->lasting, "%s", tc_step_text(&t->arena, step)) : NULL;
     failure->rule = tc_format(t->lasting, "%s", rule);
     failure->rule_text = tc_rule_text(t->lasting, rule);
@@ -121,7 +124,7 @@ static void report_elements(tc_trial *t, const char *name, const char *rule,
         failure->mismatch = worst;
 }
 
-static void judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
+void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
     const tc_step *step = current_step(t);
     const tc_value *value = step->outputs.items[index];
     const tc_received *got = &t->received[index];
@@ -139,10 +142,10 @@ static void judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         t->result->elements += tc_numel(type);
         t->result->blunt += found.blunt;
         t->ledger.arrays[value->id] = got->array;
+        const char *rule =
+            step->call ? tc_op_result_rule(tc_op_find(step->call->op), &t->arena) : "E4";
         if (found.wrong)
-            report_elements(t, value->name,
-                            tc_op_result_rule(tc_op_find(step->call->op), &t->arena), expected,
-                            actual, found);
+            report_elements(t, value->name, rule, expected, actual, found);
     }
 }
 
@@ -177,20 +180,28 @@ static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_are
                    tc_error_kind_name(answer->error.kind), answer->error.message);
     for (int32_t i = 0; i < expected.count && !t->decided; i++)
         if (step->call->wanted[i])
-            judge_output(t, i, expected.items[i]);
+            tc_judge_output(t, i, expected.items[i]);
 }
 
-void tc_judge_answer(tc_trial *t, const tc_answer *answer) {
-    tc_note_use(t, current_step(t)->call);
+bool tc_judge_status(tc_trial *t, const tc_answer *answer) {
     if (answer->status == TC_UNSUPPORTED) {
         tc_convict(t, TC_NOT_SUPPORTED, NULL, NULL, "%s",
                    answer->error.message[0] ? answer->error.message : "not supported");
     } else if (answer->status != TC_OK && answer->status != TC_INVALID) {
         t->spoiled = true; /* a device error may be sticky */
         tc_convict(t, TC_FAIL, "failed", "T11", "failed: %s", answer->error.message);
-    } else if (!t->decided) {
-        tc_arena scratch = {0};
-        judge_against_reference(t, answer, &scratch);
-        tc_arena_free(&scratch);
+    } else if (t->whole && answer->status == TC_INVALID) {
+        tc_convict(t, TC_FAIL, "refused", "T11", "refused a valid program with %s: %s",
+                   tc_error_kind_name(answer->error.kind), answer->error.message);
     }
+    return !t->decided;
+}
+
+void tc_judge_answer(tc_trial *t, const tc_answer *answer) {
+    tc_note_use(t, current_step(t)->call);
+    if (!tc_judge_status(t, answer))
+        return;
+    tc_arena scratch = {0};
+    judge_against_reference(t, answer, &scratch);
+    tc_arena_free(&scratch);
 }

@@ -7,7 +7,7 @@
 
 /* Fills `result` from `arena`, all but tc_failure.repeat. Leaves the worker stopped if it can no
  * longer be trusted. Fails only if the case itself turns out to be bad. */
-tc_status tc_judge(const tc_case *loaded, tc_process *worker, double timeout, tc_arena *arena,
-                   tc_result *result, tc_error *error);
+tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
+                   tc_arena *arena, tc_result *result, tc_error *error);
 
 #endif

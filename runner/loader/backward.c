@@ -33,6 +33,7 @@ static tc_status accumulate(tc_builder *b, tc_value **total, tc_value *more) {
         tc_call_set_tensor(add, b->arena, "y", &more->tensor);
         tc_values sum;
         TC_TRY(add_gradient_call(b, add, &sum));
+        b->loaded->notes[b->loaded->program.step_count - 1].accumulates = true;
         more = sum.items[0];
     }
     *total = more;

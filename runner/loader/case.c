@@ -46,21 +46,44 @@ static tc_status read_covers(tc_builder *b, const tc_json *covers) {
     return TC_OK;
 }
 
+/* Rule E4: NULL, or what keeps the case from running as a whole program. */
+static const char *obstacle_to_program(const tc_program *program, int *passes) {
+    for (int32_t id = 0; id < program->values.count; id++) {
+        const tc_source *source = program->values.items[id]->source;
+        if (source && source->layout > TC_LAYOUT_MISALIGNED)
+            return "a strided tensor";
+        if (source && !tc_type_is_known(&program->values.items[id]->tensor.type))
+            return "a seed whose shape depends on data";
+    }
+    for (int32_t i = 0; i < program->step_count; i++) {
+        const tc_step *step = &program->steps[i];
+        if (step->error || (step->call && step->call->inplace))
+            return "a step that is refused or in place";
+        if (step->backward && ++*passes > 1)
+            return "a second backward pass";
+    }
+    return NULL;
+}
+
 static tc_status read_mode(tc_builder *b, const tc_json *json) {
     const char *names[TC_MODE_COUNT + 1] = {0};
     for (int mode = 0; mode < TC_MODE_COUNT; mode++)
         names[mode] = tc_mode_name((tc_mode)mode);
     int only = -1;
+    int passes = 0;
     TC_TRY(tc_json_choice(json, "mode", names, &only, b->error));
-    for (int mode = 0; mode < TC_MODE_COUNT; mode++)
-        b->loaded->modes[mode] = only < 0 || only == mode;
+    const char *obstacle = obstacle_to_program(&b->loaded->program, &passes);
+    if (only == TC_MODE_PROGRAM && obstacle)
+        return tc_json_fail(json, b->error, "the program mode does not take %s", obstacle);
+    b->loaded->modes[only < 0 ? TC_MODE_KERNELS : only] = true;
+    if (only < 0 && !obstacle && passes)
+        b->loaded->modes[TC_MODE_PROGRAM] = true;
     return TC_OK;
 }
 
 static tc_status read_case(tc_builder *b, const tc_json *json) {
     const tc_json *steps;
     const tc_json *expect = tc_json_get(json, "expect");
-    TC_TRY(read_mode(b, tc_json_get(json, "mode")));
     TC_TRY(read_covers(b, tc_json_get(json, "covers")));
     TC_TRY(tc_json_bool(tc_json_get(json, "misaligned_outputs"),
                         &b->loaded->program.misaligned_outputs, b->error));
@@ -76,6 +99,7 @@ static tc_status read_case(tc_builder *b, const tc_json *json) {
     if (!calls_an_op)
         return tc_json_fail(steps, b->error, "no step calls an op, so the case tests nothing");
     tc_mark_saved_parts(b);
+    TC_TRY(read_mode(b, tc_json_get(json, "mode")));
     TC_TRY(tc_json_expect(expect, TC_JSON_OBJECT, b->error));
     for (int32_t i = 0; expect && i < expect->count; i++)
         TC_TRY(read_pin(b, &expect->items[i]));

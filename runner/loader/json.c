@@ -164,22 +164,26 @@ tc_status tc_json_parse(const char *file, const char *text, size_t length, tc_ar
     return status;
 }
 
-tc_status tc_json_read(const char *file, tc_arena *arena, tc_json *root, uint64_t *digest,
-                       tc_error *error) {
+tc_status tc_json_read(const char *file, size_t limit, tc_arena *arena, tc_json *root,
+                       uint64_t *digest, tc_error *error) {
     FILE *stream = fopen(file, "rb");
     if (!stream)
         return tc_fail(error, "%s: %s", file, strerror(errno));
     tc_arena scratch = {0};
-    char *text = tc_arena_alloc(&scratch, TC_MAX_FILE_BYTES + 2);
-    size_t length = fread(text, 1, TC_MAX_FILE_BYTES + 1, stream);
+    tc_text text = {&scratch};
+    char piece[1 << 16];
+    for (size_t got; text.length <= limit && (got = fread(piece, 1, sizeof piece, stream));)
+        tc_text_append(&text, piece, got);
     tc_status status;
     if (ferror(stream))
         status = tc_fail(error, "%s: %s", file, strerror(errno));
-    else if (length > TC_MAX_FILE_BYTES)
-        status = tc_fail(error, "%s: the file is larger than the limit of 16 MiB", file);
+    else if (text.length > limit)
+        status =
+            tc_fail(error, "%s: the file is larger than the limit of %zu MiB", file, limit >> 20);
     else
-        status = tc_json_parse(file, text, length, arena, root, error);
-    *digest = tc_hash(*digest, text, length);
+        status = tc_json_parse(file, tc_text_string(&text), text.length, arena, root, error);
+    if (digest)
+        *digest = tc_hash(*digest, text.data, text.length);
     fclose(stream);
     tc_arena_free(&scratch);
     return status;

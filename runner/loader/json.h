@@ -31,9 +31,9 @@ typedef struct tc_json {
 /* `text` is NUL-terminated. `file` is borrowed. */
 tc_status tc_json_parse(const char *file, const char *text, size_t length, tc_arena *arena,
                         tc_json *root, tc_error *error);
-/* Also folds the file's text into *digest. */
-tc_status tc_json_read(const char *file, tc_arena *arena, tc_json *root, uint64_t *digest,
-                       tc_error *error);
+/* Refuses a file of more than `limit` bytes. Folds its text into *digest, unless that is NULL. */
+tc_status tc_json_read(const char *file, size_t limit, tc_arena *arena, tc_json *root,
+                       uint64_t *digest, tc_error *error);
 
 /* ---- fields.c: reading values. Each error opens with "file:line:column: ". ---- */
 

@@ -79,8 +79,8 @@ static tc_status add_file(tc_suite *suite, const char *path, tc_error *error) {
     tc_json root;
     const tc_json *cases;
     tc_names sets = {suite->arena};
-    TC_TRY(tc_json_read(tc_format(suite->arena, "%s", path), suite->arena, &root, &suite->digest,
-                        error));
+    TC_TRY(tc_json_read(tc_format(suite->arena, "%s", path), TC_MAX_FILE_BYTES, suite->arena, &root,
+                        &suite->digest, error));
     TC_TRY(tc_json_format(&root, error));
     TC_TRY(tc_json_keys(&root, TC_KEYS("format", "cases", "sets", "$schema"), error));
     TC_TRY(read_sets(tc_json_get(&root, "sets"), &sets, error));

@@ -52,6 +52,7 @@ typedef struct tc_step_note {
     const tc_json *json; /* the step of the file that it comes from */
     int32_t whole;       /* the step that it is a part of, or -1 */
     int32_t forward;     /* the step that it computes the gradient of, or -1 */
+    bool accumulates;    /* it adds two gradients of one tensor */
     bool differentiated; /* a backward pass went through it */
     bool unused_outputs; /* and found some output without a gradient */
     bool freed;          /* and did not retain the graph */

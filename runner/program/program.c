@@ -9,6 +9,15 @@ tc_call *tc_declared_call(const tc_call *call, tc_arena *arena) {
     return tc_call_map(call, arena, as_declared, arena);
 }
 
+tc_step tc_whole_program(const tc_program *program, tc_arena *arena) {
+    tc_step whole = {0};
+    for (int32_t i = 0; i < program->step_count; i += 1 + program->steps[i].parts)
+        for (int32_t j = 0; j < program->steps[i].outputs.count; j++)
+            TC_PUSH(arena, whole.outputs.items, whole.outputs.count,
+                    program->steps[i].outputs.items[j]);
+    return whole;
+}
+
 void *tc_source_elements(const tc_source *source, const tc_type *type, tc_arena *arena) {
     if (source->data)
         return (void *)source->data;

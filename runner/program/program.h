@@ -72,6 +72,9 @@ typedef struct tc_program {
     bool tests_inference; /* some tensor has a static_shape */
 } tc_program;
 
+/* The program as one step, whose outputs are those of all steps that are not parts. */
+tc_step tc_whole_program(const tc_program *program, tc_arena *arena);
+
 /* The call on the declared types of its values, as inference sees it. */
 tc_call *tc_declared_call(const tc_call *call, tc_arena *arena);
 

@@ -8,7 +8,7 @@
 
 typedef enum tc_event_kind {
     TC_EVENT_HELLO,     /* tc_hello: the first event of a worker */
-    TC_EVENT_PROGRAM,   /* to the worker: an encoded program */
+    TC_EVENT_PROGRAM,   /* to the worker: an encoded program; `index` 1 asks to run it whole */
     TC_EVENT_BEGIN,     /* the backend is about to be asked about this step */
     TC_EVENT_INFERRED,  /* tc_answer, then a tc_type per output */
     TC_EVENT_OUTPUT,    /* tc_output_header of output `index`; its elements follow as DATA */
@@ -52,7 +52,7 @@ typedef struct tc_output_header {
 typedef struct tc_hello {
     tc_answer opened;
     uint32_t abi_version, flags, profile;
-    uint32_t checked_by_sdk;
+    uint32_t checked_by_sdk, has_programs;
     char name[128], version[128], device[256], driver[256];
 } tc_hello;
 

@@ -7,8 +7,7 @@ typedef struct binding {
     tc_error *error;
 } binding;
 
-/* A source is made when a call first needs it. */
-static tc_status hold_value(tc_session *s, const tc_value *value, tc_error *error) {
+tc_status tc_hold_value(tc_session *s, const tc_value *value, tc_error *error) {
     const tc_source *source = value->source;
     if (s->held[value->id])
         return TC_OK;
@@ -29,7 +28,7 @@ static const tc_tensor *bind_tensor(void *context, const tc_tensor *tensor) {
     binding *b = context;
     const tc_value *value = tc_value_of(tensor);
     if (b->status == TC_OK)
-        b->status = hold_value(b->session, value, b->error);
+        b->status = tc_hold_value(b->session, value, b->error);
     if (b->status != TC_OK)
         return tensor;
     tensor = &b->session->held[value->id]->tensor;
@@ -85,8 +84,8 @@ static void ask_inference(tc_session *s, const tc_step *step) {
 
 static const tc_tensor *check_input(void *context, const tc_tensor *tensor) {
     binding *b = context;
-    tc_storage *storage = b->session->held[tc_value_of(tensor)->id]->storage;
-    if (b->status == TC_OK && storage->checked != b->session->step)
+    tc_storage *storage = tensor->memory ? ((const tc_held *)tensor)->storage : NULL;
+    if (b->status == TC_OK && storage && storage->checked != b->session->step)
         b->status = tc_check_storage(b->session, storage, NULL, b->error);
     return tensor;
 }
@@ -98,7 +97,7 @@ static tc_status check_memory(tc_hosted_call *h, tc_error *error) {
         if (h->outputs[i] && h->outputs[i]->written)
             TC_TRY(tc_check_storage(s, h->outputs[i]->storage, h->outputs[i], error));
     binding b = {s, TC_OK, error};
-    tc_call_map(h->step->call, &s->arena, check_input, &b);
+    tc_call_map(&h->call, &s->arena, check_input, &b);
     return b.status;
 }
 
@@ -118,11 +117,8 @@ static void send_output(tc_session *s, int32_t index, const tc_held *held) {
     tc_arena_free(&scratch);
 }
 
-static tc_status run(tc_hosted_call *h, tc_error *error) {
+tc_status tc_collect(tc_hosted_call *h, tc_status status, tc_error *error) {
     tc_session *s = h->session;
-    ask_inference(s, h->step);
-    h->call.host = &tc_host_services;
-    tc_status status = s->backend->run(s->backend->context, &h->call, error);
     if (status != TC_OK && status != TC_INVALID)
         return status;
     tc_error trouble = {0};
@@ -153,7 +149,10 @@ static bool run_call(tc_session *s, int32_t index) {
         return false;
     if (answer.status == TC_OK) {
         answer.error = (tc_error){0};
-        answer.status = run(&h, &answer.error);
+        ask_inference(s, step);
+        h.call.host = &tc_host_services;
+        answer.status = s->backend->run(s->backend->context, &h.call, &answer.error);
+        answer.status = tc_collect(&h, answer.status, &answer.error);
     }
     tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
     s->stopped = s->stopped || answer.status != (step->error ? TC_INVALID : TC_OK);
@@ -161,7 +160,6 @@ static bool run_call(tc_session *s, int32_t index) {
 }
 
 void tc_execute(tc_session *s) {
-    s->held = TC_NEW(&s->arena, tc_held *, s->program.values.count);
     int32_t taken_until = 0; /* the end of the parts of the last call that was taken whole */
     for (int32_t i = 0; i < s->program.step_count && !s->stopped; i++) {
         const tc_step *step = &s->program.steps[i];

@@ -69,7 +69,7 @@ static const tc_tensor *output(const tc_call *call, int32_t index, const tc_type
 
 static bool may_view(const tc_call *call, int32_t index, const tc_tensor *base) {
     const tc_op *op = tc_op_find(call->op);
-    const char *name = op->outputs[tc_output_port(op, call->output_count, index)].view;
+    const char *name = op ? op->outputs[tc_output_port(op, call->output_count, index)].view : NULL;
     const tc_input *input = name && !call->inplace ? tc_call_list(call, name) : NULL;
     for (int32_t i = 0; input && i < input->count; i++)
         if (input->tensors[i] == base)

@@ -17,6 +17,7 @@ typedef struct tables {
     tc_backend backend;
     tc_memory memory;
     tc_checks checks;
+    tc_programs programs;
 } tables;
 
 static int connect_to(const char *path) {
@@ -67,6 +68,7 @@ static tc_status take_tables(const tc_backend *given, tables *t, tc_error *error
     const tc_backend *b = widened(&t->backend, sizeof t->backend, given);
     const tc_memory *m = t->backend.memory = widened(&t->memory, sizeof t->memory, b->memory);
     t->backend.checks = widened(&t->checks, sizeof t->checks, b->checks);
+    t->backend.programs = widened(&t->programs, sizeof t->programs, b->programs);
     if (!b->name || !b->supports || !b->run)
         return tc_fail(error, "its tc_backend lacks `name`, `supports` or `run`");
     if (m && !(m->allocate && m->release && m->upload && m->download && m->wait))
@@ -101,6 +103,7 @@ static void introduce(const tables *t, tc_hello *hello) {
     hello->abi_version = b->abi_version;
     hello->flags = b->flags;
     hello->profile = b->profile;
+    hello->has_programs = t->programs.run != NULL;
     hello->checked_by_sdk = t->checks.by_sdk;
     snprintf(hello->name, sizeof hello->name, "%s", b->name ? b->name : "");
     snprintf(hello->version, sizeof hello->version, "%s", b->version ? b->version : "");
@@ -120,8 +123,9 @@ static bool serve_case(const tc_backend *backend, int runner) {
     bool received = bytes && receive_all(runner, bytes, request.bytes) &&
                     tc_decode_program(bytes, request.bytes, &s.arena, &s.program, &error) == TC_OK;
     if (received) {
+        s.held = TC_NEW(&s.arena, tc_held *, s.program.values.count);
         tc_watch_faults(&s);
-        tc_execute(&s);
+        (request.index ? tc_execute_whole : tc_execute)(&s);
         tc_watch_faults(NULL);
         tc_flush(&s);
         for (size_t i = 0; i < s.storage_count; i++)

@@ -84,5 +84,14 @@ extern const tc_host tc_host_services;
 /* ---- execute.c ---- */
 
 void tc_execute(tc_session *s);
+/* Makes a source when it is first needed. */
+tc_status tc_hold_value(tc_session *s, const tc_value *value, tc_error *error);
+/* Checks memory after the backend has returned `status`, and sends the outputs. */
+tc_status tc_collect(tc_hosted_call *h, tc_status status, tc_error *error);
+
+/* ---- graph.c ---- */
+
+/* The `program` mode. In the trace, the whole program is step 0. */
+void tc_execute_whole(tc_session *s);
 
 #endif

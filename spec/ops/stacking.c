@@ -48,7 +48,7 @@ static tc_status infer_stacking(tc_inference *inference) {
             TC_TRY(tc_yield(inference, &lifted[i]));
     }
     if (how->join_axis == NO_JOIN)
-        return TC_OK;
+        return x->count ? TC_OK : tc_unsupported(inference->error, "the list is empty");
     tc_attr axis = {0};
     tc_attr_set_int(&axis, inference->arena, TC_ATTR_INT, join_axis(how, x));
     return tc_infer_concat(inference, lifted, x->count, &axis);

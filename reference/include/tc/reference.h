@@ -35,6 +35,11 @@ typedef struct tc_arrays {
 tc_status tc_evaluate(const tc_call *call, tc_settings settings, tc_arena *arena,
                       tc_arrays *outputs, tc_error *error);
 
+/* The elementwise sum of arrays of one type, added two at a time in any order (rule E4). The
+ * result is unrounded; NULL if memory runs out. */
+tc_array *tc_accumulate(const tc_array *const *terms, int32_t count, tc_profile profile,
+                        tc_arena *arena);
+
 /* Frees what MPFR has cached for this thread. */
 void tc_reference_leave_thread(void);
 

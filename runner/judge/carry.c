@@ -1,0 +1,84 @@
+/* Rule E4. A foreign engine shows only the ends of its backward pass, so the reference carries
+ * its bounds from one end to the other. */
+#include "judge/trial.h"
+
+/* The gradients that a chain of additions has gathered so far. */
+typedef struct gathering {
+    const tc_array **terms;
+    int32_t count;
+} gathering;
+
+static bool evaluate(tc_trial *t, int32_t index, bool unrounded, tc_arrays *outputs) {
+    const tc_call *bound =
+        tc_ledger_bind(&t->ledger, t->loaded->program.steps[index].call, &t->arena);
+    tc_settings settings = {(tc_profile)t->backend->profile, unrounded};
+    t->status =
+        bound ? tc_evaluate_step(t->loaded, index, bound, settings, &t->arena, outputs, t->error)
+              : tc_fail(t->error, "there is no memory for case %s", t->result->id);
+    t->decided = t->decided || t->status != TC_OK;
+    return t->status == TC_OK;
+}
+
+static void accumulate(tc_trial *t, const tc_step *add, gathering *by_value) {
+    gathering sum = {0};
+    for (int side = 0; side < 2; side++) {
+        const tc_value *value = tc_value_of(add->call->inputs[side].tensors[0]);
+        if (side == 0 && by_value[value->id].count)
+            sum = by_value[value->id];
+        else
+            TC_PUSH(&t->arena, sum.terms, sum.count, tc_ledger_get(&t->ledger, value));
+    }
+    int32_t id = add->outputs.items[0]->id;
+    by_value[id] = sum;
+    t->ledger.arrays[id] =
+        tc_accumulate(sum.terms, sum.count, (tc_profile)t->backend->profile, &t->arena);
+    if (!t->ledger.arrays[id]) {
+        t->status = tc_fail(t->error, "there is no memory for case %s", t->result->id);
+        t->decided = true;
+    }
+}
+
+/* Evaluates the parts whose results the backend does not show. */
+static void carry_parts(tc_trial *t, int32_t whole) {
+    const tc_program *program = &t->loaded->program;
+    bool is_backward = program->steps[whole].backward;
+    gathering *by_value = TC_NEW(&t->arena, gathering, is_backward ? program->values.count : 0);
+    for (int32_t i = whole + 1; i <= whole + program->steps[whole].parts && !t->decided; i++) {
+        const tc_step *part = &program->steps[i];
+        tc_arrays outputs;
+        if (t->loaded->notes[i].accumulates)
+            accumulate(t, part, by_value);
+        else if ((is_backward || part->saved) && evaluate(t, i, is_backward, &outputs))
+            for (int32_t j = 0; j < outputs.count; j++)
+                t->ledger.arrays[part->outputs.items[j]->id] = outputs.items[j];
+    }
+}
+
+static void judge_step(tc_trial *t) {
+    const tc_step *step = &t->loaded->program.steps[t->step];
+    tc_arrays expected = {step->outputs.count, TC_NEW(&t->arena, tc_array *, step->outputs.count)};
+    carry_parts(t, t->step);
+    if (t->decided || (step->call && !evaluate(t, t->step, false, &expected)))
+        return;
+    for (int32_t i = 0; i < expected.count && step->backward; i++)
+        expected.items[i] = tc_ledger_get(&t->ledger, step->outputs.items[i]);
+    for (int32_t i = 0; i < expected.count && !t->decided; i++)
+        tc_judge_output(t, i, expected.items[i]);
+}
+
+void tc_judge_program(tc_trial *t, const tc_answer *answer) {
+    if (!tc_judge_status(t, answer))
+        return;
+    const tc_program *program = &t->loaded->program;
+    tc_received *all = t->received;
+    t->in_step = true;
+    for (t->step = 0; t->step < program->step_count && !t->decided;) {
+        const tc_step *step = &program->steps[t->step];
+        judge_step(t);
+        t->received += step->outputs.count;
+        t->step += 1 + step->parts;
+    }
+    t->in_step = false;
+    t->step = 0;
+    t->received = all;
+}

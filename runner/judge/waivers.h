@@ -1,0 +1,20 @@
+/* The known-failures file. */
+#ifndef TC_WAIVERS_H
+#define TC_WAIVERS_H
+
+#include "loader/suite.h"
+
+/* One item per glob. */
+typedef struct tc_waivers {
+    tc_waiver *items;
+    bool *intermittent;
+    size_t count;
+} tc_waivers;
+
+/* A NULL path gives none. */
+tc_status tc_read_waivers(const char *path, tc_arena *arena, tc_waivers *waivers, tc_error *error);
+
+/* Turns a listed failure into xfail and a listed pass into xpass, and counts the match. */
+void tc_apply_waivers(tc_waivers *waivers, const tc_entry *entry, tc_result *result);
+
+#endif
