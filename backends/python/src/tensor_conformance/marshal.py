@@ -36,7 +36,9 @@ def read_tensor(raw: abi.Tensor) -> Tensor:
     last = sum((n - 1) * stride for n, stride in zip(kind.shape, strides, strict=True))
     start = (ctypes.c_char * (last + dtype.itemsize)).from_address(raw.memory + raw.offset)
     storage = np.frombuffer(memoryview(start), dtype)
-    return Tensor(kind.dtype, kind.shape, np.ndarray(kind.shape, dtype, storage, 0, strides), storage)
+    return Tensor(
+        kind.dtype, kind.shape, np.ndarray(kind.shape, dtype, storage, 0, strides), storage
+    )
 
 
 def write_outputs(call: Pointer, results: Sequence[Tensor | None]) -> None:

@@ -1,0 +1,76 @@
+"""The device under test, and the guards that keep the CPU from standing in for it."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import paddle
+
+from ..backend import Unsupported
+
+if TYPE_CHECKING:  # where both are missing, it is Paddle that the user is told to install
+    from numpy.typing import NDArray
+
+# A paddle.Tensor in eager mode, and a pir.Value in a static program.
+Value: TypeAlias = Any
+Operation: TypeAlias = Any
+
+
+def dtype_name(value: Value) -> str:
+    return str(value.dtype.name).lower()
+
+
+class Device:
+    def __init__(self, name: str) -> None:
+        try:
+            self.place = paddle.set_device(name)
+        except (ValueError, RuntimeError, OSError) as problem:
+            raise Unsupported(f"Paddle cannot use the device {name!r}: {problem}") from problem
+        paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
+        paddle.disable_signal_handler()  # the runner reports a crash, and names the signal
+        self.name = name
+        self._kind = name.partition(":")[0].upper()
+        self._home = str(paddle.base.core.eager.Tensor(paddle.to_tensor(0.0), self.place).place)
+
+    @property
+    def description(self) -> str:
+        if self._kind == "GPU":
+            return f"{self.name} ({paddle.device.cuda.get_device_name(self.name)})"
+        return self.name
+
+    def upload(self, array: NDArray[Any]) -> Value:
+        """A copy, bit for bit. Paddle too takes uint16 for bfloat16."""
+        return paddle.base.core.eager.Tensor(value=array, place=self.place, zero_copy=False)
+
+    @staticmethod
+    def download(tensor: Value) -> NDArray[Any]:
+        array: NDArray[Any] = tensor.numpy()
+        return array
+
+    def check_result(self, tensor: Value) -> None:
+        if 0 not in tensor.shape and str(tensor.place) != self._home:
+            raise Unsupported(f"Paddle computed this on {tensor.place}, not on {self.name}")
+
+    def check_kernel(self, operation: Operation) -> None:
+        """A static program falls back to the CPU whatever the flag says, so ask the registry."""
+        kernel = operation.name().removeprefix("pd_op.")
+        place = operation.attrs().get("place")
+        if self._kind == "CPU" or (place is not None and place.is_cpu_place()):
+            return  # the values of attributes are made on the host
+        values = [*operation.operands_source()[:1], *operation.results()]
+        dtype = next((dtype_name(v) for v in values if v.is_dense_tensor_type()), None)
+        homes = {home for home, listed in _kernels(kernel) if dtype in (listed, None)}
+        if "CPU" in homes and not any(home.startswith(self._kind) for home in homes):
+            raise Unsupported(f"{self.name} has no kernel {kernel} for {dtype}")
+
+
+@functools.cache
+def _registry() -> dict[str, list[str]]:
+    return dict(paddle.base.core._get_registered_phi_kernels("function"))
+
+
+def _kernels(name: str) -> list[tuple[str, str]]:
+    """The backend and dtype in each key, which reads "(CPU, NCHW, float32)"."""
+    keys = [key[1:-1].split(", ") for key in _registry().get(name, [])]
+    return [(key[0].upper(), key[-1]) for key in keys]

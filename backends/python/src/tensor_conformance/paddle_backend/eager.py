@@ -1,0 +1,62 @@
+"""The `kernels` mode: one call at a time, in Paddle's eager mode."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import paddle
+
+from ..calls import Attr, Call
+from ..catalogue import catalogue
+from ..tensors import Copies, Tensor, array_dtype
+from .device import Device, Value, dtype_name
+from .ops import apply, flattened
+
+
+@dataclass
+class _Eager:
+    device: Device
+    copies: Copies[Value]
+
+    def value(self, tensor: Tensor) -> Value:
+        if tensor.data is None or tensor.data.size == 0:
+            return self.device.upload(np.zeros(tensor.shape, array_dtype(tensor.dtype)))
+        storage = self.copies.storage(tensor)
+        if not tensor.is_contiguous:
+            return paddle._C_ops.as_strided(storage, tensor.shape, tensor.strides, 0)
+        dense = paddle.base.core.eager.Tensor()  # made without a kernel, which a device may lack
+        dense.get_tensor()._share_data_with(storage.get_tensor())
+        dense.get_tensor()._set_dims(tensor.shape)
+        return dense
+
+    def attribute(self, value: Attr, is_list: bool) -> object:
+        """Read on the host, as Paddle's Python functions do in eager mode."""
+        entries = value if isinstance(value, list) else [value]
+        read = flattened([e.array.tolist() if isinstance(e, Tensor) else e for e in entries])
+        return read if is_list else read[0]
+
+    def leaf(self, value: Value) -> Value:
+        return value.detach()
+
+    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
+        return flattened(paddle.grad([out], leaves, [out_grad]))
+
+
+def run_call(device: Device, call: Call) -> list[Tensor | None]:
+    with Copies(device.upload, device.download) as copies:
+        outputs = apply(_Eager(device, copies), call, call.inplace)
+        wanted = call.wanted or [True] * len(outputs)
+        results = [
+            _fetch(device, out) if w else None for out, w in zip(outputs, wanted, strict=True)
+        ]
+    if call.inplace:  # what counts is what the input now holds, whatever was returned
+        for index, port in enumerate(catalogue()[call.op].outputs):
+            if port.inplace:
+                results[index] = call.tensor(port.inplace)
+    return results
+
+
+def _fetch(device: Device, output: Value | None) -> Tensor | None:
+    if output is None:
+        return None
+    device.check_result(output)
+    return Tensor(dtype_name(output), tuple(output.shape), device.download(output))

@@ -1,0 +1,115 @@
+"""A call of the catalogue as a call of Paddle, the same in eager mode and in a static program.
+
+The catalogue has Paddle's names and order of arguments, so only the exceptions are listed.
+"""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import paddle
+
+from ..calls import Attr, Call
+from ..catalogue import Op, catalogue
+from ..tensors import Tensor
+from .device import Device, Value
+
+# Paddle's attributes, where they are not the catalogue's.
+_ATTRS: dict[str, Callable[[dict[str, Any], Device], list[Any]]] = {
+    "full": lambda attrs, device: [*attrs.values(), device.place],
+    "divide_grad": lambda attrs, device: [-1],  # the axis of a legacy broadcast
+    "unstack_grad": lambda attrs, device: [attrs["axis"]],
+}
+
+# These kernels are never given a negative axis: paddle.split adds the rank first.
+_FROM_THE_FRONT = ("split", "split_with_num")
+
+
+class Mode(Protocol):
+    """What differs between eager mode and a static program."""
+
+    device: Device
+
+    def value(self, tensor: Tensor) -> Value: ...
+
+    def attribute(self, value: Attr, is_list: bool) -> object:
+        """Of an attribute that is a tensor, or a list with a tensor in it."""
+
+    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]: ...
+
+    def leaf(self, value: Value) -> Value:
+        """Another name for the same data, so that f(x, x) has two gradients."""
+
+
+def apply(mode: Mode, call: Call, inplace: bool = False) -> list[Value | None]:
+    """The outputs, lists flattened."""
+    op = catalogue()[call.op]
+    inputs = {port.name: [mode.value(t) for t in call.tensors(port.name)] for port in op.inputs}
+    attrs = {spec.name: _attribute(mode, call.attrs[spec.name], spec.type) for spec in op.attrs}
+    if op.name in _FROM_THE_FRONT:
+        attrs["axis"] = _from_the_front(attrs["axis"], len(call.tensor("x").shape))
+    if op.forward and _saves_only_inputs(op, op.forward):
+        return _differentiate(mode, op.forward, inputs, attrs, call.wanted)
+    return _invoke(mode.device, op, inputs, attrs, inplace)
+
+
+def _attribute(mode: Mode, value: Attr, kind: str) -> object:
+    if kind == "dtype":
+        return None if value is None else getattr(paddle, str(value))
+    if any(isinstance(entry, Tensor) for entry in (value if isinstance(value, list) else [value])):
+        return mode.attribute(value, is_list=kind == "int[]")
+    return value
+
+
+def _from_the_front(axis: object, rank: int) -> object:
+    return axis + rank if isinstance(axis, int) and -rank <= axis < 0 else axis
+
+
+def _invoke(
+    device: Device, op: Op, inputs: dict[str, list[Value]], attrs: dict[str, Any], inplace: bool
+) -> list[Value | None]:
+    arguments: list[Any] = [
+        inputs[port.name] if port.is_list else next(iter(inputs[port.name]), None)
+        for port in op.inputs
+    ]
+    arguments += _ATTRS[op.name](attrs, device) if op.name in _ATTRS else attrs.values()
+    if not op.composed:
+        return flattened(getattr(paddle._C_ops, f"{op.name}_" if inplace else op.name)(*arguments))
+    # A composition is written in Python. One that maps a list to a list takes it spread out.
+    function = getattr(paddle, op.name)
+    return flattened(function(*arguments[0]) if op.outputs[0].is_list else function(*arguments))
+
+
+def _saves_only_inputs(gradient: Op, forward: Op) -> bool:
+    return [port.name for port in gradient.inputs] == [
+        *(port.name for port in forward.inputs),
+        "out_grad",
+    ]
+
+
+def _differentiate(
+    mode: Mode,
+    forward: Op,
+    inputs: dict[str, list[Value]],
+    attrs: dict[str, Any],
+    wanted: tuple[bool, ...],
+) -> list[Value | None]:
+    """Reaches a gradient kernel through its forward op, as training does.
+
+    Unlike a direct call, this needs no signature and leaves out the gradients that are not wanted.
+    """
+    fresh = {
+        port.name: [mode.leaf(value) for value in inputs[port.name]] for port in forward.inputs
+    }
+    leaves = flattened(list(fresh.values()))
+    for leaf, is_wanted in zip(leaves, wanted, strict=True):
+        leaf.stop_gradient = not is_wanted
+    (out,) = _invoke(mode.device, forward, fresh, attrs, inplace=False)
+    needed = [leaf for leaf in leaves if not leaf.stop_gradient]
+    found = iter(mode.gradients(out, inputs["out_grad"][0], needed))
+    return [next(found) if is_wanted else None for is_wanted in wanted]
+
+
+def flattened(result: object) -> list[Value]:
+    if isinstance(result, list | tuple):
+        return [value for entry in result for value in flattened(entry)]
+    return [result]

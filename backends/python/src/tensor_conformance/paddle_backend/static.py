@@ -1,0 +1,96 @@
+"""Static PIR programs: shape inference, and the `program` mode."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import paddle
+
+from ..calls import Attr, Backward, Call, Program
+from ..tensors import Tensor, Type
+from .device import Device, Value, dtype_name
+from .ops import apply
+
+
+class _Builder:
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self.program = paddle.static.Program()
+        self.values: dict[Tensor, Value] = {}
+
+    def declare(self, tensor: Tensor, kind: Type | Tensor) -> Value:
+        name = f"feed_{len(self.values)}"
+        self.values[tensor] = paddle.static.data(
+            name, list(kind.shape), getattr(paddle, kind.dtype)
+        )
+        return self.values[tensor]
+
+    def value(self, tensor: Tensor) -> Value:
+        return self.values[tensor] if tensor in self.values else self.declare(tensor, tensor)
+
+    def attribute(self, value: Attr, is_list: bool) -> object:
+        if isinstance(value, Tensor):
+            return self.value(value)
+        assert isinstance(value, list)
+        entries = [self.value(entry) if isinstance(entry, Tensor) else entry for entry in value]
+        return paddle.utils.get_int_tensor_list(entries)
+
+    def leaf(self, value: Value) -> Value:
+        return self.value(Tensor(dtype_name(value), tuple(value.shape)))
+
+    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
+        return _backward([out], [out_grad], leaves)
+
+    def backward(self, step: Backward) -> list[Value]:
+        return _backward(
+            [self.values[root] for root in step.roots],
+            [None if seed is None else self.values[seed] for seed in step.seeds],
+            [self.values[leaf] for leaf in step.leaves],
+        )
+
+
+def _backward(roots: list[Value], seeds: list[Value | None], leaves: list[Value]) -> list[Value]:
+    return list(paddle.autograd.ir_backward.grad(roots, leaves, seeds))
+
+
+@contextlib.contextmanager
+def _building(device: Device) -> Iterator[_Builder]:
+    paddle.enable_static()
+    try:
+        builder = _Builder(device)
+        with paddle.static.program_guard(builder.program):
+            yield builder
+    finally:
+        paddle.disable_static(device.place)
+
+
+def infer_types(device: Device, call: Call) -> list[Type]:
+    with _building(device) as builder:
+        return [
+            Type("bool", ()) if out is None else Type(dtype_name(out), tuple(out.shape))
+            for out in apply(builder, call)
+        ]
+
+
+def run_whole(device: Device, program: Program) -> list[Tensor]:
+    with _building(device) as builder:
+        feeds: dict[str, Any] = {}
+        for feed in program.feeds:
+            value = builder.declare(feed.tensor, feed.declared)
+            value.stop_gradient = not feed.needs_gradient
+            feeds[value.name] = np.array(feed.tensor.array, order="C")
+
+        fetches: list[Value] = []
+        for step in program.steps:
+            made = (
+                builder.backward(step) if isinstance(step, Backward) else apply(builder, step.call)
+            )
+            builder.values.update(zip(step.outputs, made, strict=True))
+            fetches += made
+        for operation in builder.program.global_block().ops:
+            device.check_kernel(operation)
+
+        executor = paddle.static.Executor(device.place)
+        arrays = executor.run(builder.program, feeds, fetches, scope=paddle.static.Scope())
+        return [Tensor.of(array) for array in arrays]
