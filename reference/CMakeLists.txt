@@ -6,3 +6,12 @@ add_library(tc_reference STATIC
   ops/activation.c ops/elementwise.c ops/index.c ops/linalg.c ops/movement.c ops/reduce.c)
 target_include_directories(tc_reference PUBLIC include PRIVATE src)
 target_link_libraries(tc_reference PUBLIC tc_spec PRIVATE PkgConfig::MPFR m)
+
+if(BUILD_TESTING)
+  # For the tests that look at the numbers behind an array.
+  add_library(tc_reference_internals INTERFACE)
+  target_include_directories(tc_reference_internals INTERFACE src)
+  target_link_libraries(tc_reference_internals INTERFACE tc_reference PkgConfig::MPFR m)
+  tc_add_test(conversions SOURCES tests/conversions.c LIBRARIES tc_reference_internals)
+  tc_add_test(budgets SOURCES tests/budgets.c LIBRARIES tc_reference)
+endif()

@@ -44,3 +44,7 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}/cases" "${PROJECT_BINARY_DIR}/${TC_SHARE
 install(TARGETS conformance-runner DESTINATION bin)
 install(TARGETS conformance-worker tc-worker DESTINATION "${TC_PRIVATE_DIR}")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/cases" DESTINATION "${TC_SHARE_DIR}")
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

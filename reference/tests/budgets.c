@@ -1,0 +1,128 @@
+/* What the budgets let through and what they stop. Each answer is worked from the rule it cites. */
+#include <tc/catalogue.h>
+#include <tc/reference.h>
+#include <tc/test.h>
+
+#include <stdlib.h>
+
+/* A vector from words; "n*v" repeats v. */
+static const tc_tensor *vector(tc_arena *arena, tc_dtype dtype, const char *words) {
+    tc_text bytes = {arena};
+    char *rest = tc_format(arena, "%s", words);
+    for (char *word; (word = strsep(&rest, " "));) {
+        uint64_t element[2];
+        tc_error error;
+        char *star = strchr(word, '*');
+        ck_assert_msg(tc_parse_element(dtype, star ? star + 1 : word, element, &error) == TC_OK,
+                      "%s", error.message);
+        for (long n = star ? strtol(word, NULL, 10) : 1; n > 0; n--)
+            tc_text_append(&bytes, element, tc_dtype_size(dtype));
+    }
+    tc_type type = {dtype, 1, {(int64_t)(bytes.length / tc_dtype_size(dtype))}};
+    return &tc_array_of(arena, &type, bytes.data)->tensor;
+}
+
+static const tc_array *evaluate(tc_arena *arena, const char *op, tc_dtype dtype, tc_profile profile,
+                                const char *x, const char *y) {
+    tc_call *call = tc_call_new(arena, tc_op_find(op));
+    for (int32_t i = 0; i < call->input_count; i++)
+        tc_call_set_tensor(call, arena, call->inputs[i].name, vector(arena, dtype, i ? y : x));
+    tc_arrays outputs;
+    tc_error error;
+    ck_assert_int_eq(tc_evaluate(call, (tc_settings){profile}, arena, &outputs, &error), TC_OK);
+    return outputs.items[0];
+}
+
+static const struct {
+    const char *why, *op;
+    tc_dtype dtype;
+    const char *x, *y, *passes, *fails;
+    tc_profile profile;
+} rows[] = {
+    {"N2: ties go to even", "add", TC_FLOAT16, "2048", "1", "2048", "2050"},
+    {"N5: truncation shows", "multiply", TC_BFLOAT16, "1.0234375", "1.25", "1.28125", "1.2734375"},
+    {"N2: no flush to zero", "multiply", TC_FLOAT32, "0x1p-126", "0.5", "0x1p-127", "0"},
+    {"N2: overflow", "add", TC_FLOAT16, "65504", "16", "inf", "65504"},
+    {"N2: Inf - Inf", "subtract", TC_FLOAT32, "inf", "inf", "nan", "0"},
+    {"N8: the sign of a product", "multiply", TC_FLOAT32, "0", "-1", "-0", "0"},
+    {"N8: not that of a sum", "sum", TC_FLOAT32, "1 -1 0", NULL, "-0", "0x1p-149"},
+    {"N1: integers wrap", "add", TC_INT8, "127", "1", "-128", "127"},
+    {"N3: float32 division", "divide", TC_FLOAT32, "3", "2", "0x1.800004p0", "0x1.800008p0"},
+    {"N3: float64 division", "divide", TC_FLOAT64, "3", "2", "1.5", "0x1.8000000000001p0"},
+    {"N3: division by zero", "divide", TC_FLOAT32, "1", "-0", "-inf", "inf"},
+    {"N3: exp to 3 ULPs", "exp", TC_FLOAT32, "0", NULL, "0x1.000006p0", "0x1.000008p0"},
+    {"N3: tanh to 5 ULPs", "tanh", TC_FLOAT32, "0x1.8p-30", NULL, "0x1.80000ap-30",
+     "0x1.80000cp-30"},
+    {"N3: an infinite argument", "exp", TC_FLOAT32, "-inf", NULL, "0", "0x1p-149"},
+    {"N3: 16 bits to 2 ULPs", "exp", TC_FLOAT16, "0", NULL, "0x1.008p0", "0x1.00cp0"},
+    {"N11: precise rounds once", "exp", TC_FLOAT16, "0", NULL, "1", "0x1.004p0",
+     TC_PROFILE_PRECISE},
+    {"N4: e^88.8 overflows", "sigmoid", TC_FLOAT32, "-88.8", NULL, "0", "1e-38"},
+    {"N4: e^80 does not", "sigmoid", TC_FLOAT32, "-80", NULL, "1.8048513e-35", "0"},
+    {"N10: Inf / Inf is no formula", "sigmoid", TC_FLOAT32, "100", NULL, "1", "nan"},
+    {"N10: nor is softmax without the maximum", "softmax", TC_FLOAT32, "100", NULL, "1", "nan"},
+    {"N6: sums keep float32", "sum", TC_FLOAT16, "20000*1", NULL, "20000", "2048"},
+    {"N7: a dropped term", "sum", TC_FLOAT32, "100000*1", NULL, "100000", "99999"},
+    {"N7: any order", "sum", TC_FLOAT32, "0x1p24 1 1", NULL, "0x1p24", "16777224"},
+    {"N7: a plain loop", "sum", TC_FLOAT32, "1024*0.1", NULL, "102.39901", "102.3"},
+    {"N4: a partial sum overflows", "sum", TC_FLOAT32, "3e38 3e38 -3e38", NULL, "inf", "-inf"},
+    {"N6: a mean cannot overflow", "mean", TC_FLOAT16, "70000*1", NULL, "1", "inf"},
+    {"N2: TF32 shows", "matmul", TC_FLOAT32, "1024.5", "1", "1024.5", "1025"},
+    /* (1 + 2^-12)² - 1 is 2^-11 unfused, and 2^-11 + 2^-24 fused. */
+    {"N2: fused", "matmul", TC_FLOAT32, "0x1.001p0 1", "0x1.001p0 -1", "0x1.0008p-11",
+     "0x1.002p-11"},
+    {"N2: unfused", "matmul", TC_FLOAT32, "0x1.001p0 1", "0x1.001p0 -1", "0x1p-11", "0x1.ffep-12"},
+    {"N2: 0·Inf in a dot product", "matmul", TC_FLOAT32, "0 1", "inf 1", "nan", "1"},
+    {"N9: parts are judged apart", "multiply", TC_COMPLEX64, "1+2j", "3+4j", "-5+10j", "-5-10j"},
+    {"relu.2", "relu", TC_FLOAT32, "nan", NULL, "nan", "0"},
+};
+
+START_TEST(a_budget_passes_the_right_answer_and_stops_the_wrong_one)
+{
+    tc_arena arena = {0};
+    tc_dtype dtype = rows[_i].dtype;
+    const tc_array *expected =
+        evaluate(&arena, rows[_i].op, dtype, rows[_i].profile, rows[_i].x, rows[_i].y);
+    const char *allowed = tc_allowed_text(&arena, expected, 0);
+    ck_assert_msg(
+        tc_compare(expected, vector(&arena, dtype, rows[_i].passes)->memory, NULL).wrong == 0,
+        "%s: %s is not in %s", rows[_i].why, rows[_i].passes, allowed);
+    ck_assert_msg(tc_compare(expected, vector(&arena, dtype, rows[_i].fails)->memory, NULL).wrong ==
+                      1,
+                  "%s: %s is in %s", rows[_i].why, rows[_i].fails, allowed);
+    tc_arena_free(&arena);
+}
+END_TEST
+
+START_TEST(bounds_that_admit_zero_are_blunt)
+{
+    tc_arena arena = {0};
+    const tc_array *out =
+        evaluate(&arena, "sigmoid", TC_FLOAT32, TC_PROFILE_STANDARD, "-88.8 1", NULL);
+    ck_assert_int_eq(tc_compare(out, out->tensor.memory, NULL).blunt, 1);
+    tc_arena_free(&arena);
+}
+END_TEST
+
+START_TEST(the_worst_element_is_the_farthest_and_poison_is_no_nan)
+{
+    tc_arena arena = {0};
+    const tc_array *out =
+        evaluate(&arena, "add", TC_FLOAT32, TC_PROFILE_STANDARD, "1 1 1 nan", "0");
+    float *actual = vector(&arena, TC_FLOAT32, "1.5 9 1 nan")->memory;
+    tc_comparison found = tc_compare(out, actual, NULL);
+    ck_assert(found.wrong == 2 && found.worst == 1 && found.poisoned == 0);
+    uint32_t poison = 0x7FFA7FFA;
+    memcpy(&actual[3], &poison, sizeof poison);
+    found = tc_compare(out, actual, &poison);
+    ck_assert(found.wrong == 3 && found.worst == 3 && found.poisoned == 1);
+    tc_arena_free(&arena);
+}
+END_TEST
+
+void tc_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_budget_passes_the_right_answer_and_stops_the_wrong_one, 0,
+                        TC_COUNT(rows));
+    tcase_add_test(tests, bounds_that_admit_zero_are_blunt);
+    tcase_add_test(tests, the_worst_element_is_the_farthest_and_poison_is_no_nan);
+}

@@ -1,0 +1,38 @@
+add_compile_definitions(TC_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_library(broken-backend MODULE broken_backend.c)
+target_include_directories(broken-backend PRIVATE ../../spec/include)
+target_link_libraries(broken-backend PRIVATE m)
+
+add_library(tc_harness STATIC harness.c)
+target_link_libraries(tc_harness PUBLIC tc_runner tc_test_main)
+target_compile_definitions(tc_harness PRIVATE TC_RUNNER="$<TARGET_FILE:conformance-runner>"
+  TC_BROKEN="$<TARGET_FILE:broken-backend>")
+
+tc_add_test(faults SOURCES faults.c LIBRARIES tc_harness)
+tc_add_test(gradients SOURCES gradients.c LIBRARIES tc_runner tc_reference_internals)
+tc_add_test(input SOURCES input.c LIBRARIES tc_harness)
+tc_add_test(programs SOURCES programs.c LIBRARIES tc_runner)
+
+# The quick tier alone must cover the catalogue.
+add_test(NAME coverage COMMAND conformance-runner check --tier quick)
+add_test(NAME ops-page-is-current COMMAND sh -c "\"$0\" ops --markdown | diff \"$1\" -"
+  $<TARGET_FILE:conformance-runner> "${PROJECT_SOURCE_DIR}/spec/ops.md")
+
+# Our own backends must pass every case. One that is unsupported counts against them.
+function(add_suite_test name backend)
+  add_test(NAME suite-${name} COMMAND conformance-runner --backend ${backend} ${ARGN}
+    --out "${PROJECT_BINARY_DIR}/reports-of-tests/${name}")
+  set_tests_properties(suite-${name} PROPERTIES LABELS suite
+    FAIL_REGULAR_EXPRESSION " [1-9][0-9]* unsupported")
+endfunction()
+
+if(TC_SANITIZE)
+  set(tier quick) # the full tier adds sweeps of values, and no new paths through memory
+else()
+  set(tier full)
+endif()
+add_suite_test(openmp openmp --tier ${tier})
+add_suite_test(cuda-sim cuda-sim --tier ${tier})
+add_suite_test(cuda-sim-engines cuda-sim
+  --cases "${PROJECT_SOURCE_DIR}/backends/cuda/tests/engines.json")

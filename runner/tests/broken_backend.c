@@ -1,0 +1,188 @@
+/* A backend on the bare ABI that has float32 `add` alone. `--option fault=NAME` breaks it on
+ * tensors of 3 elements, so that a run can be seen to go on with other sizes. */
+#include <tc/backend.h>
+
+#include <fenv.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *fault = "";
+static bool stuck; /* a sticky device error */
+static tc_backend backend;
+
+static bool is(const char *name) {
+    return strcmp(fault, name) == 0;
+}
+
+static tc_status say(tc_status status, tc_error *error, const char *message) {
+    snprintf(error->message, sizeof error->message, "%s", message);
+    return status;
+}
+
+static tc_status supports(void *context, const tc_call *call, tc_error *error) {
+    (void)context;
+    bool can = !is("nothing") && strcmp(call->op, "add") == 0;
+    return can ? TC_OK : say(TC_UNSUPPORTED, error, "only add");
+}
+
+/* Faults of the process. */
+static void misbehave(void) {
+    if (is("crash")) {
+        puts("last words");
+        raise(SIGABRT);
+    }
+    if (is("exit"))
+        _exit(0);
+    while (is("hang"))
+        pause();
+    for (int lines = 0; is("flood") || (is("chatter") && lines < 100000); lines += is("chatter"))
+        puts("a line that nobody asked for");
+    if (is("rounding"))
+        fesetround(FE_UPWARD);
+}
+
+/* Faults in the use of memory. */
+static void mishandle(const tc_call *call, float *x, float *out) {
+    const tc_type *type = &call->inputs[0].tensors[0]->type;
+    if (is("wrong-value"))
+        out[1] += 1;
+    if (is("overrun"))
+        out[3] = x[3]; /* a copy that runs on, from one guard zone into the next */
+    if (is("underrun"))
+        out[-1] = 0;
+    if (is("overread"))
+        out[0] += 0 * ((volatile float *)x)[16];
+    if (is("changed-input"))
+        x[2] = 0;
+    if (is("made-twice"))
+        call->host->output(call, 0, type);
+    const tc_tensor *scratch = call->host->allocate(call, type);
+    if (is("scratch-overrun"))
+        ((float *)tc_data(scratch))[3] = 0;
+    for (int releases = is("leak") ? 0 : is("released-twice") ? 2 : 1; releases > 0; releases--)
+        call->host->release(call, scratch);
+}
+
+static tc_status refuse(tc_error *error) {
+    error->kind = is("wrong-class") ? TC_OUT_OF_RANGE : TC_INVALID_ARGUMENT;
+    return is("accepts") ? TC_OK : say(TC_INVALID, error, "refused");
+}
+
+static const tc_tensor *make_output(const tc_call *call, const tc_type *type) {
+    if (!is("own-memory"))
+        return call->host->output(call, 0, type);
+    return call->host->adopt(call, 0, type, malloc(sizeof(float) * (size_t)type->shape[0]));
+}
+
+static tc_status run(void *context, const tc_call *call, tc_error *error) {
+    (void)context;
+    tc_type type = call->inputs[0].tensors[0]->type;
+    bool triggered = type.shape[0] == 3;
+    float *x = tc_data(call->inputs[0].tensors[0]);
+    const float *y = tc_data(call->inputs[1].tensors[0]);
+    stuck = stuck || (triggered && is("sticky"));
+    if (stuck)
+        return say(TC_FAILED, error, "</script><b>&\"\x1b[31m\xff");
+    if (call->output_count == 0 || (triggered && is("refuses")))
+        return refuse(error);
+    if (triggered && is("missing-output"))
+        return TC_OK;
+    type.dtype = triggered && is("wrong-type") ? TC_FLOAT64 : type.dtype;
+    const tc_tensor *output = make_output(call, &type);
+    if (!output)
+        return say(TC_FAILED, error, "no output");
+    float *out = tc_data(output);
+    for (int64_t i = 0; i < type.shape[0] - (triggered && is("unwritten")); i++)
+        out[i] = x[i] + y[i];
+    if (triggered) {
+        mishandle(call, x, out);
+        misbehave();
+    }
+    return TC_OK;
+}
+
+static tc_status infer(void *context, const tc_call *call, tc_type *outputs, tc_error *error) {
+    (void)context, (void)error;
+    tc_dtype unset = outputs[0].dtype;
+    outputs[0] = call->inputs[0].tensors[0]->type;
+    if (is("dtype-not-inferred") && outputs[0].shape[0] == 3)
+        outputs[0].dtype = unset;
+    return TC_OK;
+}
+
+/* Knows one program: z = x + x, and its backward pass. */
+static tc_status run_program(void *context, const tc_graph *graph, tc_error *error) {
+    (void)context, (void)error;
+    const tc_tensor *sources[] = {graph->steps[1]->leaves[0], graph->steps[1]->seeds[0]};
+    for (int32_t i = 0; i < 2; i++) {
+        float *out = tc_data(graph->results->host->output(graph->results, i, &sources[i]->type));
+        for (int64_t j = 0; j < sources[i]->type.shape[0]; j++)
+            out[j] =
+                (i && is("last-gradient-wins") ? 1.0F : 2.0F) * ((float *)tc_data(sources[i]))[j];
+    }
+    return TC_OK;
+}
+
+/* ---- A device that is the heap ---- */
+
+static tc_status allocate(void *context, size_t bytes, void **memory, tc_error *error) {
+    (void)context;
+    *memory = malloc(bytes);
+    return *memory ? TC_OK : say(TC_FAILED, error, "no memory");
+}
+
+static void release(void *context, void *memory) {
+    (void)context;
+    free(memory);
+}
+
+static tc_status upload(void *context, void *memory, size_t offset, const void *from, size_t bytes,
+                        tc_error *error) {
+    (void)context, (void)error;
+    memcpy((char *)memory + offset, from, bytes);
+    return TC_OK;
+}
+
+static tc_status download(void *context, void *memory, size_t offset, void *to, size_t bytes,
+                          tc_error *error) {
+    return upload(context, to, 0, (char *)memory + offset, bytes, error);
+}
+
+static tc_status wait_for_device(void *context, tc_error *error) {
+    (void)context, (void)error;
+    return TC_OK;
+}
+
+static void close_backend(void *context) {
+    (void)context;
+    if (is("bad-exit"))
+        _exit(9);
+}
+
+tc_status tc_backend_open(const tc_setup *setup, const tc_backend **opened, tc_error *error) {
+    static const tc_memory memory = {sizeof memory, allocate, release,
+                                     upload,        download, wait_for_device};
+    static const tc_checks checks = {sizeof checks, false, infer};
+    static const tc_programs programs = {sizeof programs, run_program};
+    backend = (tc_backend){sizeof backend,       TC_ABI_VERSION,       .name = "broken",
+                           .supports = supports, .run = run,           .close = close_backend,
+                           .checks = &checks,    .programs = &programs};
+    for (int32_t i = 0; i < setup->option_count; i++) {
+        if (strcmp(setup->options[i].key, "fault") == 0)
+            fault = setup->options[i].value;
+        else if (strcmp(setup->options[i].key, "memory") == 0)
+            backend.memory = strcmp(setup->options[i].value, "device") == 0 ? &memory : NULL;
+        else
+            return say(TC_FAILED, error, "unknown option");
+    }
+    if (is("crash-at-open"))
+        raise(SIGKILL);
+    backend.abi_version += is("newer-abi");
+    if (is("short-struct")) /* as if built before the optional tables existed */
+        backend.size = offsetof(tc_backend, close);
+    *opened = &backend;
+    return TC_OK;
+}

@@ -1,0 +1,180 @@
+/* Bad input ends in exit status 2 or 3, with its place and cause. */
+#include "harness.h"
+
+#include <stdio.h>
+
+#define FILE_OF(body) "{'format': 1, 'cases': [\n{'name': 'sample', " body "}]}"
+#define X(rest) "'tensors': {'x': {'dtype': 'float32', 'shape': [2], " rest "}}, "
+#define RELU "'steps': [{'op': 'relu', 'in': {'x': 'x'}, 'out': ['y']}]"
+#define WITH_TENSOR(tensor) FILE_OF("'tensors': {'x': {" tensor "}}, " RELU)
+#define WITH_STEPS(steps)                                                                          \
+    FILE_OF(X("'data': [1, -2], 'stop_gradient': false") "'steps': [" steps "]")
+#define WITH_PIN(pin) FILE_OF(X("'data': [1, -2]") RELU ", 'expect': {" pin "}")
+#define EXP "{'op': 'exp', 'in': {'x': 'x'}, 'out': ['y']}"
+#define BACKWARD "{'do': 'backward', 'roots': ['y']}"
+
+static const struct {
+    const char *text, *complaint;
+} bad_files[] = {
+    {"", ":1:1: the file is empty"},
+    {"{'format': 1, 'cases': [{'name': 'a", ":1:36: the file ends before"},
+    {"{'format': 1, 'cases': []} {}", ":1:28: this is not valid JSON"},
+    {"{'format': 1,\n 'format': 1}", ":2:2: the key \"format\" appears twice"},
+    {"{'format': 1, 'cases': [1,]}", ":1:26: JSON allows no comma"},
+    {"{'format': 1 // one\n}", ":1:14: JSON has no comments"},
+    {"{'format': 01}", ":1:12: 01 is not a JSON number"},
+    {"{'format': NaN}", ":1:12: this is not valid JSON"},
+    {"{'a': 'b\\u0000'}", "may not hold \\u0000"},
+    {"\xff\xfe{", ":1:1: this is not UTF-8"},
+    {"[]", "expected an object, not a list"},
+    {"{'format': 2, 'new': 1}", "format 2 needs a newer one"},
+    {"{'format': 1, 'cases': []}", "the file has no cases"},
+    {"{'format': 1, 'cases': [{'name': 'a'},\n{'name': 'a'}]}",
+     ":2:1: duplicate id \"a\": it is also at"},
+    {FILE_OF("'step': []"), ":2:28: unknown key \"step\"; did you mean \"steps\"?"},
+    {FILE_OF("'steps': []"), "the case tests nothing"},
+    {FILE_OF("'covers': ['T99'], " RELU), "no rule \"T99\""},
+    {FILE_OF("'matrix': {'T': '@float'}"), "did you mean \"floats\"?"},
+    {FILE_OF("'matrix': {'T': []}"), "at least one value"},
+    {FILE_OF("'matrix': {'A': ['$A']}, 'steps': '$A'"), "expand without end"},
+    {FILE_OF("'matrix': {'A': '@tails', 'B': '@tails', 'C': '@tails', 'D': '@tails'}"),
+     "100000 combinations"},
+    {WITH_TENSOR("'dtype': '$T', 'shape': []"), "no variable \"T\""},
+    {WITH_TENSOR("'dtype': 'flaot32', 'shape': []"), "did you mean \"float32\"?"},
+    {WITH_TENSOR("'dtype': 'float32', 'shape': [2]"), "either \"data\" or \"fill\""},
+    {WITH_TENSOR("'dtype': 'float32', 'shape': [2], 'data': [1]"),
+     "1 values where the shape needs 2"},
+    {WITH_TENSOR("'dtype': 'float32', 'shape': [2, 1], 'data': [[1], [2, 3]]"), "2 values where"},
+    {WITH_TENSOR("'dtype': 'int8', 'shape': [1], 'data': [128]"), "128 does not fit int8"},
+    {WITH_TENSOR("'dtype': 'float32', 'shape': [-1], 'fill': 'iota'"), "-1 is not from 0"},
+    {WITH_TENSOR("'dtype': 'bool', 'shape': [4294967296, 4294967296], 'fill': 'iota'"),
+     "too large"},
+    {WITH_TENSOR("'dtype': 'bool', 'shape': [1, 1, 1, 1, 1, 1, 1, 1, 1, 1]"), "rank 10"},
+    {WITH_TENSOR("'dtype': 'int32', 'shape': [], 'fill': 'iota'"),
+     "does not define relu for int32"},
+    {WITH_TENSOR("'dtype': 'float32', 'shape': [], 'fill': {'kind': 'normal', 'sd': 1}"),
+     "mean \"std\"?"},
+    {WITH_STEPS("{'op': 'concatt'}"), "did you mean \"concat\"?"},
+    {WITH_STEPS("{'op': 'relu'}"), "relu needs the input \"x\""},
+    {WITH_STEPS("{'op': 'relu', 'in': {'x': 'xx'}}"),
+     "no tensor is named \"xx\"; did you mean \"x\"?"},
+    {WITH_STEPS("{'op': 'sum', 'in': {'x': 'x'}, 'attrs': {'keepdims': true}}"),
+     "mean \"keepdim\"?"},
+    {WITH_STEPS("{'op': 'sum', 'in': {'x': 'x'}, 'attrs': {'axis': [1]}}"), "by rule sum.2"},
+    {WITH_STEPS("{'op': 'sum', 'in': {'x': 'x'}, 'attrs': {'axis': {'tensor': 'x'}}}"),
+     "cannot be float32[2]"},
+    {WITH_STEPS("{'op': 'relu', 'in': {'x': 'x'}, 'error': 'InvalidArgument'}"), "is valid, yet"},
+    {WITH_STEPS("{'op': 'relu', 'in': {'x': 'x'}, 'out': ['a', 'b']}"), "only 1 output"},
+    {WITH_STEPS("{'op': 'relu', 'in': {'x': 'x'}, 'out': ['x']}"), "already defined"},
+    {WITH_STEPS("{'op': 'relu', 'in': {'x': 'x'}, 'inplace': true}"),
+     "a leaf that needs a gradient"},
+    {WITH_STEPS("{'op': 'full', 'attrs': {'shape': [99999, 99999], 'value': 0}}"), "too large"},
+    {WITH_STEPS(EXP ", " BACKWARD ", " BACKWARD), "without \"retain_graph\""},
+    {WITH_STEPS(EXP ", {'op': 'relu', 'in': {'x': 'y'}, 'inplace': true}, " BACKWARD), "rule T10"},
+    /* Only running it shows that nonzero gives 2 rows. */
+    {WITH_STEPS("{'op': 'nonzero', 'in': {'condition': 'x'}, 'out': ['n']}, "
+                "{'op': 'reshape', 'in': {'x': 'n'}, 'attrs': {'shape': [3]}}"),
+     "by rule reshape.4"},
+    {WITH_PIN("'y': {'dtype': 'float32', 'shape': [2], 'data': [1, 2]}"),
+     "y[1] is 2, but the reference gives 0"},
+    {WITH_PIN("'y': {'dtype': 'float32', 'shape': [2], 'data': [1.1, 0], 'rtol': 0.01}"),
+     "y[0] is 1.1"},
+    {WITH_PIN("'y': {'dtype': 'float64', 'shape': [2]}"), "the reference gives float32[2]"},
+    {WITH_PIN("'y': {'dtype': 'float32', 'shape': [2], 'static_shape': [-1]}"), "inference gives"},
+    {WITH_PIN("'y': null"), "does not exist, but it does"},
+};
+
+START_TEST(a_bad_file_is_refused_with_its_place_and_cause)
+{
+    tc_write_json("bad.json", bad_files[_i].text);
+    const char *const commands[] = {"check", "--backend openmp --cases"};
+    for (size_t i = 0; i < TC_COUNT(commands); i++) {
+        tc_session_log log = tc_shell("\"$RUNNER\" %s bad.json", commands[i]);
+        ck_assert_exit(log, 2);
+        ck_assert_contains(log.output, "bad.json:");
+        ck_assert_contains(log.output, bad_files[_i].complaint);
+    }
+}
+END_TEST
+
+static const struct {
+    const char *command;
+    int status;
+    const char *output;
+} commands[] = {
+    {"head -c 99999 /dev/zero | tr '\\0' [ >a.json; $R check a.json", 2,
+     "1:65: this is nested more than 64"},
+    {"head -c 17000000 /dev/zero >a.json; $R check a.json", 2, "limit of 16 MiB"},
+    {"$R check absent.json", 2, "absent.json: No such file"},
+    {"mkdir empty; $R check empty", 2, "no .json file"},
+    {"$R", 2, "Usage:"},
+    {"$R --help", 0, "Exit status:"},
+    {"$R --bakend openmp", 2, "did you mean --backend?"},
+    {"$R chekc", 2, "did you mean \"check\"?"},
+    {"$R --jobs 2", 2, "--backend is missing"},
+    {"$R --backend openmp --jobs 0", 2, "--jobs takes"},
+    {"$R --backend openmp --shard 3/2", 2, "--shard takes"},
+    {"$R --backend openmp --timeout nan", 2, "--timeout takes"},
+    {"$R list --backend openmp", 2, "list takes no --backend"},
+    {"$G --backend openmp --out good.json/below", 2, "good.json"},
+    {"$G --backend openmp --launcher 'true $(touch ran)'; s=$?; test ! -e ran && exit $s", 2,
+     "--launcher takes"},
+    {"$G --backend openmp --launcher absent-tool", 3, "cannot run absent-tool"},
+    {"$G --backend openmp --filter sampel", 3, "did you mean \"sample\"?"},
+    {"$G --backend opnmp", 3, "did you mean \"openmp\"?"},
+    {"CUDA_VISIBLE_DEVICES= $G --backend cuda", 3, "cuda-sim"},
+    {"$G --backend ./good.json", 3, "good.json"},
+    {"$G --backend \"${RUNNER%/bin/*}/lib/tensor-conformance/libtc-worker.so\"", 3,
+     "is not a backend"},
+    {"$G --backend \"$BROKEN\" --option fault=newer-abi", 3, "built for ABI version"},
+    {"$G --backend \"$BROKEN\" --option fault=crash-at-open", 3, "signal 9"},
+    {"$G --backend \"$BROKEN\" --option colour=red", 3, "unknown option"},
+    {"$R list good.json", 0, "sample\n"},
+    {"$R explain good.json", 0, "| x@GRAD: float32[2] = exp_grad(out=y, out_grad=ones(y))"},
+    {"$R eval good.json", 0, "y[0] = 2.7182817"},
+    {"$R ops --json | tr -d ' \\t\\n'", 0, "[{\"name\":\"split\",\"grad\":true,"},
+    {"$R backends", 0, "openmp     ready"},
+};
+
+START_TEST(a_command_ends_with_its_status_and_says_why)
+{
+    tc_write_json("good.json", WITH_STEPS(EXP ", " BACKWARD));
+    tc_session_log log = tc_shell("r() { \"$RUNNER\" \"$@\"; }; R=r; G='r --cases good.json'; %s",
+                                  commands[_i].command);
+    ck_assert_exit(log, commands[_i].status);
+    ck_assert_contains(log.output, commands[_i].output);
+}
+END_TEST
+
+START_TEST(a_bom_crlf_and_a_decimal_comma_change_nothing)
+{
+    tc_write_json("plain.json", FILE_OF(X("'data': [1.5, -2.25e0]") "'steps': [" EXP "]"));
+    tc_session_log plain = tc_shell("\"$RUNNER\" eval plain.json");
+    if (tc_shell("localedef -i de_DE -f UTF-8 \"$PWD/de\"").status != 0)
+        puts("skipped: cannot find the locale de_DE");
+    tc_session_log saved =
+        tc_shell("{ printf '\\357\\273\\277'; sed 's/$/\\r/' plain.json; } >windows.json && "
+                 "LOCPATH=$PWD LC_ALL=de \"$RUNNER\" eval windows.json");
+    ck_assert_contains(plain.output, "y[0] = 4.481689");
+    ck_assert_str_eq(saved.output, plain.output);
+}
+END_TEST
+
+START_TEST(shards_hold_every_case_once)
+{
+    tc_session_log all = tc_shell("\"$RUNNER\" list 'nonzero/*' | sort");
+    tc_session_log shards =
+        tc_shell("for i in 1 2 3; do \"$RUNNER\" list 'nonzero/*' --shard $i/3; done | sort");
+    ck_assert_contains(all.output, "nonzero/");
+    ck_assert_str_eq(shards.output, all.output);
+}
+END_TEST
+
+void tc_add_tests(TCase *tests) {
+    tc_use_harness(tests);
+    tcase_add_loop_test(tests, a_bad_file_is_refused_with_its_place_and_cause, 0,
+                        TC_COUNT(bad_files));
+    tcase_add_loop_test(tests, a_command_ends_with_its_status_and_says_why, 0, TC_COUNT(commands));
+    tcase_add_test(tests, a_bom_crlf_and_a_decimal_comma_change_nothing);
+    tcase_add_test(tests, shards_hold_every_case_once);
+}
