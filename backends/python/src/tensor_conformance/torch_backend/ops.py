@@ -46,6 +46,8 @@ def _sum(x: Tensor, axis: list[int], dtype: torch.dtype | None, keepdim: bool) -
     """PyTorch widens every integer to int64, and the catalogue only bool and int32."""
     if dtype is None and x.dtype in (torch.uint8, torch.int8, torch.int16):
         dtype = x.dtype
+    if dtype and not (dtype.is_floating_point or dtype.is_complex):
+        x = x.detach()  # Such a sum has no gradient (rule G1), which autograd takes for an error.
     return torch.sum(x, axis, keepdim, dtype=dtype)
 
 
