@@ -19,6 +19,8 @@ usage: ./build.sh [COMMAND]
                    without --backend it takes cuda where there is a GPU, else openmp
   test             build with warnings as errors; run every test, and try the bundle
   sanitize         run the C tests and the suite under ASan and UBSan, in build-sanitize/
+  crosscheck [paddle|torch]
+                   install the real frameworks into a cache, and run the suite on them
   lint             run clang-format, clang-tidy, shellcheck, ruff and mypy
   bundle           pack build/tensor-conformance-VERSION.tar.gz for an offline GPU machine
 EOF
@@ -135,6 +137,19 @@ command_sanitize() {
     done
 }
 
+command_crosscheck() {
+    (($#)) || set -- paddle torch
+    local framework
+    for framework; do
+        [[ $framework =~ ^(paddle|torch)$ ]] ||
+            die "crosscheck takes paddle or torch, not '$framework'" 2
+    done
+    need "${build_packages[@]}" "${crosscheck_packages[@]}"
+    configure_once
+    compile "$build" conformance-runner
+    "$root/.ci/crosscheck" "$build" "$@"
+}
+
 command_lint() {
     need "${build_packages[@]}" "${lint_packages[@]}"
     configure default -DBUILD_TESTING=ON
@@ -150,7 +165,7 @@ command_bundle() {
 }
 
 case ${1:-build} in
-run) command_run "${@:2}" ;;
+run | crosscheck) "command_$1" "${@:2}" ;;
 build | test | sanitize | lint | bundle)
     (($# <= 1)) || die "$1 takes no arguments" 2
     "command_${1:-build}"
