@@ -126,28 +126,12 @@ command_test() {
 }
 
 command_sanitize() {
-    need "${build_packages[@]}"
-    local build=$root/build-sanitize backend
+    need "${build_packages[@]}" "${test_packages[@]}"
+    local build=$root/build-sanitize
     configure sanitize
     compile "$build"
     export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
     run_tests "$build" --label-exclude python
-    for backend in openmp cuda-sim; do
-        "$build/bin/conformance-runner" --backend "$backend" --out "$build/report-$backend"
-    done
-}
-
-command_crosscheck() {
-    (($#)) || set -- paddle torch
-    local framework
-    for framework; do
-        [[ $framework =~ ^(paddle|torch)$ ]] ||
-            die "crosscheck takes paddle or torch, not '$framework'" 2
-    done
-    need "${build_packages[@]}" "${crosscheck_packages[@]}"
-    configure_once
-    compile "$build" conformance-runner
-    "$root/.ci/crosscheck" "$build" "$@"
 }
 
 command_lint() {

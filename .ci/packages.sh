@@ -18,8 +18,13 @@ build_packages=(
 test_packages=(
     'chromium: has_any chromium chromium-browser google-chrome'
     'chromium-driver: hash chromedriver'
+    'locales: test -e /usr/share/i18n/locales/de_DE'
     'python3-jsonschema: has_module jsonschema'
+    'python3-numpy: has_module numpy'
     'python3-selenium: has_module selenium'
+)
+crosscheck_packages=(
+    'python3-venv: has_module ensurepip'
 )
 lint_packages=(
     'clang-format: hash clang-format'

@@ -18,7 +18,7 @@ static int select_by_operands(tc_command *c, bool required, tc_suite *suite) {
 }
 
 int tc_list_command(tc_command *command) {
-    tc_suite suite;
+    tc_suite suite = {0};
     int status = select_by_operands(command, false, &suite);
     for (size_t i = 0; status == TC_EXIT_PASSED && i < suite.count; i++)
         tc_print_lines(stdout, "", suite.entries[i].id);
@@ -53,7 +53,7 @@ static void append_values(void *context, const tc_observation *seen) {
 }
 
 static int print_cases(tc_command *command, bool with_values) {
-    tc_suite suite;
+    tc_suite suite = {0};
     int status = select_by_operands(command, true, &suite);
     for (size_t i = 0; status == TC_EXIT_PASSED && i < suite.count; i++) {
         tc_arena arena = {0};

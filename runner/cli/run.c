@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -243,6 +244,7 @@ int tc_run_command(tc_command *command) {
         return tc_complain(TC_EXIT_USAGE, "--backend is missing; `backends` lists the choices");
     if (command->tier < 0 && command->cases.count == 0)
         command->tier = TC_TIER_QUICK;
+    signal(SIGPIPE, SIG_IGN); /* `| head` must not cost the reports */
     double start = tc_now();
     run r = {command, .jobs = TC_NEW(command->arena, job, command->jobs),
              .lock = PTHREAD_MUTEX_INITIALIZER};
