@@ -55,9 +55,13 @@ static void softmax_row(tc_evaluation *e, const tc_groups *rows, int64_t row, tc
     for (int64_t k = 1; k < rows->length; k++)
         top = tc_max(top, tc_load(x, tc_member(rows, row, k)));
 
+    tc_number lowest = tc_constant(-64); /* where Paddle's CPU kernel clips the exponent */
+    tc_number least = tc_exp(m, lowest);
     tc_sum sum = tc_sum_start(m);
     for (int64_t k = 0; k < rows->length; k++) {
-        powers[k] = tc_exp(m, tc_sub(m, tc_load(x, tc_member(rows, row, k)), top));
+        tc_number shifted = tc_sub(m, tc_load(x, tc_member(rows, row, k)), top);
+        powers[k] = tc_exp(m, shifted);
+        powers[k] = tc_if_greater(lowest, shifted, tc_either(m, powers[k], least), powers[k]);
         tc_sum_add(&sum, powers[k]);
     }
     tc_number total = tc_rounded(m, tc_sum_result(&sum));

@@ -52,10 +52,11 @@ const tc_op tc_activation_ops[] = {
         .infer = infer_softmax,
         .vjp = {"softmax_grad", {{"out"}, {"out_grad"}}, .rule = 4},
         .rules = {"out = e / Σe along `axis`, where e = exp(x - max x). A kernel may multiply by "
-                  "1 / Σe, or compute exp((x - max x) - log Σe).",
+                  "1 / Σe, or compute exp((x - max x) - log Σe). It may raise x - max x to -64 "
+                  "where it is lower, as Paddle's CPU kernel does.",
                   "`axis` is in [-rank, rank). A 0-D x is one row, and takes -1 or 0.",
-                  "-Inf gives 0. A row that holds NaN or +Inf, or only -Inf, is NaN throughout; "
-                  "for a 0-D x it may be 1.",
+                  "-Inf gives 0, or at most e^-64 / Σe. A row that holds NaN or +Inf, or only "
+                  "-Inf, is NaN throughout; for a 0-D x it may be 1.",
                   "x_grad = out·(g - s) or out·g - out·s, where g is out_grad and s = Σ g·out "
                   "along `axis`."},
     },
