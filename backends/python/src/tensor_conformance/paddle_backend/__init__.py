@@ -31,6 +31,6 @@ class PaddleBackend(Backend):
         with translated():
             return infer_types(self._device, call)
 
-    def run_program(self, program: Program) -> list[Tensor]:
+    def run_program(self, program: Program) -> list[Tensor | None]:
         with translated():
             return run_whole(self._device, program)

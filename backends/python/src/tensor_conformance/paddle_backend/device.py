@@ -53,15 +53,15 @@ class Device:
             raise Unsupported(f"Paddle computed this on {tensor.place}, not on {self.name}")
 
     def check_kernel(self, operation: Operation) -> None:
-        """A static program falls back to the CPU whatever the flag says, so ask the registry."""
+        """Whatever the flag says, a static program falls back: to the CPU, and there to oneDNN."""
         kernel = operation.name().removeprefix("pd_op.")
         place = operation.attrs().get("place")
-        if self._kind == "CPU" or (place is not None and place.is_cpu_place()):
-            return  # the values of attributes are made on the host
+        if kernel == "data" or (place is not None and place.is_cpu_place()):
+            return  # feeds and the values of attributes start on the host
         values = [*operation.operands_source()[:1], *operation.results()]
         dtype = next((dtype_name(v) for v in values if v.is_dense_tensor_type()), None)
         homes = {home for home, listed in _kernels(kernel) if dtype in (listed, None)}
-        if "CPU" in homes and not any(home.startswith(self._kind) for home in homes):
+        if homes and not any(home.startswith(self._kind) for home in homes):
             raise Unsupported(f"{self.name} has no kernel {kernel} for {dtype}")
 
 
@@ -71,6 +71,9 @@ def _registry() -> dict[str, list[str]]:
 
 
 def _kernels(name: str) -> list[tuple[str, str]]:
-    """The backend and dtype in each key, which reads "(CPU, NCHW, float32)"."""
+    """The backend and dtype in each key, which reads "(CPU, NCHW, float32)".
+
+    A static program cannot use a kernel that makes a view, so those belong to no backend.
+    """
     keys = [key[1:-1].split(", ") for key in _registry().get(name, [])]
-    return [(key[0].upper(), key[-1]) for key in keys]
+    return [("" if key[1] == "STRIDED" else key[0].upper(), key[2]) for key in keys]

@@ -10,7 +10,8 @@ import paddle
 
 from ..backend import ERROR_CLASSES, Invalid, Unsupported
 
-_TAG = re.compile(rf"\(({'|'.join(ERROR_CLASSES)})\) ")
+# "(NotFound) ..." from a call, and "NotFoundError: ..." from the executor of a program.
+_TAG = re.compile(rf"\b({'|'.join(ERROR_CLASSES)})(?:\)|Error:) ")
 _NO_KERNEL = re.compile(r"[Kk]ernel .*is not registered|Check data type error for op")
 _BROKEN = ("ResourceExhausted", "ExecutionTimeout", "Unavailable", "Fatal", "External")
 

@@ -34,7 +34,8 @@ class Mode(Protocol):
     def attribute(self, value: Attr, is_list: bool) -> object:
         """Of an attribute that is a tensor, or a list with a tensor in it."""
 
-    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]: ...
+    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
+        """Of the inputs of the op that made `out`, leaving out those that stop the gradient."""
 
     def leaf(self, value: Value) -> Value:
         """Another name for the same data, so that f(x, x) has two gradients."""
@@ -72,6 +73,8 @@ def _invoke(
         for port in op.inputs
     ]
     arguments += _ATTRS[op.name](attrs, device) if op.name in _ATTRS else attrs.values()
+    if inplace and len(op.inputs) == 2:  # it is Tensor.add_ that checks whether the result fits
+        return [getattr(paddle.Tensor, f"{op.name}_")(*arguments)]
     if not op.composed:
         return flattened(getattr(paddle._C_ops, f"{op.name}_" if inplace else op.name)(*arguments))
     # A composition is written in Python. One that maps a list to a list takes it spread out.

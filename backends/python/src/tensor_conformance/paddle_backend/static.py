@@ -10,7 +10,7 @@ import paddle
 from ..calls import Attr, Backward, Call, Program
 from ..tensors import Tensor, Type
 from .device import Device, Value, dtype_name
-from .ops import apply
+from .ops import apply, flattened
 
 
 class _Builder:
@@ -40,18 +40,21 @@ class _Builder:
         return self.value(Tensor(dtype_name(value), tuple(value.shape)))
 
     def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
-        return _backward([out], [out_grad], leaves)
+        """By the op's own rule, since ir_backward takes time quadratic in the inputs."""
+        operation = out.get_defining_op()
+        operands = [
+            operand.get_defining_op().operands_source() if operand.is_combine() else [operand]
+            for operand in operation.operands_source()
+        ]
+        stops = [[value.stop_gradient for value in operand] for operand in operands]
+        made = paddle.base.core.call_vjp(operation, operands, [[out]], [[out_grad]], stops)
+        return [gradient for gradient in flattened(made) if gradient is not None]
 
     def backward(self, step: Backward) -> list[Value]:
-        return _backward(
-            [self.values[root] for root in step.roots],
-            [None if seed is None else self.values[seed] for seed in step.seeds],
-            [self.values[leaf] for leaf in step.leaves],
-        )
-
-
-def _backward(roots: list[Value], seeds: list[Value | None], leaves: list[Value]) -> list[Value]:
-    return list(paddle.autograd.ir_backward.grad(roots, leaves, seeds))
+        roots = [self.values[root] for root in step.roots]
+        leaves = [self.values[leaf] for leaf in step.leaves]
+        seeds = [None if seed is None else self.values[seed] for seed in step.seeds]
+        return list(paddle.autograd.ir_backward.grad(roots, leaves, seeds)) if leaves else []
 
 
 @contextlib.contextmanager
@@ -66,6 +69,7 @@ def _building(device: Device) -> Iterator[_Builder]:
 
 
 def infer_types(device: Device, call: Call) -> list[Type]:
+    """The type of a gradient that is not wanted is not looked at."""
     with _building(device) as builder:
         return [
             Type("bool", ()) if out is None else Type(dtype_name(out), tuple(out.shape))
@@ -73,7 +77,7 @@ def infer_types(device: Device, call: Call) -> list[Type]:
         ]
 
 
-def run_whole(device: Device, program: Program) -> list[Tensor]:
+def run_whole(device: Device, program: Program) -> list[Tensor | None]:
     with _building(device) as builder:
         feeds: dict[str, Any] = {}
         for feed in program.feeds:
@@ -93,4 +97,4 @@ def run_whole(device: Device, program: Program) -> list[Tensor]:
 
         executor = paddle.static.Executor(device.place)
         arrays = executor.run(builder.program, feeds, fetches, scope=paddle.static.Scope())
-        return [Tensor.of(array) for array in arrays]
+        return [None if array is None else Tensor.of(array) for array in arrays]
