@@ -11,7 +11,7 @@
 
 static const char *fault = "";
 static bool stuck; /* a sticky device error */
-static tc_backend backend;
+static tc_backend broken;
 
 static bool is(const char *name) {
     return strcmp(fault, name) == 0;
@@ -162,27 +162,27 @@ static void close_backend(void *context) {
         _exit(9);
 }
 
-tc_status tc_backend_open(const tc_setup *setup, const tc_backend **opened, tc_error *error) {
+tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
     static const tc_memory memory = {sizeof memory, allocate, release,
                                      upload,        download, wait_for_device};
     static const tc_checks checks = {sizeof checks, false, infer};
     static const tc_programs programs = {sizeof programs, run_program};
-    backend = (tc_backend){sizeof backend,       TC_ABI_VERSION,       .name = "broken",
-                           .supports = supports, .run = run,           .close = close_backend,
-                           .checks = &checks,    .programs = &programs};
+    broken = (tc_backend){sizeof broken,        TC_ABI_VERSION,       .name = "broken",
+                          .supports = supports, .run = run,           .close = close_backend,
+                          .checks = &checks,    .programs = &programs};
     for (int32_t i = 0; i < setup->option_count; i++) {
         if (strcmp(setup->options[i].key, "fault") == 0)
             fault = setup->options[i].value;
         else if (strcmp(setup->options[i].key, "memory") == 0)
-            backend.memory = strcmp(setup->options[i].value, "device") == 0 ? &memory : NULL;
+            broken.memory = strcmp(setup->options[i].value, "device") == 0 ? &memory : NULL;
         else
             return say(TC_FAILED, error, "unknown option");
     }
     if (is("crash-at-open"))
         raise(SIGKILL);
-    backend.abi_version += is("newer-abi");
+    broken.abi_version += is("newer-abi");
     if (is("short-struct")) /* as if built before the optional tables existed */
-        backend.size = offsetof(tc_backend, close);
-    *opened = &backend;
+        broken.size = offsetof(tc_backend, close);
+    *backend = &broken;
     return TC_OK;
 }

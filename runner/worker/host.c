@@ -106,7 +106,7 @@ static const tc_tensor *view(const tc_call *call, int32_t index, const tc_tensor
     held->tensor.offset = base->offset;
     if (tc_numel(type) > 0) {
         tc_tensor strided = held->tensor;
-        for (int d = 0; d < type->rank; d++)
+        for (int d = 0; strides && d < type->rank; d++)
             strided.strides[d] = strides[d];
         if (!stays_within(&strided, first, base) ||
             !(tc_is_contiguous(&strided) || (s->backend->flags & TC_STRIDED_INPUTS))) {
