@@ -134,6 +134,19 @@ command_sanitize() {
     run_tests "$build" --label-exclude python
 }
 
+command_crosscheck() {
+    (($#)) || set -- paddle torch
+    local framework
+    for framework; do
+        [[ $framework =~ ^(paddle|torch)$ ]] ||
+            die "crosscheck takes paddle or torch, not '$framework'" 2
+    done
+    need "${build_packages[@]}" "${crosscheck_packages[@]}"
+    configure_once
+    compile "$build" conformance-runner
+    "$root/.ci/crosscheck" "$build" "$@"
+}
+
 command_lint() {
     need "${build_packages[@]}" "${lint_packages[@]}"
     configure default -DBUILD_TESTING=ON
