@@ -53,7 +53,7 @@ static tc_number dot(tc_math m, const matrices *a, const matrices *b, const tc_g
                      int64_t group, int64_t row, int64_t column) {
     tc_sum whole = tc_sum_start(m);
     tc_sum of_batches = whole;
-    for (int64_t n = 0; n < batches->length; n++) {
+    for (int64_t n = 0; n < batches->length && a->columns; n++) {
         int64_t batch = tc_member(batches, group, n);
         int64_t from_a = tc_broadcast_source(&batches->space, &a->batch, batch);
         int64_t from_b = tc_broadcast_source(&batches->space, &b->batch, batch);
@@ -73,13 +73,15 @@ static tc_number dot(tc_math m, const matrices *a, const matrices *b, const tc_g
 }
 
 /* c = a·b, summed over the axes of `all` along which c is broadcast. */
-static void multiply(tc_math m, matrices c, matrices a, matrices b, const tc_type *all) {
+static void multiply(tc_evaluation *e, matrices c, matrices a, matrices b, const tc_type *all) {
     tc_groups batches = tc_groups_of_broadcast(all, &c.batch);
-    for (int64_t group = 0; group < batches.count && tc_length(c.array); group++)
+    e->too_costly |=
+        (double)tc_length(c.array) * (double)batches.length * (double)a.columns > TC_MAX_TERMS;
+    for (int64_t group = 0; group < batches.count && tc_length(c.array) && !e->too_costly; group++)
         for (int64_t row = 0; row < c.rows; row++)
             for (int64_t column = 0; column < c.columns; column++)
                 tc_store((tc_array *)c.array, position(&c, group, row, column),
-                         dot(m, &a, &b, &batches, group, row, column));
+                         dot(e->m, &a, &b, &batches, group, row, column));
 }
 
 static void matmul(tc_evaluation *e) {
@@ -87,7 +89,7 @@ static void matmul(tc_evaluation *e) {
     matrices y = operand(e, "y", tc_operand(e, "y"));
     matrices out = product_of(x, y, e->outputs[0]);
     e->terms = x.columns;
-    multiply(e->m, out, x, y, &out.batch);
+    multiply(e, out, x, y, &out.batch);
 }
 
 static void matmul_grad(tc_evaluation *e) {
@@ -95,9 +97,9 @@ static void matmul_grad(tc_evaluation *e) {
     matrices y = operand(e, "y", tc_operand(e, "y"));
     matrices g = product_of(x, y, tc_operand(e, "out_grad"));
     if (e->call->wanted[0])
-        multiply(e->m, operand(e, "x", e->outputs[0]), g, adjoint(y), &g.batch);
+        multiply(e, operand(e, "x", e->outputs[0]), g, adjoint(y), &g.batch);
     if (e->call->wanted[1])
-        multiply(e->m, operand(e, "y", e->outputs[1]), adjoint(x), g, &g.batch);
+        multiply(e, operand(e, "y", e->outputs[1]), adjoint(x), g, &g.batch);
 }
 
 const tc_definition tc_linalg_definitions[] = {

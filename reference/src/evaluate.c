@@ -101,6 +101,9 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
         tc_call_set_outputs(call, arena, types->count);
     for (int32_t i = 0; i < types->count; i++) {
         tc_type room = types->items[i];
+        if (tc_type_is_known(&room) && tc_numel(&room) > TC_MAX_TENSOR_ELEMENTS)
+            return tc_fail(error, "%s is too large: the limit is 2^26 elements",
+                           tc_type_text(arena, &room));
         if (!tc_type_is_known(&room))
             room.shape[0] = tc_numel(&call->inputs[0].tensors[0]->type);
         outputs[i] = tc_array_new(arena, &room, settings.unrounded);
@@ -115,7 +118,9 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     else
         evaluate_elementwise(&e, definition);
     results->terms = e.terms;
-    return TC_OK;
+    return e.too_costly
+               ? tc_fail(error, "%s is too large: the limit is 2^28 terms in all", call->op)
+               : TC_OK;
 }
 
 typedef struct composition {

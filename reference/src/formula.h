@@ -7,6 +7,8 @@
 
 #include <tc/catalogue.h>
 
+#define TC_MAX_TERMS 0x1p28
+
 /* One evaluation of a valid call. */
 typedef struct tc_evaluation {
     const tc_call *call;
@@ -15,7 +17,8 @@ typedef struct tc_evaluation {
     /* Ready to be filled. One whose shape depends on the data has room for a row per element of
      * the first input, and the op sets its true length. */
     tc_array **outputs;
-    int64_t terms; /* for tc_arrays.terms */
+    int64_t terms;   /* for tc_arrays.terms */
+    bool too_costly; /* set instead of adding up more than TC_MAX_TERMS */
 } tc_evaluation;
 
 const tc_array *tc_operand(const tc_evaluation *e, const char *name);

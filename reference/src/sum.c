@@ -125,6 +125,9 @@ static tc_interval real_running_mean(const tc_real_sum *sum, tc_dtype format) {
     mean.exact = tc_real_binary_op(mpfr_div, mean.exact, count, MPFR_RNDN);
     mean.low = tc_real_binary_op(mpfr_div, mean.low, count, MPFR_RNDD);
     mean.high = tc_real_binary_op(mpfr_div, mean.high, count, MPFR_RNDU);
+    if (tc_real_sign(sum->gains) && tc_real_sign(sum->losses) && tc_interval_is_finite(mean) &&
+        tc_overflows(magnitude_of(sum), format))
+        return tc_anything(mean.exact); /* x - m may overflow */
     tc_real underflow =
         tc_real_mul(tc_real_of_int(3 * sum->count), tc_smallest_subnormal(format), MPFR_RNDU);
     return tc_owing(tc_widen(mean, underflow), format);

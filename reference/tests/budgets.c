@@ -67,6 +67,7 @@ static const struct {
     {"N7: a plain loop", "sum", TC_FLOAT32, "1024*0.1", NULL, "102.39901", "102.3"},
     {"N4: a partial sum overflows", "sum", TC_FLOAT32, "3e38 3e38 -3e38", NULL, "inf", "-inf"},
     {"N6: a mean cannot overflow", "mean", TC_FLOAT16, "70000*1", NULL, "1", "inf"},
+    {"mean.4", "mean", TC_FLOAT32, "inf 1", NULL, "inf", "nan"},
     {"N2: TF32 shows", "matmul", TC_FLOAT32, "1024.5", "1", "1024.5", "1025"},
     /* (1 + 2^-12)² - 1 is 2^-11 unfused, and 2^-11 + 2^-24 fused. */
     {"N2: fused", "matmul", TC_FLOAT32, "0x1.001p0 1", "0x1.001p0 -1", "0x1.0008p-11",

@@ -43,5 +43,7 @@ tc_outcome tc_report_outcome(const tc_report *report) {
     if (count[TC_FAIL] || count[TC_CRASH] || count[TC_TIMEOUT] || count[TC_XPASS] ||
         report->error_count)
         return TC_RUN_FAILED;
-    return count[TC_PASS] ? TC_RUN_PASSED : TC_RUN_NOTHING;
+    /* What the SDK answered cannot speak for a backend that declined all the rest. */
+    size_t discounted = count[TC_NOT_SUPPORTED] ? summary.checked_by_sdk : 0;
+    return count[TC_PASS] > discounted ? TC_RUN_PASSED : TC_RUN_NOTHING;
 }

@@ -84,6 +84,16 @@ START_TEST(outcome_of_each_verdict)
 }
 END_TEST
 
+START_TEST(the_sdk_cannot_pass_for_a_backend_that_supports_nothing)
+{
+    tc_result results[] = {{.checked_by_sdk = true}, {.verdict = TC_NOT_SUPPORTED}, {0}};
+    const tc_outcome expected[] = {TC_RUN_PASSED, TC_RUN_NOTHING, TC_RUN_PASSED};
+    for (size_t i = 0; i < TC_COUNT(results); i++)
+        ck_assert_int_eq(tc_report_outcome(&(tc_report){.results = results, .result_count = i + 1}),
+                         expected[i]);
+}
+END_TEST
+
 START_TEST(an_empty_run_is_written_and_is_no_pass)
 {
     ck_assert_int_eq(tc_report_write(&(tc_report){0}, folder, &error), TC_OK);
@@ -208,6 +218,7 @@ END_TEST
 void tc_add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, outcome_of_each_verdict, 0, TC_VERDICT_COUNT);
+    tcase_add_test(tests, the_sdk_cannot_pass_for_a_backend_that_supports_nothing);
     tcase_add_test(tests, an_empty_run_is_written_and_is_no_pass);
     tcase_add_test(tests, only_passes_count_as_checked_by_the_sdk);
     tcase_add_loop_test(tests, any_bytes_become_printable, 0, TC_COUNT(escapes));

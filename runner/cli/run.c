@@ -4,11 +4,14 @@
 #include "judge/ledger.h"
 #include "judge/waivers.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MOST_SHOWN = 20, START_ATTEMPTS = 3, EXIT_SECONDS = 60 };
 
@@ -94,7 +97,7 @@ static void run_case(run *r, job *j, size_t index) {
     tc_case loaded;
     tc_error error;
     tc_status status = tc_load_case(entry, &arena, &loaded, &error);
-    if (status == TC_OK && loaded.pin_count)
+    if (status == TC_OK && tc_needs_rehearsal(&loaded))
         status = tc_interpret(&loaded, TC_PROFILE_STANDARD, NULL, NULL, &error);
     if (status == TC_OK)
         status = tc_judge(&loaded, &j->worker, &r->launch, &j->arena, result, &error);
@@ -220,7 +223,7 @@ static int conclude(const run *r, const tc_report *report) {
     if (r->lost_backend && r->progress.failed == 0)
         return TC_EXIT_NOTHING;
     if (tc_report_outcome(report) == TC_RUN_NOTHING)
-        return tc_complain(TC_EXIT_NOTHING, "no case passed, so the run shows nothing");
+        return tc_complain(TC_EXIT_NOTHING, "the backend itself passed no case");
     return tc_report_outcome(report) == TC_RUN_PASSED ? TC_EXIT_PASSED : TC_EXIT_FAILED;
 }
 
@@ -239,12 +242,24 @@ static int start_backend(run *r) {
     return status ? status : TC_EXIT_NOTHING;
 }
 
+/* If this run ends before it has a report, an older one must not be taken for it. */
+static void set_aside_old_reports(const tc_command *c) {
+    static const char *const names[] = {"report.json", "report.html", "junit.xml"};
+    const char *previous = tc_format(c->arena, "%s/previous", c->out);
+    for (size_t i = 0; i < TC_COUNT(names); i++) {
+        const char *old = tc_format(c->arena, "%s/%s", c->out, names[i]);
+        if (access(old, F_OK) == 0 && (mkdir(previous, 0777) == 0 || errno == EEXIST))
+            rename(old, tc_format(c->arena, "%s/%s", previous, names[i]));
+    }
+}
+
 int tc_run_command(tc_command *command) {
     if (!command->backend)
         return tc_complain(TC_EXIT_USAGE, "--backend is missing; `backends` lists the choices");
     if (command->tier < 0 && command->cases.count == 0)
         command->tier = TC_TIER_QUICK;
     signal(SIGPIPE, SIG_IGN); /* `| head` must not cost the reports */
+    set_aside_old_reports(command);
     double start = tc_now();
     run r = {command, .jobs = TC_NEW(command->arena, job, command->jobs),
              .lock = PTHREAD_MUTEX_INITIALIZER};

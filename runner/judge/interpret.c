@@ -35,6 +35,14 @@ static tc_status check_pin(const tc_pin *pin, const tc_array *array, tc_arena *a
     return TC_OK;
 }
 
+bool tc_needs_rehearsal(const tc_case *loaded) {
+    const tc_values *values = &loaded->program.values;
+    for (int32_t id = 0; id < values->count; id++)
+        if (!tc_type_is_known(&values->items[id]->tensor.type))
+            return true;
+    return loaded->pin_count > 0;
+}
+
 static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observer observe,
                            void *context, tc_arena *arena, tc_error *error) {
     const tc_program *program = &loaded->program;

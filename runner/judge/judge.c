@@ -52,6 +52,8 @@ tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *l
         TC_TRY(try_mode(loaded, (tc_mode)mode, worker, launch->timeout, arena, &in_mode, error));
         merge(result, (tc_mode)mode, &in_mode);
     }
+    /* The SDK runs no kernel for outputs that are all empty. */
+    result->checked_by_sdk |= worker->hello.checked_by_sdk && result->elements == 0;
     result->seconds = tc_now() - start;
     return TC_OK;
 }

@@ -42,6 +42,14 @@ tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *
     const tc_step *step = &loaded->program.steps[index];
     *error = (tc_error){0};
     tc_status status = tc_evaluate(bound, settings, arena, outputs, error);
+    for (int32_t i = 0; status == TC_OK && i < step->outputs.count; i++) {
+        const tc_value *value = step->outputs.items[i];
+        const tc_type *type = &outputs->items[i]->tensor.type;
+        if (!tc_type_compatible(type, &value->tensor.type))
+            status = tc_fail(
+                error, "%s turns out %s, against the %s that inference took it for (rule T5)",
+                value->name, tc_type_text(arena, type), tc_type_text(arena, &value->tensor.type));
+    }
     if (step->error ? status == TC_INVALID && error->kind == step->error : status == TC_OK)
         return TC_OK;
     /* The loader could not tell, since a shape or an attribute depends on computed data. */

@@ -38,6 +38,10 @@ typedef struct tc_observation {
 
 typedef void (*tc_observer)(void *context, const tc_observation *observation);
 
+/* True if only tc_interpret can tell that the case is good: it has pins, or shapes that depend on
+ * computed data. */
+bool tc_needs_rehearsal(const tc_case *loaded);
+
 /* Runs every call, compositions both whole and in parts, each on the rounded exact values of the
  * ones before. Then compares the pins. `observe` may be NULL. */
 tc_status tc_interpret(const tc_case *loaded, tc_profile profile, tc_observer observe,

@@ -42,7 +42,7 @@ tc_status tc_add_step(tc_builder *b, tc_step step, int32_t *index) {
 
 /* ---- What a call may read ---- */
 
-tc_status tc_check_readable(tc_builder *b, const tc_value *value) {
+static tc_status check_readable(tc_builder *b, const tc_value *value) {
     const tc_node *node = tc_node_of(value);
     if (node->version == node->storage->writes)
         return TC_OK;
@@ -50,6 +50,13 @@ tc_status tc_check_readable(tc_builder *b, const tc_value *value) {
                    "%s is needed after it, or a tensor that may share its storage, was "
                    "overwritten in place (rule T10)",
                    value->name);
+}
+
+static tc_status check_attr_tensors(tc_builder *b, const tc_attr *attr) {
+    for (int32_t i = 0; attr->entries && i < attr->count; i++)
+        if (attr->entries[i])
+            TC_TRY(check_readable(b, tc_value_of(attr->entries[i])));
+    return attr->tensor ? check_readable(b, tc_value_of(attr->tensor)) : TC_OK;
 }
 
 static tc_status check_inputs(tc_builder *b, const tc_call *call) {
@@ -61,7 +68,7 @@ static tc_status check_inputs(tc_builder *b, const tc_call *call) {
     for (int32_t i = 0; i < call->input_count; i++) {
         for (int32_t j = 0; j < call->inputs[i].count && !(op->inputs[i].flags & TC_META); j++) {
             const tc_node *input = tc_node_of(call->inputs[i].tensors[j]);
-            TC_TRY(tc_check_readable(b, &input->value));
+            TC_TRY(check_readable(b, &input->value));
             if (target && input != target && input->storage == target->storage)
                 return tc_fail(b->error,
                                "%s may share its storage with %s, which this call "
@@ -193,6 +200,8 @@ tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_valu
     tc_types types;
     int32_t index;
     TC_TRY(check_inputs(b, call));
+    for (int32_t i = 0; i < call->attr_count; i++)
+        TC_TRY(check_attr_tensors(b, call->attrs[i]));
     TC_TRY(verify(b, call, error, &types));
     tc_call_set_outputs(call, b->arena, types.count);
     tc_values made = {types.count, TC_NEW(b->arena, tc_value *, types.count)};

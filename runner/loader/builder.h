@@ -27,6 +27,7 @@ typedef struct tc_builder {
     const tc_json *step; /* being read */
     int32_t whole;       /* the step whose parts are being added, or -1 */
     int64_t elements;
+    bool asks_for_gradients; /* some tensor says "stop_gradient": false */
 } tc_builder;
 
 /* ---- builder.c ---- */
@@ -37,8 +38,6 @@ tc_status tc_add_step(tc_builder *b, tc_step step, int32_t *index);
 /* Verifies a call and appends it, followed by its parts. `error` is the class that it must be
  * refused with, if any. The outputs are still unnamed. */
 tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_values *outputs);
-/* Fails if the value's storage has since been overwritten. */
-tc_status tc_check_readable(tc_builder *b, const tc_value *value);
 /* Sets tc_step.saved, once all steps are there. */
 void tc_mark_saved_parts(tc_builder *b);
 

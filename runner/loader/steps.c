@@ -96,7 +96,6 @@ static tc_status read_attr_tensor(tc_builder *b, const tc_json *json, const tc_a
     TC_TRY(tc_json_keys(json, TC_KEYS("tensor"), b->error));
     TC_TRY(tc_json_require(json, "tensor", &name, b->error));
     TC_TRY(read_name(b, name, &value));
-    TC_TRY(placed(b, tc_check_readable(b, value)));
     const tc_type *type = &value->tensor.type;
     tc_dtypes allowed = TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64);
     if (spec->flags & TC_SCALAR)
@@ -284,6 +283,10 @@ static tc_status read_backward(tc_builder *b) {
     TC_TRY(read_names(b, given, &roots));
     TC_TRY(read_names(b, tc_json_get(b->step, "seeds"), &seeds));
     TC_TRY(tc_json_bool(tc_json_get(b->step, "retain_graph"), &retain_graph, b->error));
+    if (roots.count == 0 || !b->asks_for_gradients)
+        return tc_json_fail(
+            b->step, b->error,
+            "backward tests nothing without a root, and a tensor with \"stop_gradient\": false");
     return placed(b, tc_add_backward(b, roots, seeds, retain_graph));
 }
 

@@ -175,6 +175,7 @@ static tc_status read_tensor(tc_builder *b, const tc_json *json, const char *nam
         return tc_json_fail(json, b->error, "%s", b->error->message);
     TC_TRY(tc_define_name(b, json, name, value));
     TC_TRY(tc_json_bool(tc_json_get(json, "stop_gradient"), &stop_gradient, b->error));
+    b->asks_for_gradients |= !stop_gradient;
     value->needs_gradient = !stop_gradient && tc_dtype_is_inexact(type.dtype);
 
     const tc_json *static_shape = tc_json_get(json, "static_shape");

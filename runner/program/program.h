@@ -6,8 +6,6 @@
 
 #include <tc/catalogue.h>
 
-#define TC_MAX_TENSOR_ELEMENTS (INT64_C(1) << 26)
-
 typedef enum tc_layout {
     TC_LAYOUT_DENSE,
     TC_LAYOUT_MISALIGNED,

@@ -71,6 +71,21 @@ static const struct {
     {WITH_STEPS("{'op': 'full', 'attrs': {'shape': [99999, 99999], 'value': 0}}"), "too large"},
     {WITH_STEPS(EXP ", " BACKWARD ", " BACKWARD), "without \"retain_graph\""},
     {WITH_STEPS(EXP ", {'op': 'relu', 'in': {'x': 'y'}, 'inplace': true}, " BACKWARD), "rule T10"},
+    {FILE_OF(X("'data': [1, 2]") "'steps': [" EXP ", " BACKWARD "]"), "backward tests nothing"},
+    {FILE_OF(
+         "'tensors': {'x': {'dtype': 'float32', 'shape': [1], 'data': [2], 'stop_gradient': "
+         "false}, "
+         "'s': {'dtype': 'float32', 'shape': [1], 'data': [3]}}, 'steps': [{'op': 'scale', 'in': "
+         "{'x': 'x'}, 'attrs': {'scale': {'tensor': 's'}}, 'out': ['y']}, {'op': 'exp', 'in': "
+         "{'x': 's'}, 'inplace': true}, " BACKWARD "]"),
+     "s is needed after it"},
+    {FILE_OF("'tensors': {'x': {'dtype': 'int32', 'shape': [700, 700], 'fill': 'iota'}}, "
+             "'steps': [{'op': 'matmul', 'in': {'x': 'x', 'y': 'x'}}]"),
+     "2^28 terms"},
+    {FILE_OF(
+         X("'data': [0, 0]") "'steps': [{'op': 'nonzero', 'in': {'condition': 'x'}, 'out': ['n']}, "
+                             "{'op': 'reshape', 'in': {'x': 'n'}, 'attrs': {'shape': [0, 0]}}]"),
+     "turns out int64[0,0]"},
     /* Only running it shows that nonzero gives 2 rows. */
     {WITH_STEPS("{'op': 'nonzero', 'in': {'condition': 'x'}, 'out': ['n']}, "
                 "{'op': 'reshape', 'in': {'x': 'n'}, 'attrs': {'shape': [3]}}"),
@@ -129,6 +144,10 @@ static const struct {
     {"$G --backend \"$BROKEN\" --option fault=newer-abi", 3, "built for ABI version"},
     {"$G --backend \"$BROKEN\" --option fault=crash-at-open", 3, "signal 9"},
     {"$G --backend \"$BROKEN\" --option colour=red", 3, "unknown option"},
+    {"$G --backend openmp; $G --backend absent; ls conformance-report/previous/report.json && "
+     "test ! -e conformance-report/report.json",
+     0, "previous/report.json"},
+    {"$G --backend openmp | true; ls conformance-report", 0, "junit.xml"},
     {"$R list good.json", 0, "sample\n"},
     {"$R explain good.json", 0, "| x@GRAD: float32[2] = exp_grad(out=y, out_grad=ones(y))"},
     {"$R eval good.json", 0, "y[0] = 2.7182817"},

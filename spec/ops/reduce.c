@@ -79,7 +79,9 @@ const tc_op tc_reduce_ops[] = {
         .vjp = {"mean_grad", {{"x", TC_META}, {"out_grad"}}, .rule = 5},
         .rules = {"out = Σx / n over the n elements along `axis`. A kernel may multiply by 1 / n, "
                   "divide each term first, or keep a running mean.",
-                  AXES_RULE, TENSOR_RULE, "The mean of nothing is NaN.",
+                  AXES_RULE, TENSOR_RULE,
+                  "The mean of nothing is NaN. A term that is Inf or NaN gives what it gives in a "
+                  "sum, even in a running mean.",
                   "x_grad = out_grad / n or out_grad·(1 / n), repeated along `axis`."},
     },
     {0},

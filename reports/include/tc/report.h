@@ -111,7 +111,7 @@ typedef struct tc_summary {
 typedef enum tc_outcome {
     TC_RUN_PASSED,  /* a case passed, and nothing unexpected happened */
     TC_RUN_FAILED,  /* a fail, crash, timeout, xpass or error */
-    TC_RUN_NOTHING, /* neither: no case passed */
+    TC_RUN_NOTHING, /* neither: the backend itself passed no case */
 } tc_outcome;
 
 tc_summary tc_summarize(const tc_report *report);

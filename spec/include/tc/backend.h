@@ -172,7 +172,8 @@ struct tc_host {
 
 /* ---- Optional tables ---- */
 
-/* Device memory behind opaque handles. Without this table, tensors are in host memory. */
+/* Device memory behind opaque handles, which are never NULL, not even for an empty tensor.
+ * Without this table, tensors are in host memory. */
 typedef struct tc_memory {
     size_t size;
     tc_status (*allocate)(void *context, size_t bytes, void **memory, tc_error *error);
@@ -217,7 +218,8 @@ typedef struct tc_graph {
     const bool *needs_gradient; /* per feed */
     int32_t step_count;
     const tc_graph_step *const *steps;
-    /* Stands for the program in calls of its host. Its outputs are those of all steps, in order. */
+    /* Stands for the program in calls of its host. Its outputs are those of all steps, in order,
+     * and none may be a view. */
     const tc_call *results;
 } tc_graph;
 

@@ -7,6 +7,8 @@
 
 /* Rule T1. It keeps every count of bytes within an int64_t. */
 #define TC_MAX_ELEMENTS (INT64_C(1) << 48)
+/* What a case may hold in one tensor. */
+#define TC_MAX_TENSOR_ELEMENTS (INT64_C(1) << 26)
 
 /* A dtype, a rank and dimensions that rule T1 allows. Unknown dimensions count as 1. */
 bool tc_type_is_within_limits(const tc_type *type);
