@@ -1,8 +1,9 @@
-"""The CPU never stands in for a device. Needs an interpreter that has Paddle, and a C++ compiler.
+"""What needs an interpreter that has Paddle, and a C++ compiler.
 
 The device is a plug-in with memory and no kernels, built from a header that Paddle ships.
 """
 
+import doctest
 import importlib.util
 import os
 import subprocess
@@ -45,3 +46,11 @@ class Devices(unittest.TestCase):
         done, _ = run("paddle", "--option", "device=nothing:0")
         self.assertEqual(done.returncode, 3)
         self.assertIn("cannot use the device 'nothing:0'", done.stderr)
+
+
+class Defects(unittest.TestCase):
+    def test_the_examples_in_the_docs_reproduce_them(self):
+        page = Path(__file__).parents[3] / "docs" / "paddle.md"
+        found = doctest.testfile(str(page), module_relative=False, optionflags=doctest.ELLIPSIS)
+        self.assertGreater(found.attempted, 0)
+        self.assertEqual(found.failed, 0)

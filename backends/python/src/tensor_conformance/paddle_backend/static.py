@@ -20,11 +20,11 @@ class _Builder:
         self.values: dict[Tensor, Value] = {}
 
     def declare(self, tensor: Tensor, kind: Type | Tensor) -> Value:
-        name = f"feed_{len(self.values)}"
-        self.values[tensor] = paddle.static.data(
-            name, list(kind.shape), getattr(paddle, kind.dtype)
-        )
-        return self.values[tensor]
+        """Not by paddle.static.data, which searches the whole program each time."""
+        name, dtype = f"feed_{len(self.values)}", getattr(paddle, kind.dtype)
+        value = paddle._pir_ops.data(name, list(kind.shape), dtype, paddle.base.core.Place())
+        self.values[tensor] = value
+        return value
 
     def value(self, tensor: Tensor) -> Value:
         return self.values[tensor] if tensor in self.values else self.declare(tensor, tensor)
