@@ -1,3 +1,4 @@
-add_library(tc_sdk STATIC src/dispatch.c src/geometry.c)
+add_library(tc_sdk STATIC src/dispatch.c src/geometry.c
+  autograd/counting.c autograd/pass.c autograd/recording.c autograd/table.c)
 target_include_directories(tc_sdk PUBLIC include)
 target_link_libraries(tc_sdk PUBLIC tc_spec)

@@ -146,7 +146,13 @@ static void work(void *context, int number) {
 /* ---- The report ---- */
 
 static tc_identity identity_of(const tc_hello *hello) {
-    static const char *const unchecked[] = {"unwritten outputs", "overruns", "leaks"};
+    static const char *const unchecked[] = {
+        "unwritten outputs", "overruns", "leaks",
+        "the lifetime of graph nodes, but for their hooks and for growth of the heap as a case is "
+        "repeated"};
+    enum { OF_COPIES = 3 };
+    bool copies = hello->flags & TC_COPIES_TENSORS;
+    bool hidden_graph = hello->has_engine && !hello->engine_observable;
     return (tc_identity){
         .name = hello->name,
         .version = hello->version[0] ? hello->version : NULL,
@@ -155,8 +161,8 @@ static tc_identity identity_of(const tc_hello *hello) {
         .profile = (tc_profile)hello->profile,
         .abi_version = hello->abi_version,
         .simulated = hello->flags & TC_SIMULATED,
-        .unchecked = unchecked,
-        .unchecked_count = hello->flags & TC_COPIES_TENSORS ? TC_COUNT(unchecked) : 0,
+        .unchecked = copies ? unchecked : unchecked + OF_COPIES,
+        .unchecked_count = (copies ? OF_COPIES : 0U) + hidden_graph,
     };
 }
 

@@ -3,7 +3,7 @@
 #include "judge/trial.h"
 
 /* The gradients that a chain of additions has gathered so far. */
-typedef struct gathering {
+typedef struct tc_gathering {
     const tc_array **terms;
     int32_t count;
 } gathering;
@@ -19,7 +19,11 @@ static bool evaluate(tc_trial *t, int32_t index, bool unrounded, tc_arrays *outp
     return t->status == TC_OK;
 }
 
-static void accumulate(tc_trial *t, const tc_step *add, gathering *by_value) {
+static void accumulate(tc_trial *t, int32_t index) {
+    const tc_step *add = &t->loaded->program.steps[index];
+    if (!t->sums)
+        t->sums = TC_NEW(&t->arena, gathering, t->loaded->program.values.count);
+    gathering *by_value = t->sums;
     gathering sum = {0};
     for (int side = 0; side < 2; side++) {
         const tc_value *value = tc_value_of(add->call->inputs[side].tensors[0]);
@@ -29,7 +33,10 @@ static void accumulate(tc_trial *t, const tc_step *add, gathering *by_value) {
             TC_PUSH(&t->arena, sum.terms, sum.count, tc_ledger_get(&t->ledger, value));
     }
     int32_t id = add->outputs.items[0]->id;
-    by_value[id] = sum;
+    if (t->loaded->notes[index].continued)
+        by_value[id] = sum;
+    if (t->loaded->notes[index].superseded)
+        return;
     t->ledger.arrays[id] =
         tc_accumulate(sum.terms, sum.count, (tc_profile)t->backend->profile, &t->arena);
     if (!t->ledger.arrays[id]) {
@@ -38,16 +45,14 @@ static void accumulate(tc_trial *t, const tc_step *add, gathering *by_value) {
     }
 }
 
-/* Evaluates the parts whose results the backend does not show. */
-static void carry_parts(tc_trial *t, int32_t whole) {
+void tc_carry_parts(tc_trial *t, int32_t whole) {
     const tc_program *program = &t->loaded->program;
     bool is_backward = program->steps[whole].backward;
-    gathering *by_value = TC_NEW(&t->arena, gathering, is_backward ? program->values.count : 0);
     for (int32_t i = whole + 1; i <= whole + program->steps[whole].parts && !t->decided; i++) {
         const tc_step *part = &program->steps[i];
         tc_arrays outputs;
         if (t->loaded->notes[i].accumulates)
-            accumulate(t, part, by_value);
+            accumulate(t, i);
         else if ((is_backward || part->saved) && evaluate(t, i, is_backward, &outputs))
             for (int32_t j = 0; j < outputs.count; j++)
                 t->ledger.arrays[part->outputs.items[j]->id] = outputs.items[j];
@@ -57,11 +62,11 @@ static void carry_parts(tc_trial *t, int32_t whole) {
 static void judge_step(tc_trial *t) {
     const tc_step *step = &t->loaded->program.steps[t->step];
     tc_arrays expected = {step->outputs.count, TC_NEW(&t->arena, tc_array *, step->outputs.count)};
-    carry_parts(t, t->step);
+    tc_carry_parts(t, t->step);
     if (t->decided || (step->call && !evaluate(t, t->step, false, &expected)))
         return;
     for (int32_t i = 0; i < expected.count && step->backward; i++)
-        expected.items[i] = tc_ledger_get(&t->ledger, step->outputs.items[i]);
+        expected.items[i] = tc_ledger_get(&t->ledger, step->outputs.items[i]->alias);
     for (int32_t i = 0; i < expected.count && !t->decided; i++)
         tc_judge_output(t, i, expected.items[i]);
 }

@@ -293,7 +293,7 @@ static void demand_kinds(survey *s, const tc_op *op) {
 /* Every case tests the universal rules, and those of the E and M series. */
 static void demand_general_rules(survey *s) {
     static const char *const universal[] = {"T1", "T2", "T11", "N11"};
-    for (const char *series = "TNG"; *series; series++) {
+    for (const char *series = "TNGA"; *series; series++) {
         const char *rule;
         for (int n = 1; tc_rule_text(s->arena, rule = tc_format(s->arena, "%c%d", *series, n));
              n++) {

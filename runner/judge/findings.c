@@ -37,10 +37,11 @@ tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, c
     t->decided = true;
     const tc_step *step = current_step(t);
     tc_text message = {t->lasting};
-    if (t->whole)
-        tc_text_printf(&message, "in the program mode: ");
+    if (t->mode != TC_MODE_KERNELS)
+        tc_text_printf(&message, "in the %s mode: ", tc_mode_name(t->mode));
     if (step)
-        tc_text_printf(&message, "%s: ", step->call ? step->call->op : "backward");
+        tc_text_printf(&message,
+                       "%s: ", step->call ? step->call->op : tc_action_name(step->action));
     va_list arguments;
     va_start(arguments, format);
     tc_text_vprintf(&message, format, arguments);
@@ -142,14 +143,16 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         t->result->elements += tc_numel(type);
         t->result->blunt += found.blunt;
         t->ledger.arrays[value->id] = got->array;
-        const char *rule =
-            step->call ? tc_op_result_rule(tc_op_find(step->call->op), &t->arena) : "E4";
+        const char *rule = step->call
+                               ? tc_op_result_rule(tc_op_find(step->call->op), &t->step_arena)
+                           : step->backward ? "E4"
+                                            : tc_action_rule(step->action);
         if (found.wrong)
             report_elements(t, value->name, rule, expected, actual, found);
     }
 }
 
-static void judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected) {
+void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected) {
     const char *wanted = tc_error_kind_name(expected->kind);
     if (answer->status == TC_OK)
         tc_convict(t, TC_FAIL, "not-refused", expected->rule,
@@ -157,7 +160,7 @@ static void judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *
     else if (answer->error.kind != expected->kind)
         tc_convict(t, TC_FAIL, "wrong-error", expected->rule, "refused with %s, not %s: %s",
                    tc_error_kind_name(answer->error.kind), wanted, answer->error.message);
-    t->result->checked_by_sdk |= t->backend->checked_by_sdk != 0;
+    t->result->checked_by_sdk |= t->backend->checked_by_sdk && !t->loaded->notes[t->step].refusal;
 }
 
 static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_arena *scratch) {
@@ -174,7 +177,7 @@ static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_are
     if (t->status != TC_OK)
         tc_convict(t, TC_NOT_SUPPORTED, NULL, NULL, "the case is bad: %s", t->error->message);
     else if (step->error)
-        judge_refusal(t, answer, t->error);
+        tc_judge_refusal(t, answer, t->error);
     else if (answer->status == TC_INVALID)
         tc_convict(t, TC_FAIL, "refused", "T11", "refused a valid call with %s: %s",
                    tc_error_kind_name(answer->error.kind), answer->error.message);

@@ -50,6 +50,9 @@ static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observe
     tc_array **with_bounds = TC_NEW(arena, tc_array *, program->values.count);
     for (int32_t i = 0; i < program->step_count; i++) {
         const tc_step *step = &program->steps[i];
+        if (step->action == TC_DO_DETACH)
+            ledger.arrays[step->outputs.items[0]->id] =
+                tc_ledger_get(&ledger, step->operands.items[0]);
         if (!step->call)
             continue;
         tc_observation seen = {loaded, i, tc_ledger_bind(&ledger, step->call, arena)};
@@ -62,13 +65,17 @@ static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observe
             ledger.arrays[step->outputs.items[j]->id] =
                 tc_array_of(arena, &output->tensor.type, output->tensor.memory);
         }
+        tc_ledger_share(&ledger, loaded, i);
         seen.refused_by = step->error ? error->rule : NULL;
         if (observe)
             observe(context, &seen);
     }
     for (int32_t i = 0; i < loaded->pin_count; i++) {
         const tc_pin *pin = &loaded->pins[i];
-        const tc_array *array = with_bounds[pin->value->id];
+        const tc_value *value = pin->value;
+        while (!ledger.arrays[value->id] && value->alias)
+            value = value->alias;
+        const tc_array *array = with_bounds[value->id];
         if (check_pin(pin, array ? array : tc_ledger_get(&ledger, pin->value), arena, error) !=
             TC_OK) {
             tc_blame_case(loaded, pin->json, error);

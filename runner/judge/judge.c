@@ -3,9 +3,12 @@
 
 static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worker, double timeout,
                           tc_arena *arena, tc_result *result, tc_error *error) {
-    tc_trial t = {loaded,           &worker->hello,     arena,
-                  .result = result, .step = TC_NO_STEP, .error = error};
-    tc_step whole = tc_whole_program(&loaded->program, &t.arena);
+    tc_trial t = {loaded,       &worker->hello,     arena,         .result = result,
+                  .mode = mode, .step = TC_NO_STEP, .error = error};
+    tc_step whole =
+        mode == TC_MODE_PROGRAM ? tc_whole_program(&loaded->program, &t.arena) : (tc_step){0};
+    t.by_identity.arena = t.by_node.arena = &t.arena;
+    t.lives = tc_lives_new(&t);
     t.whole = mode == TC_MODE_PROGRAM ? &whole : NULL;
     t.ledger = tc_ledger_for(&loaded->program, &t.arena);
     tc_run_trial(&t, worker, timeout);
@@ -13,6 +16,8 @@ static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worke
     for (int32_t i = 0; i < loaded->program.step_count; i++)
         if (loaded->program.steps[i].call && loaded->notes[i].whole < 0)
             tc_note_use(&t, loaded->program.steps[i].call);
+    result->checked_by_sdk |= worker->hello.engine_by_sdk && loaded->program.tests_graph;
+    tc_arena_free(&t.step_arena);
     tc_arena_free(&t.arena);
     return t.status;
 }
@@ -21,10 +26,17 @@ static int severity(tc_verdict verdict) {
     return verdict == TC_PASS ? 0 : verdict == TC_NOT_SUPPORTED ? 1 : 2;
 }
 
+static bool has_run(const tc_result *result) {
+    for (int mode = 0; mode < TC_MODE_COUNT; mode++)
+        if (result->modes[mode].ran)
+            return true;
+    return false;
+}
+
 /* The first of the worst verdicts stands. */
 static void merge(tc_result *result, tc_mode mode, const tc_result *in_mode) {
     tc_result before = *result;
-    if (!before.uses || severity(in_mode->verdict) > severity(before.verdict))
+    if (!has_run(&before) || severity(in_mode->verdict) > severity(before.verdict))
         *result = *in_mode;
     for (int other = 0; other < TC_MODE_COUNT; other++)
         result->modes[other] = before.modes[other];
@@ -38,8 +50,9 @@ tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *l
                    tc_arena *arena, tc_result *result, tc_error *error) {
     double start = tc_now();
     const tc_result blank = {.id = loaded->entry->id, .about = loaded->entry->about};
-    const bool offered[TC_MODE_COUNT] = {
-        [TC_MODE_KERNELS] = true, [TC_MODE_PROGRAM] = worker->hello.has_programs};
+    const bool offered[TC_MODE_COUNT] = {[TC_MODE_KERNELS] = true,
+                                         [TC_MODE_EAGER] = worker->hello.has_engine,
+                                         [TC_MODE_PROGRAM] = worker->hello.has_programs};
     *result = blank;
     result->verdict = TC_NOT_SUPPORTED;
     result->message = "the backend lacks the mode that the case needs";

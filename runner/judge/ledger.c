@@ -8,14 +8,23 @@ tc_ledger tc_ledger_for(const tc_program *program, tc_arena *arena) {
 
 tc_array *tc_ledger_get(tc_ledger *ledger, const tc_value *value) {
     const tc_source *source = value->source;
+    if (!ledger->arrays[value->id] && value->alias)
+        return tc_ledger_get(ledger, value->alias);
     if (!ledger->arrays[value->id] && source) {
-        const tc_array *like = source->like ? ledger->arrays[source->like->id] : NULL;
+        const tc_array *like = source->like ? tc_ledger_get(ledger, source->like) : NULL;
         const tc_type *type = like ? &like->tensor.type : &value->tensor.type;
         void *elements =
             tc_type_is_known(type) ? tc_source_elements(source, type, ledger->arena) : NULL;
         ledger->arrays[value->id] = elements ? tc_array_of(ledger->arena, type, elements) : NULL;
     }
     return ledger->arrays[value->id];
+}
+
+void tc_ledger_share(tc_ledger *ledger, const tc_case *loaded, int32_t index) {
+    const tc_values *sharers = loaded->notes[index].sharers;
+    for (int32_t i = 0; sharers && i < sharers->count; i++)
+        ledger->arrays[sharers->items[i]->id] =
+            ledger->arrays[loaded->program.steps[index].outputs.items[0]->id];
 }
 
 typedef struct binding {
@@ -40,7 +49,10 @@ tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *
                            tc_settings settings, tc_arena *arena, tc_arrays *outputs,
                            tc_error *error) {
     const tc_step *step = &loaded->program.steps[index];
-    *error = (tc_error){0};
+    *error = loaded->notes[index].refusal ? *loaded->notes[index].refusal : (tc_error){0};
+    *outputs = (tc_arrays){0};
+    if (loaded->notes[index].refusal)
+        return TC_OK;
     tc_status status = tc_evaluate(bound, settings, arena, outputs, error);
     for (int32_t i = 0; status == TC_OK && i < step->outputs.count; i++) {
         const tc_value *value = step->outputs.items[i];

@@ -14,6 +14,8 @@ typedef struct tc_ledger {
 tc_ledger tc_ledger_for(const tc_program *program, tc_arena *arena);
 /* A source is made when first asked for. NULL if no step has given the value yet. */
 tc_array *tc_ledger_get(tc_ledger *ledger, const tc_value *value);
+/* After an in-place step, shows its result in the values that share its elements (rule A6). */
+void tc_ledger_share(tc_ledger *ledger, const tc_case *loaded, int32_t index);
 /* The call on the ledger's arrays, or NULL if one is missing. */
 tc_call *tc_ledger_bind(tc_ledger *ledger, const tc_call *call, tc_arena *arena);
 

@@ -72,11 +72,28 @@ static bool has_exited(const tc_process *p) {
 
 /* ---- Talking ---- */
 
+/* Like recv, through the inbox. */
+static ssize_t take(tc_process *p, char *bytes, size_t count) {
+    if (p->inbox_start == p->inbox_end) {
+        if (count >= sizeof p->inbox)
+            return recv(p->socket, bytes, count, MSG_DONTWAIT);
+        ssize_t got = recv(p->socket, p->inbox, sizeof p->inbox, MSG_DONTWAIT);
+        if (got <= 0)
+            return got;
+        p->inbox_start = 0;
+        p->inbox_end = (size_t)got;
+    }
+    size_t taken = count < p->inbox_end - p->inbox_start ? count : p->inbox_end - p->inbox_start;
+    memcpy(bytes, p->inbox + p->inbox_start, taken);
+    p->inbox_start += taken;
+    return (ssize_t)taken;
+}
+
 static tc_io transfer(tc_process *p, char *bytes, size_t count, bool sending) {
     bool exited = false; /* a child that it forked may keep the socket open */
     while (count > 0) {
         ssize_t moved = sending ? send(p->socket, bytes, count, MSG_NOSIGNAL | MSG_DONTWAIT)
-                                : recv(p->socket, bytes, count, MSG_DONTWAIT);
+                                : take(p, bytes, count);
         if (moved > 0) {
             bytes += moved;
             count -= (size_t)moved;

@@ -22,6 +22,8 @@ typedef struct tc_process {
     tc_hello hello;
     char log[TC_LOG_BYTES]; /* the end of its stdout and stderr */
     size_t log_length;
+    char inbox[1 << 14]; /* events are small and many, so they are read ahead */
+    size_t inbox_start, inbox_end;
 } tc_process;
 
 typedef enum tc_io { TC_IO_DONE, TC_IO_GONE, TC_IO_TIMEOUT } tc_io;

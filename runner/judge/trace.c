@@ -1,20 +1,12 @@
 /* Reads a worker's trace. The backend shares that process, so no event is taken on trust. */
 #include "judge/trial.h"
 
-typedef struct scratch_record {
-    tc_type type;
-    int32_t step;
-    bool live;
-} scratch_record;
-
 typedef struct reader {
     tc_trial *trial;
     tc_process *worker;
     tc_io io;
     char *filling; /* the rest of the output whose pieces are arriving */
     size_t unfilled;
-    scratch_record *scratch;
-    int32_t scratch_count;
     bool *answered; /* per step */
 } reader;
 
@@ -39,14 +31,16 @@ static bool on_begin(reader *r, const tc_event *event) {
     tc_trial *t = r->trial;
     if (event->bytes || event->step <= t->step || event->step >= t->loaded->program.step_count)
         return false;
+    bool is_due = event->step == tc_next_eager_step(&t->loaded->program, t->step);
     t->step = event->step;
-    t->received = TC_NEW(&t->arena, tc_received, step_of(r)->outputs.count);
-    return t->whole || step_of(r)->call;
+    tc_arena_free(&t->step_arena);
+    t->received = TC_NEW(&t->step_arena, tc_received, step_of(r)->outputs.count);
+    return t->mode == TC_MODE_EAGER ? is_due : t->whole || step_of(r)->call;
 }
 
 static bool on_inferred(reader *r, const tc_event *event) {
     size_t bytes = (size_t)step_of(r)->outputs.count * sizeof(tc_type);
-    tc_type *types = tc_arena_alloc(&r->trial->arena, bytes);
+    tc_type *types = tc_arena_alloc(&r->trial->step_arena, bytes);
     tc_answer answer;
     if (!step_of(r)->inferred || event->bytes != sizeof answer + bytes ||
         !receive_answer(r, &answer) || !receive(r, types, bytes))
@@ -55,17 +49,40 @@ static bool on_inferred(reader *r, const tc_event *event) {
     return true;
 }
 
+static bool names_an_output(const reader *r, const tc_event *event, size_t bytes) {
+    return event->bytes == bytes && event->index >= 0 && event->index < step_of(r)->outputs.count;
+}
+
 static bool on_output(reader *r, const tc_event *event) {
     tc_output_header header;
-    if (event->bytes != sizeof header || event->index < 0 ||
-        event->index >= step_of(r)->outputs.count || !receive(r, &header, sizeof header) ||
+    if (!names_an_output(r, event, sizeof header) || !receive(r, &header, sizeof header) ||
         !tc_type_is_within_limits(&header.type) || !tc_type_is_known(&header.type))
         return false;
     r->unfilled = tc_bytes(&header.type);
     r->filling = tc_arena_try(&r->trial->arena, r->unfilled);
-    r->trial->received[event->index] = (tc_received){
-        tc_array_of(&r->trial->arena, &header.type, r->filling), header.poisoned != 0};
-    return r->filling != NULL;
+    r->trial->received[event->index] =
+        (tc_received){tc_array_of(&r->trial->arena, &header.type, r->filling), header.poisoned != 0,
+                      header.stop_gradient != 0};
+    return r->filling &&
+           (header.allocation == TC_NONE ||
+            tc_note_claim(r->trial, header.allocation, step_of(r)->outputs.items[event->index]));
+}
+
+static bool on_node(reader *r, const tc_event *event) {
+    tc_sighting *sighting = TC_NEW(&r->trial->step_arena, tc_sighting, 1);
+    if (!names_an_output(r, event, sizeof *sighting) || !receive(r, sighting, sizeof *sighting))
+        return false;
+    sighting->info.name[sizeof sighting->info.name - 1] = '\0';
+    r->trial->received[event->index].node = sighting;
+    return true;
+}
+
+static bool on_meta(reader *r, const tc_event *event) {
+    tc_meta *meta = TC_NEW(&r->trial->step_arena, tc_meta, 1);
+    if (!names_an_output(r, event, sizeof *meta) || !receive(r, meta, sizeof *meta))
+        return false;
+    r->trial->received[event->index].meta = meta;
+    return true;
 }
 
 static bool on_data(reader *r, const tc_event *event) {
@@ -81,13 +98,18 @@ static bool on_answer(reader *r, const tc_event *event) {
     if (event->bytes != sizeof answer || !receive_answer(r, &answer))
         return false;
     r->answered[r->trial->step] = true;
-    (r->trial->whole ? tc_judge_program : tc_judge_answer)(r->trial, &answer);
+    static void (*const judges[TC_MODE_COUNT])(tc_trial *, const tc_answer *) = {
+        [TC_MODE_KERNELS] = tc_judge_answer,
+        [TC_MODE_EAGER] = tc_judge_eager_step,
+        [TC_MODE_PROGRAM] = tc_judge_program};
+    judges[r->trial->mode](r->trial, &answer);
     return true;
 }
 
 static bool on_violation(reader *r, const tc_event *event) {
     static const struct {
         const char *diagnosis, *rule;
+        const char *predicate; /* of the culprit */
     } violations[TC_VIOLATION_COUNT] = {
         [TC_OVERRUN] = {"overrun", "M2"},
         [TC_CHANGED_INPUT] = {"changed-input", "M3"},
@@ -95,31 +117,37 @@ static bool on_violation(reader *r, const tc_event *event) {
         [TC_WRONG_TYPE] = {"wrong-type", "T2"},
         [TC_NOT_REFUSED] = {"not-refused", "T11"},
         [TC_BAD_RELEASE] = {"misuse", "M4"},
+        [TC_USED_AFTER_FREE] = {"use-after-free", "A16", "was used after it was freed"},
+        [TC_FREED_TWICE] = {"double-free", "A16", "was freed twice"},
+        [TC_WRONG_COUNT] = {"wrong-graph", NULL},
+        [TC_WRONG_HOOK] = {"wrong-hook", "A11"},
+        [TC_GROWTH] = {"leak", "A16"},
     };
     char *message = tc_arena_alloc(&r->trial->arena, event->bytes + 1);
     if (event->index < 0 || event->index >= TC_VIOLATION_COUNT ||
         !receive(r, message, event->bytes))
         return false;
-    r->trial->spoiled = r->trial->spoiled || event->index == TC_OVERRUN;
-    tc_convict(r->trial, TC_FAIL, violations[event->index].diagnosis, violations[event->index].rule,
-               "%.900s", message);
+    tc_trial *t = r->trial;
+    const char *rule = violations[event->index].rule;
+    const char *predicate = violations[event->index].predicate;
+    const char *culprit = predicate ? tc_allocation_text(t, (int64_t)event->culprit - 1) : NULL;
+    if (predicate && !culprit)
+        return false;
+    t->spoiled = t->spoiled || event->index == TC_OVERRUN || predicate;
+    tc_convict(t, TC_FAIL, violations[event->index].diagnosis,
+               rule ? rule : tc_action_rule(step_of(r)->action), "%.900s",
+               predicate ? tc_format(&t->arena, "%s %s", culprit, predicate) : message);
     return true;
 }
 
 static bool on_allocated(reader *r, const tc_event *event) {
-    scratch_record record = {.step = r->trial->step, .live = true};
-    if (event->index != r->scratch_count || event->bytes != sizeof record.type ||
-        !receive(r, &record.type, sizeof record.type))
-        return false;
-    TC_PUSH(&r->trial->arena, r->scratch, r->scratch_count, record);
-    return true;
+    tc_allocation allocation;
+    return event->bytes == sizeof allocation && receive(r, &allocation, sizeof allocation) &&
+           tc_note_allocation(r->trial, event->index, &allocation);
 }
 
 static bool on_released(reader *r, const tc_event *event) {
-    if (event->bytes || event->index < 0 || event->index >= r->scratch_count)
-        return false;
-    r->scratch[event->index].live = false;
-    return true;
+    return event->bytes == 0 && tc_note_release(r->trial, event->index);
 }
 
 /* True if the trace came to its end. */
@@ -129,6 +157,7 @@ static bool read_trace(reader *r) {
         [TC_EVENT_OUTPUT] = on_output,       [TC_EVENT_DATA] = on_data,
         [TC_EVENT_ANSWER] = on_answer,       [TC_EVENT_VIOLATION] = on_violation,
         [TC_EVENT_ALLOCATED] = on_allocated, [TC_EVENT_RELEASED] = on_released,
+        [TC_EVENT_NODE] = on_node,           [TC_EVENT_META] = on_meta,
     };
     for (tc_event event; receive(r, &event, sizeof event);) {
         if (event.bytes > TC_MAX_PAYLOAD || (r->unfilled && event.kind != TC_EVENT_DATA))
@@ -154,18 +183,12 @@ static void judge_ending(reader *r) {
             i += step->parts;
         } else if (step->call && step->parts && !t->whole) {
             tc_note_use(t, step->call);
-        } else if (step->call) {
+        } else if (step->call || t->mode == TC_MODE_EAGER) {
             t->spoiled = true;
             tc_convict(t, TC_CRASH, "crash", "E2", "the worker left out step %d", i + 1);
         }
     }
-    for (int32_t i = 0; i < r->scratch_count && !t->decided; i++) {
-        if (!r->scratch[i].live)
-            continue;
-        t->step = r->scratch[i].step;
-        tc_convict(t, TC_FAIL, "leak", "M4", "its scratch %s was never released",
-                   tc_type_text(&t->arena, &r->scratch[i].type));
-    }
+    tc_judge_scratch(t);
 }
 
 static void judge_loss(reader *r, double timeout) {
@@ -181,10 +204,13 @@ static void judge_loss(reader *r, double timeout) {
 void tc_run_trial(tc_trial *t, tc_process *worker, double timeout) {
     reader *r =
         &(reader){t, worker, .answered = TC_NEW(&t->arena, bool, t->loaded->program.step_count)};
-    tc_text program = {&t->arena};
-    tc_encode_program(&t->loaded->program, &program);
+    static const tc_request requests[TC_MODE_COUNT] = {[TC_MODE_KERNELS] = TC_RUN_KERNELS,
+                                                       [TC_MODE_EAGER] = TC_RUN_EAGER,
+                                                       [TC_MODE_PROGRAM] = TC_RUN_WHOLE};
+    tc_text program = {&t->step_arena};
+    tc_encode_program(&t->loaded->program, requests[t->mode], &program);
     tc_event request = {
-        .kind = TC_EVENT_PROGRAM, .index = t->whole != NULL, .bytes = program.length};
+        .kind = TC_EVENT_PROGRAM, .index = (int32_t)requests[t->mode], .bytes = program.length};
     tc_process_take_log(r->worker, &t->arena);
     r->worker->seconds_left = timeout;
     r->io = tc_process_send(r->worker, &request, sizeof request);

@@ -4,11 +4,16 @@
 
 #include "judge/judge.h"
 #include "judge/ledger.h"
+#include "program/directory.h"
 
 /* An output as the worker sent it. */
 typedef struct tc_received {
     tc_array *array; /* NULL if it has not come */
     bool poisoned;
+    /* In the eager mode: */
+    bool stop_gradient;
+    const tc_sighting *node; /* NULL if it has not come */
+    const tc_meta *meta;
 } tc_received;
 
 typedef struct tc_trial {
@@ -18,7 +23,12 @@ typedef struct tc_trial {
     tc_arena arena;    /* for the case */
     tc_ledger ledger;  /* what the backend holds */
     tc_result *result;
-    const tc_step *whole;  /* in the program mode: the one step of the trace */
+    tc_mode mode;
+    tc_arena step_arena;               /* for the current step */
+    struct tc_lives *lives;            /* of the worker's allocations */
+    struct tc_gathering *sums;         /* by value id, once there has been a pass */
+    tc_directory by_identity, by_node; /* → the handle that was last seen, and is held longest */
+    const tc_step *whole;              /* in the program mode: the one step of the trace */
     bool in_step;          /* in the program mode: `step` is set to the one that is being judged */
     int32_t step;          /* that the worker is at, or TC_NO_STEP */
     tc_received *received; /* per output of that step */
@@ -44,8 +54,32 @@ bool tc_judge_status(tc_trial *t, const tc_answer *answer);
 void tc_judge_answer(tc_trial *t, const tc_answer *answer);
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected);
 
+void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected);
+
+/* ---- eager.c ---- */
+
+void tc_judge_eager_step(tc_trial *t, const tc_answer *answer);
+
+/* ---- lives.c: rules M4 and A15 to A17. Each returns false for a number that cannot be. ---- */
+
+struct tc_lives *tc_lives_new(tc_trial *t);
+bool tc_note_allocation(tc_trial *t, int32_t number, const tc_allocation *allocation);
+bool tc_note_release(tc_trial *t, int32_t number);
+/* The allocation holds the elements of `value`. */
+bool tc_note_claim(tc_trial *t, int32_t number, const tc_value *value);
+/* "MultiplyGradNode of step 2", or NULL. */
+const char *tc_allocation_text(tc_trial *t, int64_t number);
+/* The node that the allocation is, or NULL. */
+const tc_model_node *tc_allocated_node(const tc_trial *t, int64_t number);
+/* At the end of a step in the eager mode. */
+void tc_judge_lives(tc_trial *t);
+/* At the end of the case. */
+void tc_judge_scratch(tc_trial *t);
+
 /* ---- carry.c ---- */
 
+/* Evaluates the parts of step `whole` whose results the backend does not show. */
+void tc_carry_parts(tc_trial *t, int32_t whole);
 void tc_judge_program(tc_trial *t, const tc_answer *answer);
 
 /* ---- trace.c ---- */

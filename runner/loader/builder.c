@@ -3,7 +3,7 @@
 #include <tc/compose.h>
 #include <tc/infer.h>
 
-enum { MAX_STEPS = 1000000, MAX_VALUES = 4 * MAX_STEPS };
+enum { MAX_STEPS = 2500000, MAX_VALUES = 4000000 };
 static const int64_t max_case_elements = INT64_C(1) << 28;
 
 tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_value **value) {
@@ -17,15 +17,31 @@ tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_
     if (b->elements > max_case_elements || values->count == MAX_VALUES)
         return tc_fail(b->error, "a case holds at most 2^28 elements, in %d values", MAX_VALUES);
 
-    tc_node *node = TC_NEW(b->arena, tc_node, 1);
-    node->storage = node;
-    node->producer = -1;
-    node->value = (tc_value){.tensor = tc_tensor_of(type, NULL),
-                             .declared = *type,
-                             .id = values->count,
-                             .name = name ? name : tc_format(b->arena, "%%%d", values->count)};
-    *value = &node->value;
+    tc_symbol *symbol = TC_NEW(b->arena, tc_symbol, 1);
+    *symbol =
+        (tc_symbol){.value = {.tensor = tc_tensor_of(type, NULL),
+                              .declared = *type,
+                              .id = values->count,
+                              .name = name ? name : tc_format(b->arena, "%%%d", values->count)},
+                    .tensor = tc_model_new(&b->model, NULL),
+                    .released = -1,
+                    .producer = -1,
+                    .storage = symbol};
+    *value = &symbol->value;
     TC_PUSH(b->arena, values->items, values->count, *value);
+    return TC_OK;
+}
+
+tc_status tc_add_alias(tc_builder *b, const char *name, const tc_value *of, tc_model_tensor *tensor,
+                       tc_value **alias) {
+    TC_TRY(tc_add_value(b, name, &of->tensor.type, alias));
+    tc_symbol *symbol = tc_symbol_of(*alias);
+    symbol->tensor = tensor ? tensor : symbol->tensor;
+    symbol->value.alias = of;
+    symbol->value.declared = of->declared;
+    symbol->value.needs_gradient = !symbol->tensor->stop_gradient;
+    symbol->storage = tc_symbol_of(of)->storage;
+    symbol->version = tc_symbol_of(of)->version;
     return TC_OK;
 }
 
@@ -37,14 +53,33 @@ tc_status tc_add_step(tc_builder *b, tc_step step, int32_t *index) {
     TC_PUSH(b->arena, program->steps, program->step_count, step);
     TC_PUSH(b->arena, b->loaded->notes, note_count,
             ((tc_step_note){.json = b->step, .whole = b->whole, .forward = -1}));
+    if (!b->in_pass)
+        b->model.history.now = *index;
+    return TC_OK;
+}
+
+tc_status tc_expect_refusal(tc_builder *b, int32_t index, tc_status status, const tc_error *found) {
+    tc_error_kind expected = b->loaded->program.steps[index].error;
+    if (status == TC_OK && expected)
+        return tc_fail(b->error, "this step is valid, yet it expects %s",
+                       tc_error_kind_name(expected));
+    if (status == TC_INVALID && found->kind != expected)
+        return tc_fail(b->error, "this step is refused with %s by rule %s: %s",
+                       tc_error_kind_name(found->kind), found->rule, found->message);
+    if (status == TC_UNSUPPORTED)
+        return tc_fail(b->error, "the spec does not define this step: %s", found->message);
+    if (status == TC_INVALID) {
+        b->loaded->notes[index].refusal = tc_arena_copy(b->arena, found, sizeof *found);
+        b->loaded->program.tests_graph = true;
+    }
     return TC_OK;
 }
 
 /* ---- What a call may read ---- */
 
-static tc_status check_readable(tc_builder *b, const tc_value *value) {
-    const tc_node *node = tc_node_of(value);
-    if (node->version == node->storage->writes)
+tc_status tc_check_readable(tc_builder *b, const tc_value *value) {
+    const tc_symbol *symbol = tc_symbol_of(value);
+    if (symbol->version == symbol->storage->writes)
         return TC_OK;
     return tc_fail(b->error,
                    "%s is needed after it, or a tensor that may share its storage, was "
@@ -55,20 +90,17 @@ static tc_status check_readable(tc_builder *b, const tc_value *value) {
 static tc_status check_attr_tensors(tc_builder *b, const tc_attr *attr) {
     for (int32_t i = 0; attr->entries && i < attr->count; i++)
         if (attr->entries[i])
-            TC_TRY(check_readable(b, tc_value_of(attr->entries[i])));
-    return attr->tensor ? check_readable(b, tc_value_of(attr->tensor)) : TC_OK;
+            TC_TRY(tc_check_readable(b, tc_value_of(attr->entries[i])));
+    return attr->tensor ? tc_check_readable(b, tc_value_of(attr->tensor)) : TC_OK;
 }
 
 static tc_status check_inputs(tc_builder *b, const tc_call *call) {
     const tc_op *op = tc_op_find(call->op);
-    const tc_node *target = tc_node_of(call->inplace ? call->inputs[0].tensors[0] : NULL);
-    if (target && target->producer < 0 && target->value.needs_gradient)
-        return tc_fail(b->error, "%s is a leaf that needs a gradient, and cannot be overwritten",
-                       target->value.name);
+    const tc_symbol *target = tc_symbol_of(call->inplace ? call->inputs[0].tensors[0] : NULL);
     for (int32_t i = 0; i < call->input_count; i++) {
         for (int32_t j = 0; j < call->inputs[i].count && !(op->inputs[i].flags & TC_META); j++) {
-            const tc_node *input = tc_node_of(call->inputs[i].tensors[j]);
-            TC_TRY(check_readable(b, &input->value));
+            const tc_symbol *input = tc_symbol_of(call->inputs[i].tensors[j]);
+            TC_TRY(tc_check_readable(b, &input->value));
             if (target && input != target && input->storage == target->storage)
                 return tc_fail(b->error,
                                "%s may share its storage with %s, which this call "
@@ -79,14 +111,11 @@ static tc_status check_inputs(tc_builder *b, const tc_call *call) {
     return TC_OK;
 }
 
-static bool has_input_needing_gradient(const tc_call *call) {
-    const tc_op *op = tc_op_find(call->op);
-    for (int32_t i = 0; tc_op_has_gradient(op) && i < call->input_count; i++)
-        for (int32_t j = 0; j < call->inputs[i].count; j++)
-            if (tc_value_of(call->inputs[i].tensors[j])->needs_gradient &&
-                !(op->inputs[i].flags & TC_NO_GRAD))
-                return true;
-    return false;
+/* Rule A8. */
+static bool overwrites_a_leaf(const tc_builder *b, const tc_call *call) {
+    const tc_model_tensor *target =
+        call->inplace ? tc_symbol_of(call->inputs[0].tensors[0])->tensor : NULL;
+    return target && !b->no_grad && !target->stop_gradient && tc_model_is_leaf(target);
 }
 
 /* ---- Verification ---- */
@@ -104,12 +133,12 @@ static const tc_tensor *note_unknown(void *all_known, const tc_tensor *tensor) {
 
 /* Gives no types for a call that is to be refused. */
 static tc_status verify(tc_builder *b, const tc_call *call, tc_error_kind expected,
-                        tc_types *types) {
+                        tc_arena *scratch, tc_types *types) {
     bool all_known = true;
-    tc_call *resolved = tc_call_map(call, b->arena, note_unknown, &all_known);
-    all_known = tc_call_resolve(resolved, b->arena, known_elements, b->arena) && all_known;
+    tc_call *resolved = tc_call_map(call, scratch, note_unknown, &all_known);
+    all_known = tc_call_resolve(resolved, scratch, known_elements, scratch) && all_known;
     tc_error found = {0};
-    tc_status status = tc_infer(resolved, b->arena, types, &found);
+    tc_status status = tc_infer(resolved, scratch, types, &found);
     if (status == TC_INVALID && found.kind != expected)
         return tc_fail(b->error, "%s is refused with %s by rule %s: %s", call->op,
                        tc_error_kind_name(found.kind), found.rule, found.message);
@@ -123,14 +152,14 @@ static tc_status verify(tc_builder *b, const tc_call *call, tc_error_kind expect
     return TC_OK;
 }
 
-static tc_status infer_declared(tc_builder *b, tc_step *step) {
+static tc_status infer_declared(tc_builder *b, tc_step *step, tc_arena *scratch) {
     tc_types types;
     tc_error found;
     if (step->error)
         return TC_OK;
-    if (tc_infer(tc_declared_call(step->call, b->arena), b->arena, &types, &found) != TC_OK)
+    if (tc_infer(tc_declared_call(step->call, scratch), scratch, &types, &found) != TC_OK)
         return b->loaded->program.tests_inference ? tc_fail(b->error, "%s", found.message) : TC_OK;
-    step->inferred = types.items;
+    step->inferred = tc_arena_copy(b->arena, types.items, (size_t)types.count * sizeof(tc_type));
     for (int32_t i = 0; i < types.count; i++)
         step->outputs.items[i]->declared = types.items[i];
     return TC_OK;
@@ -138,28 +167,56 @@ static tc_status infer_declared(tc_builder *b, tc_step *step) {
 
 /* ---- Plain calls ---- */
 
-static void share_storage(const tc_call *call, int32_t index, tc_node *output) {
+/* The output is the same tensor, and all that surely share its elements see the new ones. */
+static void overwrite(tc_builder *b, int32_t index, const tc_symbol *target, tc_symbol *output) {
+    output->tensor = target->tensor;
+    output->version = ++output->storage->writes;
+    output->sharers = target->sharers;
+    if (!output->sharers)
+        return;
+    tc_values *others = TC_NEW(b->arena, tc_values, 1);
+    for (int32_t i = 0; i < output->sharers->count; i++) {
+        tc_value **sharer = &output->sharers->items[i];
+        if (*sharer == &target->value) {
+            *sharer = &output->value;
+        } else if (tc_symbol_of(*sharer)->released == TC_FOREVER) {
+            tc_symbol_of(*sharer)->version = output->version;
+            TC_PUSH(b->arena, others->items, others->count, *sharer);
+        }
+    }
+    b->loaded->notes[index].sharers = others;
+}
+
+static void share_storage(tc_builder *b, int32_t index, int32_t slot, tc_symbol *output) {
+    const tc_call *call = b->loaded->program.steps[index].call;
     const tc_op *op = tc_op_find(call->op);
-    const char *viewed = op->outputs[tc_output_port(op, call->output_count, index)].view;
-    const tc_tensor *target = tc_inplace_target(call, index);
+    const char *viewed = op->outputs[tc_output_port(op, call->output_count, slot)].view;
+    const tc_tensor *target = tc_inplace_target(call, slot);
     const tc_tensor *base = target || !viewed ? target : tc_call_tensor(call, viewed);
     if (!base)
         return;
-    output->storage = tc_node_of(base)->storage;
-    output->storage->writes += target != NULL;
+    output->storage = tc_symbol_of(base)->storage;
     output->version = output->storage->writes;
+    if (target)
+        overwrite(b, index, tc_symbol_of(target), output);
 }
 
 static tc_status add_outputs(tc_builder *b, int32_t index, const tc_types *types) {
-    tc_step *step = &b->loaded->program.steps[index];
-    bool differentiable = has_input_needing_gradient(step->call);
+    const tc_step *step = &b->loaded->program.steps[index];
+    tc_value **outputs = step->outputs.items;
     for (int32_t i = 0; i < types->count; i++) {
-        tc_value *value;
-        TC_TRY(tc_add_value(b, NULL, &types->items[i], &value));
-        value->needs_gradient = differentiable && tc_dtype_is_inexact(value->tensor.type.dtype);
-        tc_node_of(value)->producer = index;
-        share_storage(step->call, i, tc_node_of(value));
-        step->outputs.items[i] = value;
+        TC_TRY(tc_add_value(b, NULL, &types->items[i], &outputs[i]));
+        tc_symbol_of(outputs[i])->producer = index;
+        share_storage(b, index, i, tc_symbol_of(outputs[i]));
+    }
+    tc_model_node *node =
+        tc_model_call(&b->model, step->call, (const tc_tensor *const *)outputs, b->no_grad);
+    b->loaded->notes[index].node = node;
+    b->loaded->notes[index].spare = node ? node->copies : NULL;
+    for (int32_t i = 0; i < types->count; i++) {
+        outputs[i]->needs_gradient = !tc_symbol_of(outputs[i])->tensor->stop_gradient;
+        if (!b->in_pass)
+            tc_hold_symbol(b, outputs[i]);
     }
     return TC_OK;
 }
@@ -182,7 +239,8 @@ static const tc_tensor *add_part(tc_composer *composer, tc_call *part, int32_t y
     for (int32_t i = 0; i < outputs.count && yields != TC_INTERMEDIATE; i++)
         c->whole.outputs.items[yields + i] = outputs.items[i];
     /* After a failure the parts still come, and any tensor will do for them. */
-    return outputs.count ? &outputs.items[0]->tensor : part->inputs[0].tensors[0];
+    return outputs.count && outputs.items[0] ? &outputs.items[0]->tensor
+                                             : part->inputs[0].tensors[0];
 }
 
 static tc_status add_parts(tc_builder *b, int32_t index) {
@@ -196,27 +254,45 @@ static tc_status add_parts(tc_builder *b, int32_t index) {
     return c.status;
 }
 
-tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_values *outputs) {
+static tc_status add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_arena *scratch,
+                          tc_values *outputs) {
+    static const tc_error leaf_refusal = {TC_INVALID_ARGUMENT, "A8",
+                                          "a leaf that needs a gradient cannot be overwritten"};
+    bool refused_by_graph = overwrites_a_leaf(b, call);
     tc_types types;
     int32_t index;
     TC_TRY(check_inputs(b, call));
     for (int32_t i = 0; i < call->attr_count; i++)
         TC_TRY(check_attr_tensors(b, call->attrs[i]));
-    TC_TRY(verify(b, call, error, &types));
-    tc_call_set_outputs(call, b->arena, types.count);
-    tc_values made = {types.count, TC_NEW(b->arena, tc_value *, types.count)};
-    TC_TRY(tc_add_step(b, (tc_step){.call = call, .outputs = made, .error = error}, &index));
-    TC_TRY(tc_is_composed(call) ? add_parts(b, index) : add_outputs(b, index, &types));
-    TC_TRY(infer_declared(b, &b->loaded->program.steps[index]));
-    *outputs = made;
-    return TC_OK;
+    TC_TRY(verify(b, call, refused_by_graph ? TC_NO_ERROR : error, scratch, &types));
+    if (!call->wanted)
+        tc_call_set_outputs(call, b->arena, types.count);
+    /* A call that only the graph refuses has outputs, but they get no values. */
+    *outputs = (tc_values){call->output_count, TC_NEW(b->arena, tc_value *, call->output_count)};
+    TC_TRY(tc_add_step(
+        b, (tc_step){.call = call, .outputs = *outputs, .no_grad = b->no_grad, .error = error},
+        &index));
+    if (refused_by_graph)
+        TC_TRY(tc_expect_refusal(b, index, TC_INVALID, &leaf_refusal));
+    if (tc_is_composed(call))
+        TC_TRY(add_parts(b, index));
+    else if (!error)
+        TC_TRY(add_outputs(b, index, &types));
+    return infer_declared(b, &b->loaded->program.steps[index], scratch);
+}
+
+tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_values *outputs) {
+    tc_arena scratch = {0};
+    tc_status status = add_call(b, call, error, &scratch, outputs);
+    tc_arena_free(&scratch);
+    return status;
 }
 
 /* A part's result is needed if a step outside its composition reads it, and the composition's
  * own outputs do not include it. Only a backward pass does that. */
 static const tc_tensor *save_producer(void *context, const tc_tensor *tensor) {
     tc_case *loaded = context;
-    int32_t producer = tc_node_of(tensor)->producer;
+    int32_t producer = tc_symbol_of(tensor)->producer;
     int32_t whole = producer < 0 ? -1 : loaded->notes[producer].whole;
     const tc_step *composed = whole < 0 ? NULL : &loaded->program.steps[whole];
     if (!composed || !composed->call)

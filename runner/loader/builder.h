@@ -4,21 +4,6 @@
 
 #include "loader/suite.h"
 
-/* Every tc_value of a program under construction is the start of one of these. */
-typedef struct tc_node {
-    tc_value value;
-    struct tc_node *storage; /* the first value in the storage that it may share (rule T10) */
-    int32_t version;         /* of the storage when this value was made */
-    int32_t writes;          /* in `storage`: how often it has been overwritten */
-    int32_t producer;        /* the plain call that made it, or -1 */
-    tc_value *gradient;      /* so far in the backward pass under construction */
-    tc_value *total;         /* a leaf's gradient over all backward passes */
-} tc_node;
-
-static inline tc_node *tc_node_of(const void *value_or_tensor) {
-    return (tc_node *)value_or_tensor;
-}
-
 typedef struct tc_builder {
     tc_case *loaded;
     tc_arena *arena;
@@ -27,34 +12,78 @@ typedef struct tc_builder {
     const tc_json *step; /* being read */
     int32_t whole;       /* the step whose parts are being added, or -1 */
     int64_t elements;
+    tc_model model;
+    bool no_grad;            /* for the calls that are being added */
+    bool in_pass;            /* they are its parts */
+    int64_t round;           /* of the innermost `repeat`, or -1 */
     bool asks_for_gradients; /* some tensor says "stop_gradient": false */
 } tc_builder;
 
 /* ---- builder.c ---- */
 
 tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_value **value);
+/* A value with the elements of `of`, which it may share. In the graph it stands for `tensor`, or
+ * for a new one if that is NULL. */
+tc_status tc_add_alias(tc_builder *b, const char *name, const tc_value *of, tc_model_tensor *tensor,
+                       tc_value **alias);
 /* Appends a step as it is, and gives its index. */
 tc_status tc_add_step(tc_builder *b, tc_step step, int32_t *index);
+/* Rule T10. */
+tc_status tc_check_readable(tc_builder *b, const tc_value *value);
 /* Verifies a call and appends it, followed by its parts. `error` is the class that it must be
  * refused with, if any. The outputs are still unnamed. */
 tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_values *outputs);
+/* Compares what the graph says of step `index` with the "error" that it has. `status` is that of
+ * tc_plan_pass. */
+tc_status tc_expect_refusal(tc_builder *b, int32_t index, tc_status status, const tc_error *found);
 /* Sets tc_step.saved, once all steps are there. */
 void tc_mark_saved_parts(tc_builder *b);
 
 /* ---- backward.c ---- */
 
-/* Appends a backward step and its parts, and names the leaves' gradients. `seeds` may be empty. */
-tc_status tc_add_backward(tc_builder *b, tc_values roots, tc_values seeds, bool retain_graph);
+/* Appends a pass and its parts, and names the leaves' gradients. `seeds` may be empty. */
+tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc_error_kind error,
+                      tc_values *outputs);
 
-/* ---- The readers: tensors.c, steps.c and case.c ---- */
+/* ---- handles.c: names, and the handles that the eager mode holds for them ---- */
+
+/* The case takes a handle to the value. */
+void tc_hold_symbol(tc_builder *b, tc_value *value);
+/* The current step releases the handle, if the case holds one. `value` may be NULL. */
+void tc_drop_symbol(tc_builder *b, tc_value *value);
+/* Releases the unnamed outputs of the steps from `first` on. */
+void tc_drop_unnamed(tc_builder *b, int32_t first);
+/* Makes `name` stand for `value`, which may be NULL, and releases what it stood for. */
+void tc_rebind(tc_builder *b, const char *name, tc_value *value);
+/* "x@GRAD" */
+const char *tc_gradient_name(tc_builder *b, const tc_value *leaf);
+
+/* Inside a `repeat`, the first # of a name stands for the round. */
+const char *tc_spelled_out(tc_builder *b, const char *name);
+tc_status tc_define_name(tc_builder *b, const tc_json *at, const char *name, tc_value *value);
+/* Finds released values too. */
+tc_status tc_find_name(tc_builder *b, const tc_json *at, const char *name, tc_value **value);
+/* Each reads values of one kind that the case still holds. TC_ANY_KIND takes all. */
+#define TC_ANY_KIND ((tc_value_kind)(TC_VALUE_HOOK + 1))
+tc_status tc_read_name(tc_builder *b, const tc_json *json, tc_value_kind kind, tc_value **value);
+tc_status tc_read_names(tc_builder *b, const tc_json *json, tc_value_kind kind, tc_values *values);
+/* Gives the step's "out" to its outputs. */
+tc_status tc_name_outputs(tc_builder *b, const char *what, tc_values outputs);
+
+/* ---- The readers: tensors.c, steps.c, actions.c and case.c ---- */
 
 tc_status tc_read_tensors(tc_builder *b, const tc_json *tensors);
-tc_status tc_read_step(tc_builder *b, const tc_json *step);
+tc_status tc_read_steps(tc_builder *b, const tc_json *steps);
+/* A step with a "do". */
+tc_status tc_read_action(tc_builder *b);
+/* The current step's "op" and "attrs". */
+tc_status tc_read_op(tc_builder *b, tc_call **call);
+tc_status tc_read_error(tc_builder *b, tc_error_kind *kind);
+/* Gives an error of the builder's the place of the current step. */
+tc_status tc_placed(tc_builder *b, tc_status status);
 
 /* Dimensions from `least` up: 0, or -1 where they may be unknown. */
 tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error);
 tc_status tc_read_data(tc_builder *b, const tc_json *json, const tc_type *type, const void **data);
-tc_status tc_define_name(tc_builder *b, const tc_json *at, const char *name, tc_value *value);
-tc_status tc_find_name(tc_builder *b, const tc_json *at, const char *name, tc_value **value);
 
 #endif

@@ -2,18 +2,51 @@
 #include "loader/builder.h"
 
 #include <tc/rules.h>
+#include <tc/vjp.h>
+
+#include <string.h>
+
+static bool exists(const tc_symbol *symbol) {
+    return symbol &&
+           (symbol->value.kind == TC_VALUE_NODE ? symbol->node != NULL : symbol->tensor != NULL);
+}
+
+static tc_status read_node_pin(tc_builder *b, const tc_json *json, const tc_symbol *symbol) {
+    const tc_json *name;
+    TC_TRY(tc_json_keys(json, TC_KEYS("node"), b->error));
+    TC_TRY(tc_json_require(json, "node", &name, b->error));
+    TC_TRY(tc_json_expect(name, TC_JSON_STRING, b->error));
+    const tc_call *call = symbol->node->call;
+    const char *found = tc_node_name(call ? tc_op_find(call->op) : NULL, b->arena);
+    if (strcmp(found, name->text) != 0)
+        return tc_json_fail(json, b->error, "the pin says that %s is %.80s, but it is %s",
+                            json->key, name->text, found);
+    return TC_OK;
+}
 
 static tc_status read_pin(tc_builder *b, const tc_json *json) {
     if (json->kind == TC_JSON_NULL)
-        return tc_names_get(&b->names, json->key)
+        return exists(tc_names_get(&b->names, json->key))
                    ? tc_json_fail(json, b->error,
                                   "the pin says that %s does not exist, but it does", json->key)
                    : TC_OK;
     tc_pin pin = {.json = json};
     const tc_json *member;
-    TC_TRY(tc_json_keys(json, TC_KEYS("dtype", "shape", "data", "rtol", "atol", "static_shape"),
-                        b->error));
     TC_TRY(tc_find_name(b, json, json->key, (tc_value **)&pin.value));
+    const tc_symbol *symbol = tc_symbol_of(pin.value);
+    if (!exists(symbol) || pin.value->kind == TC_VALUE_HOOK)
+        return tc_json_fail(json, b->error, "%s is %s, so this pin cannot hold", json->key,
+                            exists(symbol) ? "a hook" : "null");
+    if (pin.value->kind == TC_VALUE_NODE)
+        return read_node_pin(b, json, symbol);
+    TC_TRY(tc_json_keys(
+        json, TC_KEYS("dtype", "shape", "data", "rtol", "atol", "static_shape", "stop_gradient"),
+        b->error));
+    bool stops = symbol->tensor->stop_gradient;
+    TC_TRY(tc_json_bool(tc_json_get(json, "stop_gradient"), &stops, b->error));
+    if (stops != symbol->tensor->stop_gradient)
+        return tc_json_fail(json, b->error, "the pin has the wrong stop_gradient for %s",
+                            json->key);
     TC_TRY(tc_json_require(json, "dtype", &member, b->error));
     TC_TRY(tc_json_dtype(member, &pin.type.dtype, b->error));
     TC_TRY(tc_json_require(json, "shape", &member, b->error));
@@ -47,7 +80,9 @@ static tc_status read_covers(tc_builder *b, const tc_json *covers) {
 }
 
 /* Rule E4: NULL, or what keeps the case from running as a whole program. */
-static const char *obstacle_to_program(const tc_program *program, int *passes) {
+static const char *obstacle_to_program(const tc_program *program, int passes) {
+    if (passes > 1)
+        return "a second backward pass";
     for (int32_t id = 0; id < program->values.count; id++) {
         const tc_source *source = program->values.items[id]->source;
         if (source && source->layout > TC_LAYOUT_MISALIGNED)
@@ -59,8 +94,6 @@ static const char *obstacle_to_program(const tc_program *program, int *passes) {
         const tc_step *step = &program->steps[i];
         if (step->error || (step->call && step->call->inplace))
             return "a step that is refused or in place";
-        if (step->backward && ++*passes > 1)
-            return "a second backward pass";
     }
     return NULL;
 }
@@ -72,13 +105,39 @@ static tc_status read_mode(tc_builder *b, const tc_json *json) {
     int only = -1;
     int passes = 0;
     TC_TRY(tc_json_choice(json, "mode", names, &only, b->error));
-    const char *obstacle = obstacle_to_program(&b->loaded->program, &passes);
+    const tc_program *program = &b->loaded->program;
+    for (int32_t i = 0; i < program->step_count; i++)
+        passes += program->steps[i].backward != NULL;
+    const char *obstacle = obstacle_to_program(program, passes);
+    if (program->tests_graph && only >= 0 && only != TC_MODE_EAGER)
+        return tc_json_fail(json, b->error, "only the eager mode can run this case's steps");
     if (only == TC_MODE_PROGRAM && obstacle)
         return tc_json_fail(json, b->error, "the program mode does not take %s", obstacle);
+    only = program->tests_graph ? TC_MODE_EAGER : only;
     b->loaded->modes[only < 0 ? TC_MODE_KERNELS : only] = true;
-    if (only < 0 && !obstacle && passes)
-        b->loaded->modes[TC_MODE_PROGRAM] = true;
+    b->loaded->modes[TC_MODE_EAGER] |= only < 0 && passes;
+    b->loaded->modes[TC_MODE_PROGRAM] |= only < 0 && passes && !obstacle;
     return TC_OK;
+}
+
+/* The eager mode ends with a step that releases every handle that is left. */
+static tc_status release_all(tc_builder *b) {
+    const tc_values *values = &b->loaded->program.values;
+    int32_t index;
+    TC_TRY(tc_placed(b, tc_add_step(b, (tc_step){.action = TC_DO_RELEASE}, &index)));
+    for (int32_t id = 0; id < values->count; id++)
+        tc_drop_symbol(b, values->items[id]);
+    tc_settle_lives(&b->model.history);
+    b->loaded->nodes = b->model.nodes;
+    b->loaded->node_count = b->model.node_count;
+    return TC_OK;
+}
+
+static bool tests_something(const tc_program *program) {
+    for (int32_t i = 0; i < program->step_count; i++)
+        if (program->steps[i].call)
+            return true;
+    return program->tests_graph;
 }
 
 static tc_status read_case(tc_builder *b, const tc_json *json) {
@@ -89,21 +148,19 @@ static tc_status read_case(tc_builder *b, const tc_json *json) {
                         &b->loaded->program.misaligned_outputs, b->error));
     TC_TRY(tc_read_tensors(b, tc_json_get(json, "tensors")));
     TC_TRY(tc_json_require(json, "steps", &steps, b->error));
-    TC_TRY(tc_json_expect(steps, TC_JSON_ARRAY, b->error));
-    bool calls_an_op = false;
-    for (int32_t i = 0; i < steps->count; i++) {
-        if (steps->items[i].kind != TC_JSON_NULL)
-            TC_TRY(tc_read_step(b, &steps->items[i]));
-        calls_an_op = calls_an_op || tc_json_get(&steps->items[i], "op");
-    }
-    if (!calls_an_op)
+    TC_TRY(tc_read_steps(b, steps));
+    if (!tests_something(&b->loaded->program))
         return tc_json_fail(steps, b->error, "no step calls an op, so the case tests nothing");
     tc_mark_saved_parts(b);
     TC_TRY(read_mode(b, tc_json_get(json, "mode")));
     TC_TRY(tc_json_expect(expect, TC_JSON_OBJECT, b->error));
     for (int32_t i = 0; expect && i < expect->count; i++)
         TC_TRY(read_pin(b, &expect->items[i]));
-    return TC_OK;
+    return b->loaded->modes[TC_MODE_EAGER] ? release_all(b) : TC_OK;
+}
+
+static tc_model_tensor *model_of(const tc_tensor *tensor) {
+    return tc_symbol_of(tensor)->tensor;
 }
 
 void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error) {
@@ -114,8 +171,13 @@ void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error) {
 
 tc_status tc_load_case(const tc_entry *entry, tc_arena *arena, tc_case *loaded, tc_error *error) {
     *loaded = (tc_case){.entry = entry};
-    tc_builder b = {
-        .loaded = loaded, .arena = arena, .error = error, .names = {arena}, .whole = -1};
+    tc_builder b = {.loaded = loaded,
+                    .arena = arena,
+                    .error = error,
+                    .names = {arena},
+                    .whole = -1,
+                    .model = {{arena}, model_of},
+                    .round = -1};
     tc_json json = *entry->json;
     tc_json *members = tc_arena_copy(arena, json.items, (size_t)json.count * sizeof *members);
     json.items = members;

@@ -2,6 +2,7 @@
 #include "loader/suite.h"
 
 #include <tc/reference.h>
+#include <tc/vjp.h>
 
 #include <inttypes.h>
 
@@ -23,7 +24,23 @@ static void append_names(tc_text *text, const tc_tensor *const *tensors, int32_t
             tc_text_printf(text, "%s", tc_value_of(tensors[i])->name);
 }
 
+const char *tc_node_text(tc_arena *arena, const tc_model_node *node) {
+    if (node->inner)
+        return tc_format(arena, "a node of the pass of step %d", node->step + 1);
+    if (!node->call)
+        return tc_format(arena, "%s of %s", tc_node_name(NULL, arena),
+                         tc_value_of(node->outputs[0])->name);
+    return tc_format(arena, "%s of step %d", tc_node_name(tc_op_find(node->call->op), arena),
+                     node->step + 1);
+}
+
 static void append_typed(tc_text *text, const tc_value *value) {
+    if (value->kind != TC_VALUE_TENSOR) {
+        const tc_model_node *node = tc_symbol_of(value)->node;
+        const char *what = node ? tc_node_text(text->arena, node) : "null";
+        tc_text_printf(text, "%s: %s", value->name, value->kind == TC_VALUE_HOOK ? "a hook" : what);
+        return;
+    }
     tc_text_printf(text, "%s: %s", value->name, tc_type_text(text->arena, &value->tensor.type));
     if (!tc_type_equal(&value->declared, &value->tensor.type))
         tc_text_printf(text, " inferred as %s", tc_type_text(text->arena, &value->declared));
@@ -75,12 +92,41 @@ static void append_call(tc_text *text, const tc_call *call) {
     tc_text_printf(text, ")");
 }
 
-static void append_backward(tc_text *text, const tc_backward *backward) {
-    tc_text_printf(text, "backward(roots=[");
-    append_names(text, (const tc_tensor *const *)backward->roots.items, backward->roots.count);
-    tc_text_printf(text, "], seeds=[");
-    append_names(text, (const tc_tensor *const *)backward->seeds.items, backward->seeds.count);
-    tc_text_printf(text, "]%s)", backward->retain_graph ? ", retain_graph=true" : "");
+static void append_list(tc_text *text, const char *label, tc_values values) {
+    tc_text_printf(text, "%s[", label);
+    append_names(text, (const tc_tensor *const *)values.items, values.count);
+    tc_text_printf(text, "]");
+}
+
+static void append_flag(tc_text *text, const char *name, bool flag) {
+    if (flag)
+        tc_text_printf(text, ", %s=true", name);
+}
+
+static void append_action(tc_text *text, const tc_step *step) {
+    const tc_backward *backward = step->backward;
+    tc_values operands = step->action == TC_DO_RELEASE ? step->dropped : step->operands;
+    tc_text_printf(text, "%s(", tc_action_name(step->action));
+    append_names(text, (const tc_tensor *const *)operands.items, operands.count);
+    if (backward) {
+        append_list(text, "roots=", backward->roots);
+        append_list(text, ", seeds=", backward->seeds);
+        if (step->action == TC_DO_GRAD)
+            append_list(text, ", inputs=", backward->leaves);
+        append_flag(text, "retain_graph", backward->retain_graph);
+        append_flag(text, "create_graph", backward->create_graph);
+        append_flag(text, "allow_unused", backward->allow_unused);
+    } else if (step->reaction) {
+        if (step->reaction->call) {
+            tc_text_printf(text, ", ");
+            append_call(text, step->reaction->call);
+        }
+        append_flag(text, "once", step->reaction->once);
+        append_flag(text, "fails", step->reaction->fails);
+    } else if (step->action == TC_DO_SET_STOP) {
+        tc_text_printf(text, ", %s", step->no_grad ? "true" : "false");
+    }
+    tc_text_printf(text, ")");
 }
 
 const char *tc_step_text(tc_arena *arena, const tc_step *step) {
@@ -88,7 +134,7 @@ const char *tc_step_text(tc_arena *arena, const tc_step *step) {
     for (int32_t i = 0; i < step->outputs.count; i++) {
         if (elide(&text, i, step->outputs.count))
             continue;
-        if (step->call && !step->call->wanted[i])
+        if (!step->outputs.items[i] || (step->call && !step->call->wanted[i]))
             tc_text_printf(&text, "_");
         else
             append_typed(&text, step->outputs.items[i]);
@@ -97,7 +143,7 @@ const char *tc_step_text(tc_arena *arena, const tc_step *step) {
     if (step->call)
         append_call(&text, step->call);
     else
-        append_backward(&text, step->backward);
+        append_action(&text, step);
     if (step->error)
         tc_text_printf(&text, " is refused with %s", tc_error_kind_name(step->error));
     return text.data;

@@ -1,48 +1,14 @@
-/* Reads one of a case's "steps". */
+/* Reads a case's "steps", and those of them that call an op. */
 #include "loader/builder.h"
 
 #include <tc/reference.h>
 
 #include <string.h>
 
-/* Gives the builder's errors the step's place. */
-static tc_status placed(tc_builder *b, tc_status status) {
+tc_status tc_placed(tc_builder *b, tc_status status) {
     if (status != TC_OK)
         tc_json_blame(b->step, b->error);
     return status;
-}
-
-/* The "x" of "x*", or NULL for a plain name. */
-static const char *group_of(tc_builder *b, const char *name) {
-    size_t length = strlen(name);
-    return length && name[length - 1] == '*' ? tc_format(b->arena, "%.*s", (int)length - 1, name)
-                                             : NULL;
-}
-
-static tc_status read_name(tc_builder *b, const tc_json *json, tc_value **value) {
-    TC_TRY(tc_json_expect(json, TC_JSON_STRING, b->error));
-    return tc_find_name(b, json, json->text, value);
-}
-
-static tc_status read_names(tc_builder *b, const tc_json *json, tc_values *values) {
-    *values = (tc_values){0};
-    TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, b->error));
-    for (int32_t i = 0; json && i < json->count; i++) {
-        const tc_json *item = &json->items[i];
-        TC_TRY(tc_json_expect(item, TC_JSON_STRING, b->error));
-        const char *group = group_of(b, item->text);
-        tc_value *value;
-        TC_TRY(
-            tc_find_name(b, item, group ? tc_format(b->arena, "%s0", group) : item->text, &value));
-        for (int32_t member = 1; value; member++) {
-            if (values->count == 1 << 20)
-                return tc_json_fail(json, b->error, "a list has at most 2^20 tensors");
-            TC_PUSH(b->arena, values->items, values->count, value);
-            value =
-                group ? tc_names_get(&b->names, tc_format(b->arena, "%s%d", group, member)) : NULL;
-        }
-    }
-    return TC_OK;
 }
 
 static tc_status check_members(tc_builder *b, const tc_json *object, const char *what,
@@ -77,7 +43,8 @@ static tc_status read_inputs(tc_builder *b, const tc_op *op, tc_call *call) {
         if (!json)
             return tc_json_fail(b->step, b->error, "%s needs the input \"%s\"", op->name,
                                 port->name);
-        TC_TRY(port->flags & TC_LIST ? read_names(b, json, &list) : read_name(b, json, &single));
+        TC_TRY(port->flags & TC_LIST ? tc_read_names(b, json, TC_VALUE_TENSOR, &list)
+                                     : tc_read_name(b, json, TC_VALUE_TENSOR, &single));
         tc_call_set_list(call, b->arena, port->name, (const tc_tensor *const *)list.items,
                          list.count);
     }
@@ -95,7 +62,7 @@ static tc_status read_attr_tensor(tc_builder *b, const tc_json *json, const tc_a
         return tc_json_fail(json, b->error, "\"%s\" cannot be a tensor", spec->name);
     TC_TRY(tc_json_keys(json, TC_KEYS("tensor"), b->error));
     TC_TRY(tc_json_require(json, "tensor", &name, b->error));
-    TC_TRY(read_name(b, name, &value));
+    TC_TRY(tc_read_name(b, name, TC_VALUE_TENSOR, &value));
     const tc_type *type = &value->tensor.type;
     tc_dtypes allowed = TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64);
     if (spec->flags & TC_SCALAR)
@@ -200,39 +167,9 @@ static tc_status read_attrs(tc_builder *b, const tc_op *op, tc_call *call) {
     return TC_OK;
 }
 
-/* ---- Outputs ---- */
-
-static tc_status name_outputs(tc_builder *b, const tc_call *call, tc_values outputs) {
-    const tc_json *names = tc_json_get(b->step, "out");
-    TC_TRY(tc_json_expect(names, TC_JSON_ARRAY, b->error));
-    for (int32_t i = 0; i < outputs.count; i++) {
-        const tc_tensor *target = tc_inplace_target(call, i);
-        if (target) {
-            outputs.items[i]->name = tc_value_of(target)->name;
-            tc_names_put(&b->names,
-                         tc_json_get(tc_json_get(b->step, "in"), call->inputs[0].name)->text,
-                         outputs.items[i]);
-        }
-    }
-    for (int32_t i = 0; names && i < names->count; i++) {
-        const tc_json *name = &names->items[i];
-        TC_TRY(tc_json_expect(name, TC_JSON_STRING, b->error));
-        const char *group = i == names->count - 1 ? group_of(b, name->text) : NULL;
-        for (int32_t member = 0; group && i + member < outputs.count; member++)
-            TC_TRY(tc_define_name(b, name, tc_format(b->arena, "%s%d", group, member),
-                                  outputs.items[i + member]));
-        if (!group && i >= outputs.count)
-            return tc_json_fail(name, b->error, "this call of %s has only %d output%s", call->op,
-                                outputs.count, outputs.count == 1 ? "" : "s");
-        if (!group && tc_names_get(&b->names, name->text) != outputs.items[i])
-            TC_TRY(tc_define_name(b, name, name->text, outputs.items[i]));
-    }
-    return TC_OK;
-}
-
 /* ---- Steps ---- */
 
-static tc_status read_op(tc_builder *b, const tc_json *json, const tc_op **op) {
+static tc_status find_op(tc_builder *b, const tc_json *json, const tc_op **op) {
     TC_TRY(tc_json_expect(json, TC_JSON_STRING, b->error));
     *op = tc_op_find(json->text);
     if (*op)
@@ -243,7 +180,16 @@ static tc_status read_op(tc_builder *b, const tc_json *json, const tc_op **op) {
     return tc_json_fail(json, b->error, "unknown op \"%.80s\"%s", json->text, tc_suggest(&nearest));
 }
 
-static tc_status read_error(tc_builder *b, tc_error_kind *kind) {
+tc_status tc_read_op(tc_builder *b, tc_call **call) {
+    const tc_json *name;
+    const tc_op *op;
+    TC_TRY(tc_json_require(b->step, "op", &name, b->error));
+    TC_TRY(find_op(b, name, &op));
+    *call = tc_call_new(b->arena, op);
+    return read_attrs(b, op, *call);
+}
+
+tc_status tc_read_error(tc_builder *b, tc_error_kind *kind) {
     const char *names[TC_ERROR_KIND_COUNT] = {0};
     for (int i = 1; i < TC_ERROR_KIND_COUNT; i++)
         names[i - 1] = tc_error_kind_name((tc_error_kind)i);
@@ -253,47 +199,47 @@ static tc_status read_error(tc_builder *b, tc_error_kind *kind) {
     return TC_OK;
 }
 
+/* The paired input's name now stands for the result. */
+static void rename_overwritten(tc_builder *b, const tc_call *call, tc_values outputs) {
+    if (!call->inplace)
+        return;
+    const tc_json *name = tc_json_get(tc_json_get(b->step, "in"), call->inputs[0].name);
+    outputs.items[0]->name = tc_spelled_out(b, name->text);
+    tc_rebind(b, outputs.items[0]->name, outputs.items[0]);
+}
+
 static tc_status read_call(tc_builder *b) {
-    const tc_json *name;
-    const tc_op *op;
+    tc_call *call;
     tc_error_kind error;
     tc_values outputs;
-    TC_TRY(
-        tc_json_keys(b->step, TC_KEYS("op", "in", "attrs", "out", "inplace", "error"), b->error));
-    TC_TRY(tc_json_require(b->step, "op", &name, b->error));
-    TC_TRY(read_op(b, name, &op));
-    tc_call *call = tc_call_new(b->arena, op);
+    int32_t first = b->loaded->program.step_count;
+    TC_TRY(tc_json_keys(b->step, TC_KEYS("op", "in", "attrs", "out", "inplace", "no_grad", "error"),
+                        b->error));
+    TC_TRY(tc_read_op(b, &call));
+    const tc_op *op = tc_op_find(call->op);
     TC_TRY(read_inputs(b, op, call));
-    TC_TRY(read_attrs(b, op, call));
-    TC_TRY(read_error(b, &error));
+    TC_TRY(tc_read_error(b, &error));
     TC_TRY(tc_json_bool(tc_json_get(b->step, "inplace"), &call->inplace, b->error));
+    TC_TRY(tc_json_bool(tc_json_get(b->step, "no_grad"), &b->no_grad, b->error));
     if (call->inplace && !tc_op_has_inplace(op))
         return tc_json_fail(b->step, b->error, "%s has no in-place form", op->name);
-    TC_TRY(placed(b, tc_add_call(b, call, error, &outputs)));
-    return error ? TC_OK : name_outputs(b, call, outputs);
+    b->loaded->program.tests_graph |= b->no_grad;
+    TC_TRY(tc_placed(b, tc_add_call(b, call, error, &outputs)));
+    if (!error) {
+        rename_overwritten(b, call, outputs);
+        TC_TRY(tc_name_outputs(b, op->name, outputs));
+    }
+    tc_drop_unnamed(b, first);
+    return TC_OK;
 }
 
-static tc_status read_backward(tc_builder *b) {
-    const tc_json *given;
-    tc_values roots;
-    tc_values seeds;
-    bool retain_graph = false;
-    TC_TRY(tc_json_keys(b->step, TC_KEYS("do", "roots", "seeds", "retain_graph"), b->error));
-    TC_TRY(tc_json_require(b->step, "roots", &given, b->error));
-    TC_TRY(read_names(b, given, &roots));
-    TC_TRY(read_names(b, tc_json_get(b->step, "seeds"), &seeds));
-    TC_TRY(tc_json_bool(tc_json_get(b->step, "retain_graph"), &retain_graph, b->error));
-    if (roots.count == 0 || !b->asks_for_gradients)
-        return tc_json_fail(
-            b->step, b->error,
-            "backward tests nothing without a root, and a tensor with \"stop_gradient\": false");
-    return placed(b, tc_add_backward(b, roots, seeds, retain_graph));
-}
-
-tc_status tc_read_step(tc_builder *b, const tc_json *step) {
-    const tc_json *action = tc_json_get(step, "do");
-    int chosen;
-    b->step = step;
-    TC_TRY(tc_json_choice(action, "step", TC_KEYS("backward"), &chosen, b->error));
-    return action ? read_backward(b) : read_call(b);
+tc_status tc_read_steps(tc_builder *b, const tc_json *steps) {
+    TC_TRY(tc_json_expect(steps, TC_JSON_ARRAY, b->error));
+    for (int32_t i = 0; i < steps->count; i++) {
+        b->step = &steps->items[i];
+        b->no_grad = false;
+        if (b->step->kind != TC_JSON_NULL)
+            TC_TRY(tc_json_get(b->step, "do") ? tc_read_action(b) : read_call(b));
+    }
+    return TC_OK;
 }

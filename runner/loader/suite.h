@@ -5,6 +5,7 @@
 #include "loader/matrix.h"
 #include "program/program.h"
 
+#include <tc/graph.h>
 #include <tc/report.h>
 
 typedef enum tc_tier { TC_TIER_QUICK, TC_TIER_FULL, TC_TIER_HUGE } tc_tier;
@@ -39,6 +40,27 @@ const char *tc_glob_quote(tc_arena *arena, const char *text);
 /* True if the glob matches the id, or the name without its matrix. */
 bool tc_entry_matches(const tc_entry *entry, const char *glob);
 
+/* What the loader knows of a value. Every tc_value of a case is the start of one of these. */
+typedef struct tc_symbol {
+    tc_value value;
+    tc_model_tensor *tensor;
+    tc_model_node *node; /* that it is a handle to, or that a tensor of the case starts with */
+    tc_model_hook *hook;
+    const tc_reaction *reaction; /* of a hook */
+    tc_link *handle;
+    int32_t released; /* the step that drops its handle; TC_FOREVER until then; -1 if it has none */
+
+    int32_t producer;          /* the plain call that made it, or -1 */
+    struct tc_symbol *storage; /* the first value in the storage that it may share (rule T10) */
+    int32_t version;           /* of the storage when this value was made */
+    int32_t writes;            /* in `storage`: how often it has been overwritten */
+    tc_values *sharers;        /* NULL, or the values that surely share its elements (rule A6) */
+} tc_symbol;
+
+static inline tc_symbol *tc_symbol_of(const void *value_or_tensor) {
+    return (tc_symbol *)value_or_tensor;
+}
+
 typedef struct tc_pin {
     const tc_json *json;
     const tc_value *value;
@@ -49,13 +71,18 @@ typedef struct tc_pin {
 
 /* What the loader knows of a step beyond what the worker needs. */
 typedef struct tc_step_note {
-    const tc_json *json; /* the step of the file that it comes from */
-    int32_t whole;       /* the step that it is a part of, or -1 */
-    int32_t forward;     /* the step that it computes the gradient of, or -1 */
-    bool accumulates;    /* it adds two gradients of one tensor */
-    bool differentiated; /* a backward pass went through it */
-    bool unused_outputs; /* and found some output without a gradient */
-    bool freed;          /* and did not retain the graph */
+    const tc_json *json;      /* the step of the file that it comes from */
+    int32_t whole;            /* the step that it is a part of, or -1 */
+    int32_t forward;          /* the step that it computes the gradient of, or -1 */
+    bool accumulates;         /* it adds two gradients of one tensor */
+    bool continued;           /* a later such addition adds to its result */
+    bool superseded;          /* and nothing else reads that */
+    bool differentiated;      /* a backward pass went through it */
+    bool unused_outputs;      /* and found some output without a gradient */
+    const tc_error *refusal;  /* if a rule of the graph refuses it */
+    tc_model_node *node;      /* that it makes */
+    const tc_life *spare;     /* NULL, or of what else it may leave behind */
+    const tc_values *sharers; /* NULL, or values that it overwrites along with its output */
 } tc_step_note;
 
 typedef struct tc_case {
@@ -66,6 +93,8 @@ typedef struct tc_case {
     int32_t pin_count;
     const tc_json *covers; /* a list of rule ids, or NULL */
     bool modes[TC_MODE_COUNT];
+    tc_model_node **nodes; /* of its graph, with their lives settled */
+    int32_t node_count;
 } tc_case;
 
 /* Validates the case and builds its program, with the backward pass appended. */
@@ -76,6 +105,8 @@ void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error);
 
 /* "y: float32[2,3] = concat(x=[a, b], axis=0)" */
 const char *tc_step_text(tc_arena *arena, const tc_step *step);
+/* "MultiplyGradNode of step 2", "GradNodeAccumulation of x" */
+const char *tc_node_text(tc_arena *arena, const tc_model_node *node);
 /* The whole program, as `explain` prints it. */
 void tc_append_program(tc_text *text, const tc_case *loaded);
 

@@ -5,30 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_TENSORS = 65536, MAX_NAME_BYTES = 128 };
-
-tc_status tc_define_name(tc_builder *b, const tc_json *at, const char *name, tc_value *value) {
-    if (!*name || strlen(name) > MAX_NAME_BYTES || strpbrk(name, "*@") || *name == '%')
-        return tc_json_fail(at, b->error,
-                            "a name has from 1 to %d bytes, no * or @, and does not "
-                            "start with %%",
-                            MAX_NAME_BYTES);
-    if (tc_names_get(&b->names, name))
-        return tc_json_fail(at, b->error, "\"%s\" is already defined", name);
-    value->name = name;
-    tc_names_put(&b->names, name, value);
-    return TC_OK;
-}
-
-tc_status tc_find_name(tc_builder *b, const tc_json *at, const char *name, tc_value **value) {
-    *value = tc_names_get(&b->names, name);
-    if (*value)
-        return TC_OK;
-    tc_suggestion nearest = {name};
-    tc_consider_all(&nearest, &b->names);
-    return tc_json_fail(at, b->error, "no tensor is named \"%.128s\"%s", name,
-                        tc_suggest(&nearest));
-}
+enum { MAX_TENSORS = 65536 };
 
 tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error) {
     TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, error));
@@ -177,6 +154,9 @@ static tc_status read_tensor(tc_builder *b, const tc_json *json, const char *nam
     TC_TRY(tc_json_bool(tc_json_get(json, "stop_gradient"), &stop_gradient, b->error));
     b->asks_for_gradients |= !stop_gradient;
     value->needs_gradient = !stop_gradient && tc_dtype_is_inexact(type.dtype);
+    tc_symbol_of(value)->node =
+        tc_model_set_stop(&b->model, &value->tensor, !value->needs_gradient);
+    tc_hold_symbol(b, value);
 
     const tc_json *static_shape = tc_json_get(json, "static_shape");
     if (static_shape) {

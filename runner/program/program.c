@@ -9,6 +9,26 @@ tc_call *tc_declared_call(const tc_call *call, tc_arena *arena) {
     return tc_call_map(call, arena, as_declared, arena);
 }
 
+#define ACTION_TEXTS(action, name, rule) [action] = {name, rule},
+static const struct {
+    const char *name, *rule;
+} actions[TC_ACTION_COUNT] = {[TC_DO_CALL] = {"call", "A1"}, TC_ACTIONS(ACTION_TEXTS)};
+
+const char *tc_action_name(tc_action action) {
+    return actions[action].name;
+}
+
+const char *tc_action_rule(tc_action action) {
+    return actions[action].rule;
+}
+
+int32_t tc_next_eager_step(const tc_program *program, int32_t index) {
+    index += index < 0 ? 1 : 1 + program->steps[index].parts;
+    while (index < program->step_count && program->steps[index].call && program->steps[index].parts)
+        index++;
+    return index;
+}
+
 tc_step tc_whole_program(const tc_program *program, tc_arena *arena) {
     tc_step whole = {0};
     for (int32_t i = 0; i < program->step_count; i += 1 + program->steps[i].parts)

@@ -25,14 +25,19 @@ typedef struct tc_source {
     const tc_value *like; /* a seed or a zero gradient takes the type that this value had */
 } tc_source;
 
-/* A tensor that is defined once. An in-place call defines a new value in the old one's storage. */
+typedef enum tc_value_kind { TC_VALUE_TENSOR, TC_VALUE_NODE, TC_VALUE_HOOK } tc_value_kind;
+
+/* What a name stands for, defined once. An in-place call defines a new value in the old one's
+ * storage. */
 struct tc_value {
     tc_tensor tensor; /* stands for the value in calls; its type is all that is known beforehand */
     tc_type declared; /* what inference knows: less, given a static_shape or a tensor attribute */
     int32_t id;
     const char *name;
     const tc_source *source;
-    bool needs_gradient;
+    const tc_value *alias; /* an earlier value, whose elements it has */
+    tc_value_kind kind;
+    bool needs_gradient; /* when it is made */
 };
 
 static inline const tc_value *tc_value_of(const tc_tensor *tensor) {
@@ -44,20 +49,58 @@ typedef struct tc_values {
     tc_value **items;
 } tc_values;
 
+/* A `backward` or a `grad`. The step's outputs are a gradient for each of `leaves`, then the one
+ * that each of `hooks` is called with. */
 typedef struct tc_backward {
     tc_values roots, seeds;
-    tc_values leaves; /* those that it reaches; the step's outputs are their gradients so far */
-    bool retain_graph;
+    tc_values leaves; /* those that `backward` reaches, or the inputs of `grad` */
+    tc_values hooks;
+    bool retain_graph, create_graph, allow_unused;
 } tc_backward;
 
-/* A call or a backward pass. A composition and a backward pass are followed by their parts, which
- * do the same work in plain calls, for a backend that does not take them whole. */
+/* What a hook does when it is called. */
+typedef struct tc_reaction {
+    const tc_call *call; /* NULL, or gives the replacement when its one input is the gradient */
+    bool once, fails;
+} tc_reaction;
+
+/* An action, its name in a case, and the rule that defines it. */
+#define TC_ACTIONS(X)                                                                              \
+    X(TC_DO_BACKWARD, "backward", "A9")                                                            \
+    X(TC_DO_GRAD, "grad", "A12")                                                                   \
+    X(TC_DO_RELEASE, "release", "A16")                                                             \
+    X(TC_DO_READ, "read", "A2")                                                                    \
+    X(TC_DO_DETACH, "detach", "A6")                                                                \
+    X(TC_DO_SET_STOP, "set_stop_gradient", "A2")                                                   \
+    X(TC_DO_CLEAR, "clear_gradient", "A9")                                                         \
+    X(TC_DO_HOOK, "hook", "A11")                                                                   \
+    X(TC_DO_UNHOOK, "remove_hook", "A11")                                                          \
+    X(TC_DO_GRAD_FN, "grad_fn", "A3")                                                              \
+    X(TC_DO_NEXT, "next_functions", "A4")                                                          \
+    X(TC_DO_INPUT_META, "input_meta", "A5")                                                        \
+    X(TC_DO_OUTPUT_META, "output_meta", "A5")
+
+#define TC_ACTION_ENUMERATOR(action, name, rule) action,
+typedef enum tc_action { TC_DO_CALL, TC_ACTIONS(TC_ACTION_ENUMERATOR) TC_ACTION_COUNT } tc_action;
+
+const char *tc_action_name(tc_action action);
+const char *tc_action_rule(tc_action action);
+
+/* A composition and a pass are followed by their parts, which do the same work in plain calls, for
+ * a backend that does not take them whole. */
 typedef struct tc_step {
     const tc_call *call;
     const tc_backward *backward;
+    const tc_reaction *reaction; /* of the hook that it adds */
+    tc_values operands;          /* of any other action */
+    /* NULL stands for a gradient that must not exist. `read` has a tensor and its gradient for
+     * each operand. */
     tc_values outputs;
+    tc_values dropped; /* in the eager mode, their handles are released as the step ends */
+    tc_action action;
     int32_t parts;           /* how many of the next steps are its parts */
     bool saved;              /* a part whose result later steps need even if the whole was taken */
+    bool no_grad;            /* of a call; or the flag that set_stop_gradient sets */
     tc_error_kind error;     /* the class that it must be refused with */
     const tc_type *inferred; /* per output, from the declared types; NULL if not to be asked */
 } tc_step;
@@ -68,7 +111,12 @@ typedef struct tc_program {
     int32_t step_count;
     bool misaligned_outputs;
     bool tests_inference; /* some tensor has a static_shape */
+    bool tests_graph;     /* only an autograd engine can run it */
 } tc_program;
+
+/* The step that follows `index` in the eager mode, which sends the parts of a composition and no
+ * part of a pass. -1 gives the first. */
+int32_t tc_next_eager_step(const tc_program *program, int32_t index);
 
 /* The program as one step, whose outputs are those of all steps that are not parts. */
 tc_step tc_whole_program(const tc_program *program, tc_arena *arena);

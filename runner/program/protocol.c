@@ -27,6 +27,7 @@ typedef struct codec {
     tc_arena *arena;
     tc_values values;
     bool broken;
+    bool blanks_passes;
 } codec;
 
 enum { GRAIN = 16 }; /* blocks start on it, so that a reader can use them where they lie */
@@ -111,6 +112,8 @@ static void transfer_value(codec *c, tc_value *value) {
     TRANSFER(c, value->tensor.type);
     TRANSFER(c, value->declared);
     value->name = transfer_string(c, value->name);
+    value->alias = transfer_reference(c, value->alias);
+    TRANSFER(c, value->kind);
     value->needs_gradient = transfer_flag(c, value->needs_gradient);
     c->broken = c->broken || !tc_type_is_within_limits(&value->tensor.type);
     if (c->broken || !transfer_flag(c, value->source))
@@ -158,48 +161,87 @@ static const tc_call *transfer_call(codec *c, const tc_call *given, int32_t outp
     return call;
 }
 
+static const tc_backward *transfer_backward(codec *c, const tc_backward *given) {
+    tc_backward *backward = workpiece(c, given, sizeof *backward);
+    transfer_values(c, &backward->roots);
+    transfer_values(c, &backward->seeds);
+    transfer_values(c, &backward->leaves);
+    transfer_values(c, &backward->hooks);
+    backward->retain_graph = transfer_flag(c, backward->retain_graph);
+    backward->create_graph = transfer_flag(c, backward->create_graph);
+    backward->allow_unused = transfer_flag(c, backward->allow_unused);
+    return backward;
+}
+
+static const tc_reaction *transfer_reaction(codec *c, const tc_reaction *given) {
+    tc_reaction *reaction = workpiece(c, given, sizeof *reaction);
+    if (transfer_flag(c, reaction->call))
+        reaction->call = transfer_call(c, reaction->call, 1);
+    reaction->once = transfer_flag(c, reaction->once);
+    reaction->fails = transfer_flag(c, reaction->fails);
+    return reaction;
+}
+
 static void transfer_step(codec *c, tc_step *step) {
+    transfer_values(c, &step->operands);
     transfer_values(c, &step->outputs);
-    step->parts = transfer_count(c, step->parts);
+    transfer_values(c, &step->dropped);
+    TRANSFER(c, step->action);
+    c->broken = c->broken || (unsigned)step->action >= TC_ACTION_COUNT;
+    step->no_grad = transfer_flag(c, step->no_grad);
+    TRANSFER(c, step->parts);
     step->saved = transfer_flag(c, step->saved);
     TRANSFER(c, step->error);
     /* The worker learns that inference is to be asked, never what it should give. */
     if (transfer_flag(c, step->inferred) && !c->out)
         step->inferred = TC_NEW(c->arena, tc_type, step->outputs.count);
-    if (transfer_flag(c, step->call)) {
+    if (transfer_flag(c, step->call))
         step->call = transfer_call(c, step->call, step->outputs.count);
-        return;
-    }
-    tc_backward *backward = workpiece(c, step->backward, sizeof *backward);
-    transfer_values(c, &backward->roots);
-    transfer_values(c, &backward->seeds);
-    transfer_values(c, &backward->leaves);
-    backward->retain_graph = transfer_flag(c, backward->retain_graph);
-    step->backward = backward;
+    if (transfer_flag(c, step->backward))
+        step->backward = transfer_backward(c, step->backward);
+    if (transfer_flag(c, step->reaction))
+        step->reaction = transfer_reaction(c, step->reaction);
 }
 
 static void transfer_program(codec *c, tc_program *program) {
+    c->blanks_passes = transfer_flag(c, c->blanks_passes);
     program->misaligned_outputs = transfer_flag(c, program->misaligned_outputs);
     program->tests_inference = transfer_flag(c, program->tests_inference);
-    int32_t value_count = transfer_count(c, program->values.count);
-    for (int32_t id = 0; id < value_count && !c->broken; id++) {
-        tc_value *value = workpiece(c, c->out ? program->values.items[id] : NULL, sizeof *value);
+    program->tests_graph = transfer_flag(c, program->tests_graph);
+    program->values.count = transfer_count(c, program->values.count);
+    program->step_count = transfer_count(c, program->step_count);
+    if (!c->out) {
+        program->values.items = TC_NEW(c->arena, tc_value *, program->values.count);
+        program->steps = TC_NEW(c->arena, tc_step, program->step_count);
+    }
+    c->values.items = program->values.items;
+    for (int32_t id = 0; id < program->values.count && !c->broken; id++) {
+        tc_value *value = workpiece(c, program->values.items[id], sizeof *value);
         value->id = id;
         transfer_value(c, value);
-        TC_PUSH(c->arena, c->values.items, c->values.count, value);
+        c->values.count++;
+        if (c->out)
+            tc_arena_free(c->arena);
+        else
+            c->values.items[id] = value;
     }
-    program->values = c->values;
-    program->step_count = transfer_count(c, program->step_count);
-    program->steps = workpiece(c, program->steps, (size_t)program->step_count * sizeof(tc_step));
-    for (int32_t i = 0; i < program->step_count && !c->broken; i++)
-        transfer_step(c, &program->steps[i]);
+    for (int32_t i = 0; i < program->step_count && !c->broken; i++) {
+        tc_step step = program->steps[i];
+        transfer_step(c, &step);
+        c->broken = c->broken || step.parts < 0 || step.parts >= program->step_count - i;
+        if (c->out)
+            tc_arena_free(c->arena);
+        else
+            program->steps[i] = step;
+        i += c->blanks_passes && step.backward && !c->broken ? step.parts : 0;
+    }
 }
 
-void tc_encode_program(const tc_program *program, tc_text *out) {
+void tc_encode_program(const tc_program *program, tc_request request, tc_text *out) {
     tc_arena scratch = {0};
     tc_program copy = *program;
-    transfer_program(&(codec){.out = out, .arena = &scratch}, &copy);
-    tc_arena_free(&scratch);
+    transfer_program(
+        &(codec){.out = out, .arena = &scratch, .blanks_passes = request == TC_RUN_EAGER}, &copy);
 }
 
 tc_status tc_decode_program(const void *bytes, size_t count, tc_arena *arena, tc_program *program,

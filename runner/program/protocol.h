@@ -8,25 +8,29 @@
 
 typedef enum tc_event_kind {
     TC_EVENT_HELLO,     /* tc_hello: the first event of a worker */
-    TC_EVENT_PROGRAM,   /* to the worker: an encoded program; `index` 1 asks to run it whole */
+    TC_EVENT_PROGRAM,   /* to the worker: an encoded program; `index` is the tc_request */
     TC_EVENT_BEGIN,     /* the backend is about to be asked about this step */
     TC_EVENT_INFERRED,  /* tc_answer, then a tc_type per output */
     TC_EVENT_OUTPUT,    /* tc_output_header of output `index`; its elements follow as DATA */
     TC_EVENT_DATA,      /* at most TC_MAX_PIECE bytes */
     TC_EVENT_ANSWER,    /* tc_answer: how the step ended */
     TC_EVENT_VIOLATION, /* tc_violation `index`, with a message */
-    TC_EVENT_ALLOCATED, /* scratch number `index`, with its tc_type */
-    TC_EVENT_RELEASED,  /* scratch number `index` */
+    TC_EVENT_ALLOCATED, /* tc_allocation number `index` */
+    TC_EVENT_RELEASED,  /* allocation number `index` */
+    TC_EVENT_NODE,      /* tc_sighting of the node that is output `index` */
+    TC_EVENT_META,      /* tc_meta of output `index` */
     TC_EVENT_END,       /* of the case */
 } tc_event_kind;
 
-enum { TC_MAX_PIECE = 1 << 20, TC_MAX_PAYLOAD = 8 << 20, TC_NO_STEP = -1 };
+enum { TC_MAX_PIECE = 1 << 20, TC_MAX_PAYLOAD = 8 << 20, TC_NO_STEP = -1, TC_NONE = -1 };
+
+typedef enum tc_request { TC_RUN_KERNELS, TC_RUN_EAGER, TC_RUN_WHOLE } tc_request;
 
 typedef struct tc_event {
     uint32_t kind;
     int32_t step, index;
-    uint32_t reserved;
-    uint64_t bytes; /* of the payload that follows */
+    uint32_t culprit; /* of a violation: an allocation's number plus one, or 0 */
+    uint64_t bytes;   /* of the payload that follows */
 } tc_event;
 
 typedef enum tc_violation {
@@ -36,6 +40,11 @@ typedef enum tc_violation {
     TC_WRONG_TYPE,
     TC_NOT_REFUSED,
     TC_BAD_RELEASE,
+    TC_USED_AFTER_FREE,
+    TC_FREED_TWICE,
+    TC_WRONG_COUNT,
+    TC_WRONG_HOOK,
+    TC_GROWTH,
     TC_VIOLATION_COUNT
 } tc_violation;
 
@@ -46,13 +55,35 @@ typedef struct tc_answer {
 
 typedef struct tc_output_header {
     tc_type type;
-    uint64_t poisoned; /* it started as the poison */
+    int32_t allocation;     /* of an engine's tensor, or TC_NONE */
+    uint16_t poisoned;      /* it started as the poison */
+    uint16_t stop_gradient; /* in the eager mode */
 } tc_output_header;
+
+typedef enum tc_allocation_kind {
+    TC_FOR_SCRATCH,
+    TC_FOR_ELEMENTS,
+    TC_FOR_NODE,
+    TC_FOR_HOOK,
+    TC_ALLOCATION_KIND_COUNT
+} tc_allocation_kind;
+
+typedef struct tc_allocation {
+    uint32_t kind;
+    int32_t owner; /* the value, a tensor of the case or a hook, that it is for; or TC_NONE */
+    tc_type type;  /* of scratch */
+} tc_allocation;
+
+typedef struct tc_sighting {
+    tc_node_info info;
+    int64_t allocation; /* or TC_NONE */
+} tc_sighting;
 
 typedef struct tc_hello {
     tc_answer opened;
     uint32_t abi_version, flags, profile;
     uint32_t checked_by_sdk, has_programs;
+    uint32_t has_engine, engine_by_sdk, engine_observable;
     char name[128], version[128], device[256], driver[256];
 } tc_hello;
 
@@ -61,7 +92,8 @@ void tc_put_event(tc_text *out, tc_event event, const void *payload);
 /* False if the other side has gone. */
 bool tc_send_all(int socket, const void *bytes, size_t count);
 
-void tc_encode_program(const tc_program *program, tc_text *out);
+/* For the eager mode, the parts of passes are left blank. */
+void tc_encode_program(const tc_program *program, tc_request request, tc_text *out);
 /* The program borrows `bytes`, which must be aligned as an arena's memory is. */
 tc_status tc_decode_program(const void *bytes, size_t count, tc_arena *arena, tc_program *program,
                             tc_error *error);

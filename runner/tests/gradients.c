@@ -19,7 +19,8 @@ static tc_ledger run(const tc_case *loaded, const tc_value *leaf, int64_t at, in
     const tc_program *program = &loaded->program;
     tc_ledger ledger = tc_ledger_for(program, arena);
     for (int32_t id = 0; id < program->values.count; id++) {
-        const tc_array *source = tc_ledger_get(&ledger, program->values.items[id]);
+        const tc_value *value = program->values.items[id];
+        const tc_array *source = value->source ? tc_ledger_get(&ledger, value) : NULL;
         if (source) {
             ledger.arrays[id] = tc_array_new(arena, tc_type_of(source), true);
             tc_move(ledger.arrays[id], 0, source, 0, tc_length(source));
@@ -98,7 +99,7 @@ static bool prove_sample(const tc_entry *entry, const tc_op *op, tc_dtype dtype)
         tc_ledger ledger = run(&loaded, NULL, 0, 0, &arena);
         for (int32_t i = 0; i < last->outputs.count; i++)
             prove_leaf(&loaded, last->backward, last->backward->leaves.items[i],
-                       ledger.arrays[last->outputs.items[i]->id]);
+                       tc_ledger_get(&ledger, last->outputs.items[i]));
     }
     tc_arena_free(&arena);
     return applies;

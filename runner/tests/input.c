@@ -70,7 +70,7 @@ static const struct {
      "a leaf that needs a gradient"},
     {WITH_STEPS("{'op': 'full', 'attrs': {'shape': [99999, 99999], 'value': 0}}"), "too large"},
     {WITH_STEPS(EXP ", " BACKWARD ", " BACKWARD), "without \"retain_graph\""},
-    {WITH_STEPS(EXP ", {'op': 'relu', 'in': {'x': 'y'}, 'inplace': true}, " BACKWARD), "rule T10"},
+    {WITH_STEPS(EXP ", {'op': 'relu', 'in': {'x': 'y'}, 'inplace': true}, " BACKWARD), "rule A8"},
     {FILE_OF(X("'data': [1, 2]") "'steps': [" EXP ", " BACKWARD "]"), "backward tests nothing"},
     {FILE_OF(
          "'tensors': {'x': {'dtype': 'float32', 'shape': [1], 'data': [2], 'stop_gradient': "

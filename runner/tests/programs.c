@@ -62,7 +62,7 @@ START_TEST(a_program_survives_the_wire_and_a_cut_one_is_refused)
         tc_program decoded;
         tc_text wire = {&arena};
         OK(tc_load_case(&suite.entries[i], &arena, &loaded, &error));
-        tc_encode_program(&loaded.program, &wire);
+        tc_encode_program(&loaded.program, TC_RUN_KERNELS, &wire);
         OK(tc_decode_program(wire.data, wire.length, &arena, &decoded, &error));
         ck_assert_int_eq(decoded.step_count, loaded.program.step_count);
         for (int32_t step = 0; step < decoded.step_count; step++)

@@ -11,6 +11,11 @@ tc_status tc_hold_value(tc_session *s, const tc_value *value, tc_error *error) {
     const tc_source *source = value->source;
     if (s->held[value->id])
         return TC_OK;
+    if (value->alias) {
+        TC_TRY(tc_hold_value(s, value->alias, error));
+        s->held[value->id] = s->held[value->alias->id];
+        return TC_OK;
+    }
     if (!source)
         return tc_fail(error, "%s was never made", value->name);
     const tc_held *like = source->like ? s->held[source->like->id] : NULL;
@@ -37,45 +42,43 @@ static const tc_tensor *bind_tensor(void *context, const tc_tensor *tensor) {
     return tensor;
 }
 
-/* The step's call on the tensors that the backend holds. */
-static tc_status bind_call(tc_hosted_call *h, tc_error *error) {
-    tc_arena *arena = &h->session->arena;
-    binding b = {h->session, TC_OK, error};
-    h->call = *tc_call_map(h->step->call, arena, bind_tensor, &b);
-    const tc_op *op = tc_op_find(h->call.op);
-    for (int32_t i = 0; i < h->call.input_count; i++) {
-        const tc_tensor **tensors = (const tc_tensor **)h->call.inputs[i].tensors;
-        for (int32_t j = 0; j < h->call.inputs[i].count && (op->inputs[i].flags & TC_META); j++) {
+void tc_hide_meta_inputs(tc_call *call, tc_arena *arena) {
+    const tc_op *op = tc_op_find(call->op);
+    for (int32_t i = 0; i < call->input_count; i++) {
+        const tc_tensor **tensors = (const tc_tensor **)call->inputs[i].tensors;
+        for (int32_t j = 0; j < call->inputs[i].count && (op->inputs[i].flags & TC_META); j++) {
             tc_tensor meta = tc_tensor_of(&tensors[j]->type, NULL);
             tensors[j] = tc_arena_copy(arena, &meta, sizeof meta);
         }
     }
-    return b.status;
 }
 
-/* Whether the backend can be asked what this step asks. */
-static tc_status prepare(tc_hosted_call *h, tc_error *error) {
+/* Whether the backend can be asked what this step asks. Binds the call to its tensors. */
+static tc_status prepare(tc_hosted_call *h, const tc_step *step, tc_error *error) {
     const tc_session *s = h->session;
     const tc_checks *checks = s->backend->checks;
-    if (h->step->error && !checks)
+    if (step->error && !checks)
         return tc_unsupported(error, "the backend does not verify arguments");
     if (s->program.tests_inference && !(checks && checks->infer))
         return tc_unsupported(error, "the backend does not infer shapes");
-    TC_TRY(bind_call(h, error));
+    binding b = {h->session, TC_OK, error};
+    h->call = *tc_call_map(step->call, h->arena, bind_tensor, &b);
+    TC_TRY(b.status);
+    tc_hide_meta_inputs(&h->call, h->arena);
     return s->backend->supports(s->backend->context, &h->call, error);
 }
 
-static void ask_inference(tc_session *s, const tc_step *step) {
+static void ask_inference(tc_session *s, const tc_step *step, tc_arena *arena) {
     const tc_checks *checks = s->backend->checks;
     if (!checks || !checks->infer || !step->inferred)
         return;
     tc_answer answer = {0};
-    tc_type *types = TC_NEW(&s->arena, tc_type, step->outputs.count);
+    tc_type *types = TC_NEW(arena, tc_type, step->outputs.count);
     for (int32_t i = 0; i < step->outputs.count; i++)
         types[i].dtype = TC_UNDEFINED; /* so that a type left unset shows */
-    answer.status = checks->infer(s->backend->context, tc_declared_call(step->call, &s->arena),
-                                  types, &answer.error);
-    tc_text payload = {&s->arena};
+    answer.status = checks->infer(s->backend->context, tc_declared_call(step->call, arena), types,
+                                  &answer.error);
+    tc_text payload = {arena};
     tc_text_append(&payload, &answer, sizeof answer);
     tc_text_append(&payload, types, (size_t)step->outputs.count * sizeof *types);
     tc_emit(s, TC_EVENT_INFERRED, 0, payload.data, payload.length);
@@ -85,7 +88,7 @@ static void ask_inference(tc_session *s, const tc_step *step) {
 static const tc_tensor *check_input(void *context, const tc_tensor *tensor) {
     binding *b = context;
     tc_storage *storage = tensor->memory ? ((const tc_held *)tensor)->storage : NULL;
-    if (b->status == TC_OK && storage && storage->checked != b->session->step)
+    if (b->status == TC_OK && storage && storage->checked != b->session->calls)
         b->status = tc_check_storage(b->session, storage, NULL, b->error);
     return tensor;
 }
@@ -97,12 +100,13 @@ static tc_status check_memory(tc_hosted_call *h, tc_error *error) {
         if (h->outputs[i] && h->outputs[i]->written)
             TC_TRY(tc_check_storage(s, h->outputs[i]->storage, h->outputs[i], error));
     binding b = {s, TC_OK, error};
-    tc_call_map(&h->call, &s->arena, check_input, &b);
+    tc_call_map(&h->call, h->arena, check_input, &b);
     return b.status;
 }
 
-static void send_output(tc_session *s, int32_t index, const tc_held *held) {
-    tc_output_header header = {held->tensor.type, held->poisoned};
+void tc_send_output(tc_session *s, int32_t index, const tc_held *held, tc_output_header header) {
+    header.type = held->tensor.type;
+    header.poisoned = held->poisoned;
     tc_emit(s, TC_EVENT_OUTPUT, index, &header, sizeof header);
     tc_arena scratch = {0};
     size_t size = tc_dtype_size(header.type.dtype);
@@ -117,43 +121,58 @@ static void send_output(tc_session *s, int32_t index, const tc_held *held) {
     tc_arena_free(&scratch);
 }
 
-tc_status tc_collect(tc_hosted_call *h, tc_status status, tc_error *error) {
-    tc_session *s = h->session;
-    if (status != TC_OK && status != TC_INVALID)
-        return status;
+static tc_status check_after(tc_hosted_call *h, tc_status status, tc_error *error) {
     tc_error trouble = {0};
-    if (check_memory(h, &trouble) != TC_OK) {
+    if ((status == TC_OK || status == TC_INVALID) && check_memory(h, &trouble) != TC_OK) {
         *error = trouble;
         return TC_FAILED;
-    }
-    for (int32_t i = 0; i < h->call.output_count && status == TC_OK && !s->stopped; i++) {
-        if (h->outputs[i] && h->call.wanted[i])
-            send_output(s, i, h->outputs[i]);
-        s->held[h->step->outputs.items[i]->id] = h->outputs[i];
     }
     return status;
 }
 
+tc_status tc_run_hosted(tc_hosted_call *h, tc_error *error) {
+    tc_session *s = h->session;
+    s->calls++;
+    h->call.host = &tc_host_services;
+    return check_after(h, s->backend->run(s->backend->context, &h->call, error), error);
+}
+
+static void send_outputs(tc_hosted_call *h) {
+    tc_session *s = h->session;
+    for (int32_t i = 0; i < h->call.output_count && !s->stopped; i++) {
+        if (h->outputs[i] && h->call.wanted[i])
+            tc_send_output(s, i, h->outputs[i], (tc_output_header){.allocation = TC_NONE});
+        s->held[h->due->items[i]->id] = h->outputs[i];
+    }
+}
+
+tc_status tc_collect(tc_hosted_call *h, tc_status status, tc_error *error) {
+    TC_TRY(check_after(h, status, error));
+    send_outputs(h);
+    return TC_OK;
+}
+
 /* False if the backend will not take the call whole, and its parts are to be tried. */
-static bool run_call(tc_session *s, int32_t index) {
+static bool run_call(tc_session *s, int32_t index, tc_arena *arena) {
     const tc_step *step = &s->program.steps[index];
-    tc_hosted_call h = {.session = s, .step = step};
-    h.outputs = TC_NEW(&s->arena, tc_held *, step->outputs.count);
+    tc_hosted_call h = {
+        .session = s, .arena = arena, .due = &step->outputs, .refused = step->error};
+    h.outputs = TC_NEW(arena, tc_held *, step->outputs.count);
     s->step = index;
     tc_emit(s, TC_EVENT_BEGIN, 0, NULL, 0);
     tc_flush(s);
 
     tc_answer answer = {0};
-    answer.status = prepare(&h, &answer.error);
+    answer.status = prepare(&h, step, &answer.error);
     if (answer.status == TC_UNSUPPORTED && step->parts)
         return false;
     if (answer.status == TC_OK) {
         answer.error = (tc_error){0};
-        ask_inference(s, step);
-        h.call.host = &tc_host_services;
-        answer.status = s->backend->run(s->backend->context, &h.call, &answer.error);
-        answer.status = tc_collect(&h, answer.status, &answer.error);
+        ask_inference(s, step, arena);
+        answer.status = tc_run_hosted(&h, &answer.error);
     }
+    if (answer.status == TC_OK)
+        send_outputs(&h);
     tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
     s->stopped = s->stopped || answer.status != (step->error ? TC_INVALID : TC_OK);
     return true;
@@ -165,7 +184,9 @@ void tc_execute(tc_session *s) {
         const tc_step *step = &s->program.steps[i];
         if (!step->call || (i < taken_until && !step->saved))
             continue;
-        if (run_call(s, i) && step->parts)
+        tc_arena arena = {0};
+        if (run_call(s, i, &arena) && step->parts)
             taken_until = i + 1 + step->parts;
+        tc_arena_free(&arena);
     }
 }

@@ -8,11 +8,17 @@ static tc_session *watched;
 static struct sigaction earlier;
 static size_t page_bytes;
 
-/* Only calls that are safe in a signal handler. Everything before this step has been flushed. */
-static void report(const tc_session *s, const char *what, const char *label) {
-    static char taken; /* several of the backend's threads may fault at once */
+/* Several of the backend's threads may fault at once. */
+static void take_turn(void) {
+    static char taken;
     while (__atomic_test_and_set(&taken, __ATOMIC_SEQ_CST))
         pause();
+}
+
+/* Only calls that are safe in a signal handler. */
+static void report(tc_session *s, const char *what, const char *label) {
+    take_turn();
+    tc_flush(s);
     tc_event event = {.kind = TC_EVENT_VIOLATION,
                       .step = s->step,
                       .index = TC_OVERRUN,
@@ -33,6 +39,14 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
             report(watched, "read or wrote before the start of ", storage->label);
         if (storage->place == TC_IN_PAGES && address - (start + storage->bytes) < page_bytes)
             report(watched, "read or wrote past the end of ", storage->label);
+    }
+    for (size_t i = 0; info->si_code > 0 && i < watched->block_count; i++) {
+        const tc_block *block = watched->blocks[i];
+        if (block->freed && address - (uintptr_t)block->memory < block->bytes) {
+            take_turn();
+            tc_accuse(watched, TC_USED_AFTER_FREE, block->allocation);
+            _exit(1);
+        }
     }
     /* Not ours. A real fault comes again on return, to whoever handled it before. */
     sigaction(signal, &earlier, NULL);

@@ -47,9 +47,7 @@ static const tc_graph_step *assemble_step(assembly *a, const tc_step *step) {
     for (int32_t i = 0; i < made.output_count; i++) {
         const tc_value *value = step->outputs.items[i];
         tc_tensor placeholder = tc_tensor_of(&value->declared, NULL);
-        outputs[i] = tc_arena_copy(arena, &placeholder, sizeof placeholder);
-        if (!a->named[value->id]) /* the gradient of a root that is a leaf is its seed */
-            a->named[value->id] = outputs[i];
+        a->named[value->id] = outputs[i] = tc_arena_copy(arena, &placeholder, sizeof placeholder);
     }
     made.outputs = outputs;
     return tc_arena_copy(arena, &made, sizeof made);
@@ -61,7 +59,8 @@ static tc_status run_graph(assembly *a) {
     const tc_graph_step **steps = NULL;
     int32_t step_count = 0;
     for (int32_t i = 0; i < program->step_count; i += 1 + program->steps[i].parts)
-        TC_PUSH(&s->arena, steps, step_count, assemble_step(a, &program->steps[i]));
+        if (program->steps[i].action != TC_DO_RELEASE)
+            TC_PUSH(&s->arena, steps, step_count, assemble_step(a, &program->steps[i]));
     TC_TRY(a->answer.status);
 
     tc_step whole = tc_whole_program(program, &s->arena);
@@ -72,7 +71,9 @@ static tc_status run_graph(assembly *a) {
                          .inputs = &feeds,
                          .host = &tc_host_services},
                         s,
-                        &whole,
+                        &s->arena,
+                        &whole.outputs,
+                        false,
                         TC_NEW(&s->arena, tc_held *, whole.outputs.count)};
     tc_call_set_outputs(&h.call, &s->arena, whole.outputs.count);
     tc_graph graph = {sizeof graph,      a->feed_count, a->feeds, a->feed_types,

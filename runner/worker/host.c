@@ -15,10 +15,14 @@ static bool is_concrete(const tc_type *type) {
     return type && tc_type_is_within_limits(type) && tc_type_is_known(type);
 }
 
+static const char *name_of(const tc_hosted_call *h, int32_t index) {
+    return h->due ? h->due->items[index]->name : "an output";
+}
+
 /* True if output `index` may be made now, with this type. */
 static bool admit(tc_hosted_call *h, int32_t index, const tc_type *type) {
     tc_session *s = h->session;
-    if (h->step->error) {
+    if (h->refused) {
         tc_violate(s, TC_NOT_REFUSED, "went on to make an output");
         return false;
     }
@@ -27,16 +31,16 @@ static bool admit(tc_hosted_call *h, int32_t index, const tc_type *type) {
                    h->call.output_count);
         return false;
     }
-    const tc_value *value = h->step->outputs.items[index];
+    const tc_type *due = h->due ? &h->due->items[index]->tensor.type : type;
     if (h->outputs[index]) {
-        tc_violate(s, TC_MISUSE, "made %s twice", value->name);
+        tc_violate(s, TC_MISUSE, "made %s twice", name_of(h, index));
         return false;
     }
-    if (!is_concrete(type) || !tc_type_compatible(type, &value->tensor.type) ||
+    if (!is_concrete(type) || !tc_type_compatible(type, due) ||
         tc_numel(type) > TC_MAX_RANK * TC_MAX_TENSOR_ELEMENTS) {
-        tc_violate(s, TC_WRONG_TYPE, "%s is %s; it should be %s", value->name,
+        tc_violate(s, TC_WRONG_TYPE, "%s is %s; it should be %s", name_of(h, index),
                    type ? tc_type_text(&s->arena, type) : "untyped",
-                   tc_type_text(&s->arena, &value->tensor.type));
+                   h->due ? tc_type_text(&s->arena, due) : "within the limits");
         return false;
     }
     return true;
@@ -44,7 +48,7 @@ static bool admit(tc_hosted_call *h, int32_t index, const tc_type *type) {
 
 static tc_held *share(tc_session *s, const tc_tensor *base) {
     tc_held *held = tc_arena_copy(&s->arena, base, sizeof *held);
-    held->written = held->poisoned = false;
+    held->written = held->poisoned = held->lent = false;
     return held;
 }
 
@@ -59,8 +63,8 @@ static const tc_tensor *output(const tc_call *call, int32_t index, const tc_type
     if (target) {
         held = share(s, target);
         held->written = true;
-    } else if (tc_hold(s, TC_ROLE_OUTPUT, h->step->outputs.items[index]->name, type, layout_of(s),
-                       NULL, &held, &error) != TC_OK) {
+    } else if (tc_hold(s, TC_ROLE_OUTPUT, name_of(h, index), type, layout_of(s), NULL, &held,
+                       &error) != TC_OK) {
         return NULL;
     }
     h->outputs[index] = held;
@@ -96,7 +100,7 @@ static const tc_tensor *view(const tc_call *call, int32_t index, const tc_tensor
     tc_session *s = h->session;
     if (!admit(h, index, type))
         return NULL;
-    const char *name = h->step->outputs.items[index]->name;
+    const char *name = name_of(h, index);
     if (!may_view(call, index, base) || (!strides && type->rank)) {
         tc_violate(s, TC_MISUSE, "%s may not be a view of that tensor", name);
         return NULL;
@@ -127,7 +131,7 @@ static const tc_tensor *adopt(const tc_call *call, int32_t index, const tc_type 
     tc_hosted_call *h = hosted(call);
     if (!admit(h, index, type))
         return NULL;
-    const char *name = h->step->outputs.items[index]->name;
+    const char *name = name_of(h, index);
     if (!h->session->backend->memory || !memory || tc_inplace_target(call, index)) {
         tc_violate(h->session, TC_MISUSE,
                    "%s cannot be adopted: that takes a memory table, a "
@@ -151,7 +155,7 @@ static const tc_tensor *allocate(const tc_call *call, const tc_type *type) {
     if (tc_bytes(type) > max_scratch_bytes ||
         tc_hold(s, TC_ROLE_SCRATCH, label, type, layout_of(s), NULL, &held, &error) != TC_OK)
         return NULL;
-    tc_emit(s, TC_EVENT_ALLOCATED, s->scratch_count, type, sizeof *type);
+    held->storage->allocation = tc_announce(s, TC_FOR_SCRATCH, type);
     TC_PUSH(&s->arena, s->scratch, s->scratch_count, held);
     return &held->tensor;
 }
@@ -175,7 +179,7 @@ static void release(const tc_call *call, const tc_tensor *scratch) {
         s->stopped = true;
     }
     tc_free_storage(s, held->storage);
-    tc_emit(s, TC_EVENT_RELEASED, number, NULL, 0);
+    tc_emit(s, TC_EVENT_RELEASED, held->storage->allocation, NULL, 0);
 }
 
 const tc_host tc_host_services = {.size = sizeof(tc_host),

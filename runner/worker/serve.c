@@ -18,6 +18,7 @@ typedef struct tables {
     tc_memory memory;
     tc_checks checks;
     tc_programs programs;
+    tc_autograd autograd;
 } tables;
 
 static int connect_to(const char *path) {
@@ -69,10 +70,14 @@ static tc_status take_tables(const tc_backend *given, tables *t, tc_error *error
     const tc_memory *m = t->backend.memory = widened(&t->memory, sizeof t->memory, b->memory);
     t->backend.checks = widened(&t->checks, sizeof t->checks, b->checks);
     t->backend.programs = widened(&t->programs, sizeof t->programs, b->programs);
+    const tc_autograd *e = t->backend.autograd =
+        widened(&t->autograd, sizeof t->autograd, b->autograd);
     if (!b->name || !b->supports || !b->run)
         return tc_fail(error, "its tc_backend lacks `name`, `supports` or `run`");
     if (m && !(m->allocate && m->release && m->upload && m->download && m->wait))
         return tc_fail(error, "its tc_memory lacks one of the five functions");
+    if (e && !(e->make_leaf && e->apply && e->read && e->release && e->run_pass && e->gradient))
+        return tc_fail(error, "its tc_autograd lacks one of the first six functions");
     if ((unsigned)b->profile > TC_PROFILE_PRECISE)
         return tc_fail(error, "it claims the unknown profile %d", (int)b->profile);
     return TC_OK;
@@ -104,6 +109,9 @@ static void introduce(const tables *t, tc_hello *hello) {
     hello->flags = b->flags;
     hello->profile = b->profile;
     hello->has_programs = t->programs.run != NULL;
+    hello->has_engine = b->autograd != NULL;
+    hello->engine_by_sdk = t->autograd.by_sdk;
+    hello->engine_observable = t->autograd.observable;
     hello->checked_by_sdk = t->checks.by_sdk;
     snprintf(hello->name, sizeof hello->name, "%s", b->name ? b->name : "");
     snprintf(hello->version, sizeof hello->version, "%s", b->version ? b->version : "");
@@ -111,12 +119,30 @@ static void introduce(const tables *t, tc_hello *hello) {
     snprintf(hello->driver, sizeof hello->driver, "%s", b->driver ? b->driver : "");
 }
 
+void tc_end_session(tc_session *s) {
+    tc_abandon_hooks(s);
+    tc_free_blocks(s);
+    for (size_t i = 0; i < s->storage_count; i++)
+        tc_free_storage(s, s->storages[i]);
+}
+
+static void execute(tc_session *s, tc_request request) {
+    if (request == TC_RUN_WHOLE) {
+        tc_execute_whole(s);
+    } else if (request == TC_RUN_EAGER) {
+        tc_execute_eagerly(s);
+        tc_watch_growth(s);
+    } else {
+        tc_execute(s);
+    }
+}
+
 /* False when the runner has hung up, or sent something else than a program. */
 static bool serve_case(const tc_backend *backend, int runner) {
     tc_event request;
     if (!receive_all(runner, &request, sizeof request) || request.kind != TC_EVENT_PROGRAM)
         return false;
-    tc_session s = {.backend = backend, .socket = runner, .step = TC_NO_STEP};
+    tc_session s = {.backend = backend, .socket = runner, .step = TC_NO_STEP, .owner = TC_NONE};
     s.unsent.arena = &s.arena;
     tc_error error;
     void *bytes = tc_arena_try(&s.arena, request.bytes);
@@ -125,11 +151,10 @@ static bool serve_case(const tc_backend *backend, int runner) {
     if (received) {
         s.held = TC_NEW(&s.arena, tc_held *, s.program.values.count);
         tc_watch_faults(&s);
-        (request.index ? tc_execute_whole : tc_execute)(&s);
+        execute(&s, (tc_request)request.index);
         tc_watch_faults(NULL);
         tc_flush(&s);
-        for (size_t i = 0; i < s.storage_count; i++)
-            tc_free_storage(&s, s.storages[i]);
+        tc_end_session(&s);
         fflush(NULL); /* what the backend printed belongs to this case */
         tc_emit(&s, TC_EVENT_END, 0, NULL, 0);
         tc_flush(&s);

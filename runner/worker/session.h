@@ -2,6 +2,7 @@
 #ifndef TC_SESSION_H
 #define TC_SESSION_H
 
+#include "program/directory.h"
 #include "program/protocol.h"
 
 /* One allocation: guard zone, data, guard zone. */
@@ -12,7 +13,9 @@ typedef struct tc_storage {
     char *image;          /* what all of it must hold, as last accepted */
     const char *label;
     enum { TC_IN_HEAP, TC_IN_PAGES, TC_ON_DEVICE, TC_FREED } place;
-    int32_t checked; /* the step after which it was last compared with its image */
+    int64_t checked;    /* the call after which it was last compared with its image */
+    int32_t allocation; /* its number in the trace, or TC_NONE */
+    int32_t loans;      /* tensors on it that an engine holds */
 } tc_storage;
 
 /* A tensor that the backend has been given. */
@@ -21,9 +24,19 @@ typedef struct tc_held {
     tc_storage *storage;
     bool written;  /* by the step that made it, as opposed to a view */
     bool poisoned; /* it started as the poison */
+    bool lent;     /* to an engine, which has not released it */
 } tc_held;
 
+/* The memory of one node of an engine's graph. */
+typedef struct tc_block {
+    void *memory;
+    size_t bytes;
+    int32_t allocation;
+    bool paged, freed;
+} tc_block;
+
 typedef struct tc_session {
+    tc_eager eager;            /* an engine knows the session by it */
     const tc_backend *backend; /* every field of this ABI version is there */
     int socket;
     tc_arena arena;
@@ -33,8 +46,19 @@ typedef struct tc_session {
     tc_storage **storages;
     size_t storage_count, paged_count;
     tc_held **scratch;
-    int32_t scratch_count;
+    int32_t scratch_count, allocation_count;
+    int64_t calls;
     int32_t step;
+    bool quiet; /* a repeat of the case, of which nothing is reported */
+
+    /* In the eager mode: */
+    void **handles;              /* by value id */
+    tc_directory tensors, nodes; /* address → tc_held that was lent; → tc_block */
+    tc_block **blocks;
+    struct tc_placed_hook **hooks;
+    size_t block_count, hook_count;
+    int32_t owner; /* of what is being allocated, or TC_NONE */
+
     bool stopped; /* nothing after this step can be trusted */
 } tc_session;
 
@@ -45,6 +69,11 @@ void tc_emit(tc_session *s, tc_event_kind kind, int32_t index, const void *paylo
 void tc_flush(tc_session *s);
 /* Reports a broken rule and stops the case. */
 void tc_violate(tc_session *s, tc_violation violation, const char *format, ...) TC_PRINTF(3, 4);
+
+/* The same for a misuse of one allocation. It is safe in a signal handler. */
+void tc_accuse(tc_session *s, tc_violation violation, int32_t allocation);
+/* Reports an allocation, and gives its number. `type` may be NULL. */
+int32_t tc_announce(tc_session *s, tc_allocation_kind kind, const tc_type *type);
 
 /* ---- storage.c ---- */
 
@@ -75,7 +104,9 @@ void tc_watch_faults(tc_session *s);
 typedef struct tc_hosted_call {
     tc_call call;
     tc_session *session;
-    const tc_step *step;
+    tc_arena *arena;      /* for this call alone */
+    const tc_values *due; /* what the outputs stand for; NULL for a call of an engine's own */
+    bool refused;         /* it must be */
     tc_held **outputs;
 } tc_hosted_call;
 
@@ -86,6 +117,11 @@ extern const tc_host tc_host_services;
 void tc_execute(tc_session *s);
 /* Makes a source when it is first needed. */
 tc_status tc_hold_value(tc_session *s, const tc_value *value, tc_error *error);
+/* Runs a call on tensors that the backend holds, and checks memory. */
+tc_status tc_run_hosted(tc_hosted_call *h, tc_error *error);
+/* Replaces the inputs of which only the type is due, in a call made by tc_call_map. */
+void tc_hide_meta_inputs(tc_call *call, tc_arena *arena);
+void tc_send_output(tc_session *s, int32_t index, const tc_held *held, tc_output_header header);
 /* Checks memory after the backend has returned `status`, and sends the outputs. */
 tc_status tc_collect(tc_hosted_call *h, tc_status status, tc_error *error);
 
@@ -93,5 +129,44 @@ tc_status tc_collect(tc_hosted_call *h, tc_status status, tc_error *error);
 
 /* The `program` mode. In the trace, the whole program is step 0. */
 void tc_execute_whole(tc_session *s);
+
+/* ---- eager.c: the `eager` mode ---- */
+
+void tc_execute_eagerly(tc_session *s);
+/* Sends the elements of a handle as output `index`. With `claims`, their storage is that output's.
+ */
+tc_status tc_send_handle(tc_session *s, int32_t index, const tc_tensor *handle, bool claims,
+                         tc_error *error);
+
+/* ---- lending.c: what an engine gets from the runner ---- */
+
+tc_eager tc_eager_services(void *context);
+const tc_tensor *tc_lend(tc_session *s, tc_held *held);
+/* NULL, with a violation, unless the engine holds this tensor or node from the runner. */
+tc_held *tc_find_lent(tc_session *s, const tc_tensor *tensor);
+tc_block *tc_find_block(tc_session *s, const tc_grad_node *node);
+/* Reports a freed node that was written to. */
+void tc_check_quarantine(tc_session *s);
+void tc_free_blocks(tc_session *s);
+
+/* ---- hooks.c ---- */
+
+tc_status tc_place_hook(tc_session *s, const tc_step *step, tc_error *error);
+tc_status tc_remove_hook(tc_session *s, const tc_value *value, tc_error *error);
+/* Before a pass: which output each of its hooks is to send. */
+void tc_arm_hooks(tc_session *s, const tc_step *step);
+/* A hook that outlives its case does nothing. */
+void tc_abandon_hooks(tc_session *s);
+
+/* ---- growth.c ---- */
+
+/* For an engine that cannot be observed: repeats the case, and reports a heap that keeps growing.
+ */
+void tc_watch_growth(tc_session *s);
+
+/* ---- serve.c ---- */
+
+/* Frees all that the session holds. */
+void tc_end_session(tc_session *s);
 
 #endif

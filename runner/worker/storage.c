@@ -94,10 +94,10 @@ void tc_free_storage(tc_session *s, tc_storage *storage) {
 
 /* ---- Filling ---- */
 
-/* A negative number in every signed dtype. Neighbouring steps differ in it, so that a copy which
+/* A negative number in every signed dtype. Neighbouring calls differ in it, so that a copy which
  * runs too far does not carry an equal guard along. */
 static int guard_byte(const tc_session *s, tc_role role) {
-    return role == TC_ROLE_OUTPUT ? 0xC3 + s->step % 11 : 0xC1 + (role == TC_ROLE_SCRATCH);
+    return role == TC_ROLE_OUTPUT ? 0xC3 + (int)(s->calls % 11) : 0xC1 + (role == TC_ROLE_SCRATCH);
 }
 
 static size_t byte_of(const tc_tensor *tensor, int64_t index) {
@@ -126,7 +126,7 @@ static tc_held *new_held(tc_session *s, const char *label, tc_tensor tensor) {
     held->storage = TC_NEW(&s->arena, tc_storage, 1);
     held->storage->label = label;
     held->storage->length = (size_t)tc_span(&tensor) * tc_dtype_size(tensor.type.dtype);
-    held->storage->checked = TC_NO_STEP;
+    held->storage->checked = held->storage->allocation = TC_NONE;
     return held;
 }
 
@@ -211,7 +211,7 @@ tc_status tc_check_storage(tc_session *s, tc_storage *storage, const tc_held *wr
         accept_elements(&written->tensor, storage->image, now);
     if (status == TC_OK && memcmp(now, storage->image, storage->bytes) != 0)
         report_change(s, storage, written, now);
-    storage->checked = s->step;
+    storage->checked = s->calls;
     tc_arena_free(&scratch);
     return status;
 }

@@ -18,6 +18,23 @@ static void drop_bias(const tc_call *forward, tc_call *backward, tc_arena *arena
     tc_attr_set_int(tc_call_edit_attr(backward, "bias_after_scale"), arena, TC_ATTR_BOOL, true);
 }
 
+/* With t = (ggx - out·ggy) / y, the gradients are t for g, -g·t / y for y, and -g·ggy / y for out.
+ * The gradient ops supply the conjugates and the sums. */
+static void second_of_divide(tc_derivation *d) {
+    enum { X, Y, OUT, G };
+    const tc_tensor *const *in = d->inputs;
+    const tc_tensor *minus_ggy = d->given[Y] ? tc_derive_scaled(d, d->given[Y], -1, 0) : NULL;
+    const tc_tensor *numerator = tc_derive_sum(
+        d, d->given[X], minus_ggy ? TC_DERIVE(d, "multiply", in[OUT], minus_ggy) : NULL);
+    const tc_tensor *t = TC_DERIVE(d, "divide", numerator, in[Y]);
+    d->found[G] = t;
+    if (d->wanted[Y])
+        d->found[Y] = TC_AGAIN(d, Y, numerator, in[Y], t, in[G]);
+    if (d->wanted[OUT] && minus_ggy)
+        d->found[OUT] = TC_DERIVE(d, "multiply_grad", in[OUT], minus_ggy,
+                                  TC_AGAIN(d, X, in[OUT], in[Y], in[OUT], in[G]));
+}
+
 #define BINARY(op_name)                                                                            \
     .name = (op_name), .inputs = {{"x"}, {"y"}}, .outputs = {{"out", .inplace = "x"}},             \
     .infer = tc_infer_broadcast
@@ -64,7 +81,10 @@ const tc_op tc_elementwise_ops[] = {
         BINARY("add"),
         .dtypes = TC_ALL_DTYPES,
         .traits = TC_PROMOTES | TC_ROUNDS,
-        .vjp = {"add_grad", {{"x", TC_META}, {"y", TC_META}, {"out_grad"}}, .rule = 2},
+        .vjp = {"add_grad",
+                {{"x", TC_META}, {"y", TC_META}, {"out_grad"}},
+                .rule = 2,
+                .second = tc_second_of_linear},
         .rules = {"out = x + y. For bool it is x or y.",
                   "x_grad = out_grad and y_grad = out_grad." SUMMED},
     },
@@ -72,14 +92,20 @@ const tc_op tc_elementwise_ops[] = {
         BINARY("subtract"),
         .dtypes = TC_NUMBERS,
         .traits = TC_PROMOTES | TC_ROUNDS,
-        .vjp = {"subtract_grad", {{"x", TC_META}, {"y", TC_META}, {"out_grad"}}, .rule = 2},
+        .vjp = {"subtract_grad",
+                {{"x", TC_META}, {"y", TC_META}, {"out_grad"}},
+                .rule = 2,
+                .second = tc_second_of_linear},
         .rules = {"out = x - y.", "x_grad = out_grad and y_grad = -out_grad." SUMMED},
     },
     {
         BINARY("multiply"),
         .dtypes = TC_ALL_DTYPES,
         .traits = TC_PROMOTES | TC_ROUNDS,
-        .vjp = {"multiply_grad", {{"x"}, {"y"}, {"out_grad"}}, .rule = 2},
+        .vjp = {"multiply_grad",
+                {{"x"}, {"y"}, {"out_grad"}},
+                .rule = 2,
+                .second = tc_second_of_bilinear},
         .rules = {"out = x·y. For bool it is x and y.",
                   "x_grad = out_grad·conj(y) and y_grad = out_grad·conj(x)." SUMMED},
     },
@@ -87,7 +113,10 @@ const tc_op tc_elementwise_ops[] = {
         BINARY("divide"),
         .dtypes = TC_INEXACT,
         .traits = TC_PROMOTES | TC_PROMOTES_INTEGERS | TC_ROUNDS,
-        .vjp = {"divide_grad", {{"x"}, {"y"}, {"out"}, {"out_grad"}}, .rule = 2},
+        .vjp = {"divide_grad",
+                {{"x"}, {"y"}, {"out"}, {"out_grad"}},
+                .rule = 2,
+                .second = second_of_divide},
         .rules = {"out = x / y.",
                   "x_grad = out_grad / conj(y) and y_grad = -out_grad·conj(out / y), in any order "
                   "and with x / y or x / y² in place of out or out / y." SUMMED},

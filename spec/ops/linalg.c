@@ -48,7 +48,10 @@ const tc_op tc_linalg_ops[] = {
         .dtypes = TC_INEXACT | TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64),
         .traits = TC_ROUNDS | TC_SUMS | TC_NO_SCALARS,
         .infer = infer_matmul,
-        .vjp = {"matmul_grad", {{"x"}, {"y"}, {"out_grad"}}, .rule = 6},
+        .vjp = {"matmul_grad",
+                {{"x"}, {"y"}, {"out_grad"}},
+                .rule = 6,
+                .second = tc_second_of_bilinear},
         .rules = {"out[..., i, j] = Σ x[..., i, k]·y[..., k, j], which is 0 where there is no k. "
                   "`transpose_x` and `transpose_y` first swap an operand's last two axes.",
                   "x and y have one dtype, and neither is 0-D.",

@@ -60,7 +60,8 @@ const tc_op tc_reduce_ops[] = {
         .dtypes = TC_ALL_DTYPES,
         .traits = TC_ROUNDS | TC_SUMS,
         .infer = infer_sum,
-        .vjp = {"sum_grad", {{"x", TC_META}, {"out_grad"}}, .rule = 6},
+        .vjp =
+            {"sum_grad", {{"x", TC_META}, {"out_grad"}}, .rule = 6, .second = tc_second_of_linear},
         .rules = {"out is the sum of x over `axis`. The sum of nothing is 0.", AXES_RULE,
                   TENSOR_RULE,
                   "Without `dtype`, bool and int32 give int64, and every other dtype is kept.",
@@ -76,7 +77,8 @@ const tc_op tc_reduce_ops[] = {
         .dtypes = TC_INEXACT,
         .traits = TC_ROUNDS | TC_SUMS,
         .infer = infer_mean,
-        .vjp = {"mean_grad", {{"x", TC_META}, {"out_grad"}}, .rule = 5},
+        .vjp =
+            {"mean_grad", {{"x", TC_META}, {"out_grad"}}, .rule = 5, .second = tc_second_of_linear},
         .rules = {"out = Σx / n over the n elements along `axis`. A kernel may multiply by 1 / n, "
                   "divide each term first, or keep a running mean.",
                   AXES_RULE, TENSOR_RULE,

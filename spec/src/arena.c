@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 32 * 1024, LARGE_BYTES = BLOCK_BYTES / 4 };
+/* Blocks double, so that an arena for one small object stays small. */
+enum { FIRST_BLOCK_BYTES = 1024, BLOCK_BYTES = 32 * 1024, LARGE_BYTES = BLOCK_BYTES / 4 };
 
 struct tc_arena_block {
     struct tc_arena_block *next;
@@ -35,11 +36,13 @@ void *tc_arena_try(tc_arena *arena, size_t bytes) {
         return add_block(arena, bytes);
     size_t taken = (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
     if (taken > arena->left) {
-        char *fresh = add_block(arena, BLOCK_BYTES);
+        size_t block = arena->block_bytes ? 2 * arena->block_bytes : FIRST_BLOCK_BYTES;
+        block = block > BLOCK_BYTES || block < taken ? BLOCK_BYTES : block;
+        char *fresh = add_block(arena, block);
         if (!fresh)
             return NULL;
         arena->next = fresh;
-        arena->left = BLOCK_BYTES;
+        arena->left = arena->block_bytes = block;
     }
     arena->next += taken;
     arena->left -= taken;

@@ -147,6 +147,25 @@ tc_call *tc_call_map(const tc_call *call, tc_arena *arena, tc_tensor_map map, vo
     return copy;
 }
 
+tc_call *tc_call_keep(const tc_call *call, tc_arena *arena) {
+    const tc_op *op = tc_op_find(call->op);
+    tc_call *copy = tc_call_map(call, arena, NULL, NULL);
+    copy->op = op->name;
+    copy->wanted = tc_arena_copy(arena, call->wanted, (size_t)call->output_count);
+    copy->host = NULL;
+    for (int32_t i = 0; i < copy->input_count; i++)
+        ((tc_input *)copy->inputs)[i].name = op->inputs[i].name;
+    for (int32_t i = 0; i < copy->attr_count; i++) {
+        tc_attr *attr = (tc_attr *)copy->attrs[i];
+        attr->name = op->attrs[i].name;
+        if (attr->ints)
+            attr->ints = tc_arena_copy(arena, attr->ints, (size_t)attr->count * sizeof(int64_t));
+        if (attr->text)
+            attr->text = tc_format(arena, "%s", attr->text);
+    }
+    return copy;
+}
+
 /* ---- Attributes that arrive as tensors: int32, int64, float32 or float64 (rule T4) ---- */
 
 static int64_t integer_at(const tc_tensor *tensor, const void *data, int32_t index) {

@@ -4,6 +4,7 @@
 
 #include <tc/compose.h>
 #include <tc/infer.h>
+#include <tc/vjp.h>
 
 #include <inttypes.h>
 
@@ -53,6 +54,22 @@ tc_status tc_infer_gradient(tc_inference *inference);
 
 /* Rules T7 and T8: the dtype in which the op is computed. */
 tc_status tc_promoted_dtype(tc_inference *inference, tc_dtype *dtype);
+
+/* ---- vjp.c: what a second derivative is written with ---- */
+
+/* The last input of the gradient call is the gradient g of the forward op's output. */
+void tc_second_of_linear(tc_derivation *d);
+void tc_second_of_bilinear(tc_derivation *d);
+
+/* The first output of a call of `op` with its default attributes. */
+const tc_tensor *tc_derive(tc_derivation *d, const char *op, const tc_tensor *const *inputs);
+#define TC_DERIVE(d, op, ...) tc_derive(d, op, (const tc_tensor *const[]){__VA_ARGS__})
+/* Output `index` alone of the gradient op that is being differentiated, on other inputs. */
+const tc_tensor *tc_derive_again(tc_derivation *d, int32_t index, const tc_tensor *const *inputs);
+#define TC_AGAIN(d, index, ...) tc_derive_again(d, index, (const tc_tensor *const[]){__VA_ARGS__})
+const tc_tensor *tc_derive_scaled(tc_derivation *d, const tc_tensor *x, double scale, double bias);
+/* Either term may be NULL. */
+const tc_tensor *tc_derive_sum(tc_derivation *d, const tc_tensor *a, const tc_tensor *b);
 
 /* A family is a list of entries that ends with one that has no name. */
 #define TC_FAMILIES(X)                                                                             \

@@ -184,5 +184,6 @@ const tc_backend *tc_sdk_backend(tc_sdk *sdk) {
     backend->supports = supports;
     backend->run = run;
     backend->checks = &checks;
+    backend->autograd = backend->autograd ? backend->autograd : &tc_sdk_autograd;
     return backend;
 }

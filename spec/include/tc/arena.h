@@ -12,7 +12,7 @@
 typedef struct tc_arena {
     struct tc_arena_block *blocks;
     char *next;
-    size_t left;
+    size_t left, block_bytes;
 } tc_arena;
 
 /* Zeroed memory for tensor data, or NULL. */

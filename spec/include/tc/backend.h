@@ -4,7 +4,7 @@
  * ever grow at the end: their writer sets it to sizeof the struct, and their reader touches no
  * field past it (TC_HAS). All other structs, and the values of every enum, are frozen.
  *
- * Every function here is called from one thread, and so are the host's. */
+ * Every function here is called by one thread at a time, and so are the host's. */
 #ifndef TC_BACKEND_H
 #define TC_BACKEND_H
 
@@ -229,6 +229,115 @@ typedef struct tc_programs {
     tc_status (*run)(void *context, const tc_graph *graph, tc_error *error);
 } tc_programs;
 
+/* ---- The `eager` mode: the backend's own autograd engine (rules A1 to A17) ---- */
+
+/* The engine hands out counted references, called handles. One to a tensor points to a tc_tensor of
+ * the engine's own, of which the runner reads nothing. One to a node points to any struct. */
+typedef struct tc_grad_node tc_grad_node;
+
+/* The runner's side of one case. Its tensors are guarded, and what it allocates is tracked, and
+ * poisoned when freed. It is gone once the case has released its last handle. */
+typedef struct tc_eager tc_eager;
+struct tc_eager {
+    size_t size;
+    void *context; /* tc_backend.context */
+    /* Runs a call on tensors of the runner's, through tc_backend.run. Each wanted output is a new
+     * one. Nothing else may write to these tensors. */
+    tc_status (*dispatch)(tc_eager *eager, const tc_call *call, const tc_tensor **outputs,
+                          tc_error *error);
+    /* A new tensor of ones or zeros. */
+    tc_status (*constant)(tc_eager *eager, const tc_type *type, bool ones, const tc_tensor **made,
+                          tc_error *error);
+    /* A new tensor on the same storage, which lasts until all its tensors are released. */
+    const tc_tensor *(*share)(tc_eager *eager, const tc_tensor *tensor);
+    void (*release)(tc_eager *eager, const tc_tensor *tensor);
+    /* Zeroed memory for one node, or NULL. Its address is the node's handle. */
+    tc_grad_node *(*allocate_node)(tc_eager *eager, size_t bytes);
+    void (*free_node)(tc_eager *eager, tc_grad_node *node);
+};
+
+typedef struct tc_hook tc_hook;
+struct tc_hook {
+    size_t size;
+    /* `gradient` is borrowed. *replacement is a new handle, or NULL to keep the gradient. */
+    tc_status (*call)(const tc_hook *hook, const tc_tensor *gradient, const tc_tensor **replacement,
+                      tc_error *error);
+    /* The engine's last use of the hook, once that is removed or its node is freed. */
+    void (*drop)(const tc_hook *hook);
+};
+
+/* `backward`, or `grad` if there are inputs. */
+typedef struct tc_pass {
+    size_t size;
+    int32_t root_count;
+    const tc_tensor *const *roots, *const *seeds; /* a NULL seed is all ones */
+    int32_t input_count;
+    const tc_tensor *const *inputs;
+    bool retain_graph, create_graph, allow_unused;
+} tc_pass;
+
+typedef struct tc_node_info {
+    size_t size;
+    char name[96];
+    uint64_t identity;  /* equal in two handles that are held just if they are to one node */
+    int32_t next_count; /* of next_functions, and so of output_meta */
+} tc_node_info;
+
+typedef struct tc_meta {
+    tc_type type;
+    bool stop_gradient;
+} tc_meta;
+
+/* Handles that go in are borrowed. Those that come out are new, or NULL where there is none. A
+ * function that is NULL makes the cases that need it unsupported; the first six are required. */
+typedef struct tc_autograd {
+    size_t size;
+    bool by_sdk; /* the engine is the suite's own, and the report says so */
+    /* Each node comes from allocate_node, and all elements lie in the runner's tensors, so the
+     * runner sees their lifetime. Otherwise it repeats a case, and watches the heap for growth. */
+    bool observable;
+
+    /* `data` is a borrowed tensor of the runner's. */
+    tc_status (*make_leaf)(tc_eager *eager, const tc_tensor *data, bool stop_gradient,
+                           const tc_tensor **leaf, tc_error *error);
+    /* A call on handles that needs no promotion and is no composition. In place, an output is one
+     * more handle to the paired input. */
+    tc_status (*apply)(tc_eager *eager, const tc_call *call, bool no_grad,
+                       const tc_tensor **outputs, tc_error *error);
+    /* *data is in the backend's memory, and valid until the engine is next called. */
+    tc_status (*read)(tc_eager *eager, const tc_tensor *tensor, const tc_tensor **data,
+                      bool *stop_gradient, tc_error *error);
+    void (*release)(tc_eager *eager, const tc_tensor *tensor);
+    /* `results` has room for a gradient per input. */
+    tc_status (*run_pass)(tc_eager *eager, const tc_pass *pass, const tc_tensor **results,
+                          tc_error *error);
+    /* A leaf's gradient so far, detached. */
+    tc_status (*gradient)(tc_eager *eager, const tc_tensor *leaf, const tc_tensor **gradient,
+                          tc_error *error);
+
+    tc_status (*clear_gradient)(tc_eager *eager, const tc_tensor *leaf, tc_error *error);
+    tc_status (*detach)(tc_eager *eager, const tc_tensor *tensor, const tc_tensor **detached,
+                        tc_error *error);
+    tc_status (*set_stop_gradient)(tc_eager *eager, const tc_tensor *tensor, bool stop_gradient,
+                                   tc_error *error);
+    /* *token keeps nothing alive, and is valid until the hook is dropped. A hook that is refused
+     * is not dropped. */
+    tc_status (*add_hook)(tc_eager *eager, const tc_tensor *tensor, const tc_hook *hook,
+                          void **token, tc_error *error);
+    tc_status (*remove_hook)(tc_eager *eager, void *token, tc_error *error);
+
+    tc_status (*grad_fn)(tc_eager *eager, const tc_tensor *tensor, tc_grad_node **node,
+                         tc_error *error);
+    tc_status (*describe)(tc_eager *eager, tc_grad_node *node, tc_node_info *info, tc_error *error);
+    /* `next` has room for next_count handles. */
+    tc_status (*next_functions)(tc_eager *eager, tc_grad_node *node, tc_grad_node **next,
+                                tc_error *error);
+    /* input_meta, or else output_meta. Sets *count, and fills at most `room` entries. */
+    tc_status (*meta)(tc_eager *eager, tc_grad_node *node, bool input_meta, int32_t room,
+                      tc_meta *entries, int32_t *count, tc_error *error);
+    void (*release_node)(tc_eager *eager, tc_grad_node *node);
+} tc_autograd;
+
 /* ---- The backend ---- */
 
 typedef enum tc_profile {
@@ -261,6 +370,7 @@ typedef struct tc_backend {
     const tc_memory *memory;     /* optional */
     const tc_checks *checks;     /* optional */
     const tc_programs *programs; /* optional */
+    const tc_autograd *autograd; /* optional */
 } tc_backend;
 
 typedef struct tc_option {

@@ -41,6 +41,9 @@ void tc_attr_set_real(tc_attr *attr, double value);
 typedef const tc_tensor *(*tc_tensor_map)(void *context, const tc_tensor *tensor);
 tc_call *tc_call_map(const tc_call *call, tc_arena *arena, tc_tensor_map map, void *context);
 
+/* A copy that borrows nothing from `call` but its tensors. Its op must be in the catalogue. */
+tc_call *tc_call_keep(const tc_call *call, tc_arena *arena);
+
 /* Gives the row-major elements of a tensor in host memory, or NULL if they cannot be had. */
 typedef const void *(*tc_tensor_reader)(void *context, const tc_tensor *tensor);
 /* Replaces each attribute tensor that `read` can read by its value. True if none is left. */

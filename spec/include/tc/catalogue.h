@@ -37,6 +37,7 @@ typedef struct tc_attr_spec {
 
 typedef struct tc_inference tc_inference;
 typedef struct tc_composer tc_composer;
+typedef struct tc_derivation tc_derivation;
 
 /* Which op computes the gradients of an op's inputs, and from what. */
 typedef struct tc_vjp {
@@ -49,6 +50,8 @@ typedef struct tc_vjp {
     void (*adjust)(const tc_call *forward, tc_call *backward, tc_arena *arena);
     /* Optional. Needed where the inputs' types are neither saved nor those of the outputs. */
     tc_status (*infer)(tc_inference *inference);
+    /* Optional. Differentiates a call of "<name>_grad", for second derivatives (rule A13). */
+    void (*second)(tc_derivation *derivation);
 } tc_vjp;
 
 enum {

@@ -50,6 +50,15 @@ struct tc_sdk {
     void *context;
 };
 
+/* A reference-counted autograd engine on the backend's own kernels. Any backend may name it, and
+ * tc_sdk_backend does unless `autograd` is set. */
+extern const tc_autograd tc_sdk_autograd;
+
+/* Each gives one more handle. Handles may be retained, read and released from any thread, as far
+ * as their tc_eager allows. Recording and passes take one thread at a time. */
+const tc_tensor *tc_sdk_retain(const tc_tensor *tensor);
+tc_grad_node *tc_sdk_retain_node(tc_grad_node *node);
+
 /* Completes sdk->backend and returns it, for tc_backend_open to hand out. */
 const tc_backend *tc_sdk_backend(tc_sdk *sdk);
 

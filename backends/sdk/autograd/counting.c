@@ -1,0 +1,144 @@
+/* Births and deaths. Nothing here recurses along the graph, which may be millions of nodes deep. */
+#include "engine.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Guards every node's `leaf`, the one pointer that does not count. */
+static pthread_mutex_t leaves = PTHREAD_MUTEX_INITIALIZER;
+
+static void count_up(atomic_int *count) {
+    atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
+}
+
+/* True for the last reference, whose holder then sees all that the others wrote. */
+static bool count_down(atomic_int *count) {
+    return atomic_fetch_sub_explicit(count, 1, memory_order_acq_rel) == 1;
+}
+
+/* ---- Buffers ---- */
+
+tc_buffer *tc_new_buffer(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed) {
+    tc_buffer *buffer = malloc(sizeof *buffer);
+    if (buffer)
+        *buffer =
+            (tc_buffer){1, data, tc_retain_buffer(viewed && viewed->base ? viewed->base : viewed)};
+    else
+        eager->release(eager, data);
+    return buffer;
+}
+
+tc_buffer *tc_retain_buffer(tc_buffer *buffer) {
+    if (buffer)
+        count_up(&buffer->count);
+    return buffer;
+}
+
+void tc_release_buffer(tc_eager *eager, tc_buffer *buffer) {
+    while (buffer && count_down(&buffer->count)) {
+        tc_buffer *base = buffer->base;
+        eager->release(eager, buffer->data);
+        free(buffer);
+        buffer = base;
+    }
+}
+
+uint64_t *tc_version_of(tc_buffer *buffer) {
+    return buffer->base ? &buffer->base->version : &buffer->version;
+}
+
+/* ---- Variables ---- */
+
+tc_var *tc_new_var(const tc_type *type, tc_buffer *buffer) {
+    tc_var *var = malloc(sizeof *var);
+    if (var)
+        *var =
+            (tc_var){tc_tensor_of(type, NULL), 1, tc_retain_buffer(buffer), .stop_gradient = true};
+    return var;
+}
+
+tc_status tc_wrap(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed, tc_var **var,
+                  tc_error *error) {
+    tc_buffer *buffer = data ? tc_new_buffer(eager, data, viewed) : NULL;
+    *var = buffer ? tc_new_var(&data->type, buffer) : NULL;
+    tc_release_buffer(eager, buffer);
+    return *var ? TC_OK : tc_fail(error, "no memory for a tensor");
+}
+
+const tc_tensor *tc_sdk_retain(const tc_tensor *tensor) {
+    count_up(&tc_var_of(tensor)->count);
+    return tensor;
+}
+
+void tc_attach(tc_eager *eager, tc_var *var, tc_edge source) {
+    tc_grad_node *old = var->source.node;
+    var->source = (tc_edge){tc_sdk_retain_node(source.node), source.slot};
+    if (old && !old->call) {
+        pthread_mutex_lock(&leaves);
+        old->leaf = old->leaf == var ? NULL : old->leaf;
+        pthread_mutex_unlock(&leaves);
+    }
+    tc_release_node(eager, old);
+}
+
+void tc_release_var(tc_eager *eager, tc_var *var) {
+    if (!var || !count_down(&var->count))
+        return;
+    tc_attach(eager, var, (tc_edge){0});
+    tc_release_buffer(eager, var->buffer);
+    tc_release_buffer(eager, var->gradient);
+    free(var);
+}
+
+tc_var *tc_take_leaf(tc_grad_node *node) {
+    pthread_mutex_lock(&leaves);
+    tc_var *leaf = node->leaf;
+    int count = leaf ? atomic_load(&leaf->count) : 0;
+    while (count && !atomic_compare_exchange_weak(&leaf->count, &count, count + 1))
+        continue;
+    pthread_mutex_unlock(&leaves);
+    return count ? leaf : NULL;
+}
+
+/* ---- Nodes ---- */
+
+tc_grad_node *tc_new_node(tc_eager *eager) {
+    tc_grad_node *node = eager->allocate_node(eager, sizeof *node);
+    if (node)
+        atomic_init(&node->count, 1);
+    return node;
+}
+
+tc_grad_node *tc_sdk_retain_node(tc_grad_node *node) {
+    if (node)
+        count_up(&node->count);
+    return node;
+}
+
+void tc_release_saved(tc_eager *eager, tc_grad_node *node) {
+    for (int32_t i = 0; i < node->memo_count; i++) {
+        tc_release_buffer(eager, node->memos[i]->saved);
+        node->memos[i]->saved = NULL;
+    }
+}
+
+static void condemn(tc_grad_node *node, tc_grad_node **dead) {
+    if (node && count_down(&node->count)) {
+        node->next_dead = *dead;
+        *dead = node;
+    }
+}
+
+void tc_release_node(tc_eager *eager, tc_grad_node *node) {
+    tc_grad_node *dead = NULL;
+    for (condemn(node, &dead); (node = dead); eager->free_node(eager, node)) {
+        dead = node->next_dead;
+        for (int32_t i = 0; i < node->input_count; i++)
+            condemn(node->memos[i]->next.node, &dead);
+        for (const tc_attached_hook *attached = node->hooks; attached; attached = attached->next)
+            if (attached->hook)
+                attached->hook->drop(attached->hook);
+        tc_release_saved(eager, node);
+        tc_arena_free(&node->arena);
+    }
+}

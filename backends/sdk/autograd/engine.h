@@ -1,0 +1,121 @@
+/* The SDK's autograd engine. Arrows that count:
+ *
+ *     variable → buffer, its node, its gradient's buffer
+ *     node     → next nodes, saved buffers
+ *
+ * A node saves buffers, never variables, so no saved output keeps its own node. */
+#ifndef TC_ENGINE_H
+#define TC_ENGINE_H
+
+#include <tc/sdk.h>
+#include <tc/vjp.h>
+
+#include <stdatomic.h>
+
+/* One tensor of the runner's. */
+typedef struct tc_buffer {
+    atomic_int count;
+    const tc_tensor *data;
+    struct tc_buffer *base; /* of a view; it has the version, and no base of its own */
+    uint64_t version;
+} tc_buffer;
+
+typedef struct tc_edge {
+    tc_grad_node *node;
+    int32_t slot;
+} tc_edge;
+
+/* What a handle to a tensor points to. */
+typedef struct tc_var {
+    tc_tensor tensor; /* only its type */
+    atomic_int count;
+    tc_buffer *buffer; /* NULL if it stands for a type alone */
+    tc_edge source;
+    bool stop_gradient;
+    tc_buffer *gradient;
+} tc_var;
+
+static inline tc_var *tc_var_of(const tc_tensor *handle) {
+    return (tc_var *)handle;
+}
+
+/* What a node remembers of one tensor of its call. */
+typedef struct tc_memo {
+    tc_tensor tensor; /* only its type */
+    tc_buffer *saved; /* or NULL */
+    uint64_t version;
+    tc_edge next; /* of an input */
+} tc_memo;
+
+typedef struct tc_attached_hook {
+    const tc_hook *hook; /* NULL once it is removed */
+    int32_t slot;
+    int32_t calls; /* under way; the last of them drops a hook that has removed itself */
+    struct tc_attached_hook *next;
+} tc_attached_hook;
+
+struct tc_grad_node {
+    atomic_int count;
+    tc_arena arena;      /* for all that follows */
+    const tc_call *call; /* on memos; NULL in an accumulation node */
+    /* The inputs, then the outputs, then the tensors of attributes. */
+    tc_memo **memos;
+    int32_t input_count, output_count, memo_count;
+    tc_var *leaf; /* not counted: see tc_take_leaf */
+    tc_attached_hook *hooks;
+    bool spent;
+    struct tc_stop *stop; /* during a pass that reaches it */
+    tc_grad_node *next_dead;
+};
+
+static inline tc_memo *tc_output_memo(const tc_grad_node *node, int32_t slot) {
+    return node->memos[node->input_count + slot];
+}
+
+tc_status tc_engine_cite(tc_error *error, tc_error_kind kind, const char *rule);
+#define tc_engine_refuse(error, kind, rule, ...)                                                   \
+    (tc_error_printf(error, __VA_ARGS__), tc_engine_cite(error, kind, rule))
+
+/* ---- counting.c: each `new` gives one reference, or NULL. Releasing NULL does nothing. ---- */
+
+/* Takes over `data`, even if it fails. `viewed` is NULL, or a buffer on the same storage. */
+tc_buffer *tc_new_buffer(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed);
+tc_buffer *tc_retain_buffer(tc_buffer *buffer);
+void tc_release_buffer(tc_eager *eager, tc_buffer *buffer);
+uint64_t *tc_version_of(tc_buffer *buffer);
+
+/* It stops the gradient and has no node. It retains `buffer`. */
+tc_var *tc_new_var(const tc_type *type, tc_buffer *buffer);
+/* The same on a tensor of the runner's, which it takes over. */
+tc_status tc_wrap(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed, tc_var **var,
+                  tc_error *error);
+void tc_release_var(tc_eager *eager, tc_var *var);
+/* Gives `var` another place in the graph. */
+void tc_attach(tc_eager *eager, tc_var *var, tc_edge source);
+
+tc_grad_node *tc_new_node(tc_eager *eager);
+void tc_release_node(tc_eager *eager, tc_grad_node *node);
+void tc_release_saved(tc_eager *eager, tc_grad_node *node);
+/* A reference to an accumulation node's leaf, or NULL if that is gone. */
+tc_var *tc_take_leaf(tc_grad_node *node);
+
+/* ---- recording.c ---- */
+
+typedef enum tc_grad_mode {
+    TC_NO_GRAD_MODE,
+    TC_GRAD_MODE,
+    TC_HIGHER_GRAD_MODE /* gradient ops are recorded too */
+} tc_grad_mode;
+
+/* Runs a call on variables. Each wanted output is a new reference; after a failure none is. */
+tc_status tc_apply(tc_eager *eager, const tc_call *call, tc_grad_mode mode,
+                   const tc_tensor **outputs, tc_error *error);
+/* Rule A2. */
+tc_status tc_set_stop(tc_eager *eager, tc_var *var, bool stop_gradient, tc_error *error);
+
+/* ---- pass.c ---- */
+
+tc_status tc_run_pass(tc_eager *eager, const tc_pass *pass, const tc_tensor **results,
+                      tc_error *error);
+
+#endif

@@ -1,0 +1,363 @@
+/* `backward` and `grad` (rules A9 to A14). The roots keep every node that a pass reaches. */
+#include "engine.h"
+
+/* What a pass knows of one output of a node. */
+typedef struct slot {
+    tc_var *gradient; /* so far */
+    bool reached, asked;
+} slot;
+
+typedef struct tc_stop {
+    int32_t feeders; /* edges into the node that are not in order yet */
+    bool runs;
+    slot slots[];
+} tc_stop;
+
+typedef struct pass {
+    tc_derivation derivation; /* of the node that is running */
+    tc_eager *eager;
+    const tc_pass *given;
+    tc_error *error;
+    tc_arena arena, scratch; /* for the pass; for one node */
+    tc_grad_node **nodes;    /* each before those that it feeds */
+    size_t node_count;
+    tc_var **temporaries; /* of one node */
+    size_t temporary_count;
+} pass;
+
+static slot *slot_at(tc_edge edge) {
+    return &edge.node->stop->slots[edge.slot];
+}
+
+static bool is_wanted(tc_edge edge) {
+    return edge.node && (edge.node->stop->runs || slot_at(edge)->asked);
+}
+
+/* Where a tensor's gradient arrives, if it needs one. */
+static tc_edge entry_of(const tc_tensor *tensor) {
+    return tc_var_of(tensor)->stop_gradient ? (tc_edge){0} : tc_var_of(tensor)->source;
+}
+
+/* ---- Planning ---- */
+
+static bool has_duplicates(const tc_tensor *const *tensors, int32_t count) {
+    for (int32_t i = 0; i < count; i++)
+        for (int32_t j = 0; j < i; j++)
+            if (tensors[i] == tensors[j])
+                return true;
+    return false;
+}
+
+static tc_status check_arguments(const tc_pass *given, tc_error *error) {
+    for (int32_t i = 0; i < given->root_count; i++)
+        if (given->seeds[i] && !tc_type_equal(&given->seeds[i]->type, &given->roots[i]->type))
+            return tc_engine_refuse(error, TC_INVALID_ARGUMENT, "A9",
+                                    "seed %d differs from its root in type", i + 1);
+    if (given->input_count && (has_duplicates(given->roots, given->root_count) ||
+                               has_duplicates(given->inputs, given->input_count)))
+        return tc_engine_refuse(error, TC_ALREADY_EXISTS, "A12",
+                                "a root or an input is given twice");
+    return TC_OK;
+}
+
+static void reach(pass *p, tc_edge edge, bool from_node) {
+    if (!edge.node)
+        return;
+    if (!edge.node->stop) {
+        edge.node->stop = tc_arena_alloc(
+            &p->arena, sizeof(tc_stop) + (size_t)edge.node->output_count * sizeof(slot));
+        TC_PUSH(&p->arena, p->nodes, p->node_count, edge.node);
+    }
+    edge.node->stop->feeders += from_node;
+    slot_at(edge)->reached = true;
+}
+
+/* First in, first out, as each node's last feeder is placed. */
+static void find_order(pass *p) {
+    for (int32_t i = 0; i < p->given->root_count; i++)
+        reach(p, entry_of(p->given->roots[i]), false);
+    for (size_t i = 0; i < p->node_count; i++)
+        for (int32_t j = 0; j < p->nodes[i]->input_count; j++)
+            reach(p, p->nodes[i]->memos[j]->next, true);
+    size_t placed = 0;
+    for (size_t i = 0; i < p->node_count; i++)
+        if (p->nodes[i]->stop->feeders == 0)
+            p->nodes[placed++] = p->nodes[i];
+    for (size_t i = 0; i < placed; i++) {
+        for (int32_t j = 0; j < p->nodes[i]->input_count; j++) {
+            tc_grad_node *next = p->nodes[i]->memos[j]->next.node;
+            if (next && --next->stop->feeders == 0)
+                p->nodes[placed++] = next;
+        }
+    }
+}
+
+static tc_status refuse_unused(const pass *p, int32_t input) {
+    return p->given->allow_unused ? TC_OK
+                                  : tc_engine_refuse(p->error, TC_INVALID_ARGUMENT, "A12",
+                                                     "no root depends on input %d", input + 1);
+}
+
+static tc_status choose_nodes(pass *p) {
+    for (int32_t i = 0; i < p->given->input_count; i++) {
+        tc_edge entry = entry_of(p->given->inputs[i]);
+        if (entry.node && entry.node->stop && slot_at(entry)->reached)
+            slot_at(entry)->asked = true;
+        else
+            TC_TRY(refuse_unused(p, i));
+    }
+    for (size_t i = p->node_count; i-- > 0;) {
+        const tc_grad_node *node = p->nodes[i];
+        node->stop->runs = p->given->input_count == 0;
+        for (int32_t j = 0; j < node->input_count; j++)
+            node->stop->runs |= is_wanted(node->memos[j]->next);
+    }
+    return TC_OK;
+}
+
+/* ---- Calls on the way. What they make lasts until `sweep`. ---- */
+
+static const tc_tensor *temporary(pass *p, tc_var *var) {
+    TC_PUSH(&p->scratch, p->temporaries, p->temporary_count, var);
+    return (const tc_tensor *)var;
+}
+
+static void sweep(pass *p) {
+    for (size_t i = 0; i < p->temporary_count; i++)
+        tc_release_var(p->eager, p->temporaries[i]);
+    p->temporary_count = 0;
+    tc_arena_free(&p->scratch);
+}
+
+static tc_status emit(tc_derivation *derivation, tc_call *call, const tc_tensor **outputs) {
+    pass *p = (pass *)derivation;
+    TC_TRY(tc_apply(p->eager, call, p->given->create_graph ? TC_HIGHER_GRAD_MODE : TC_NO_GRAD_MODE,
+                    outputs, p->error));
+    for (int32_t i = 0; i < call->output_count; i++)
+        temporary(p, tc_var_of(outputs[i]));
+    return TC_OK;
+}
+
+static tc_status constant(pass *p, const tc_type *type, bool ones, const tc_tensor **made) {
+    const tc_tensor *data;
+    tc_var *var;
+    TC_TRY(p->eager->constant(p->eager, type, ones, &data, p->error));
+    TC_TRY(tc_wrap(p->eager, data, NULL, &var, p->error));
+    *made = temporary(p, var);
+    return TC_OK;
+}
+
+static tc_status zeros(tc_derivation *derivation, const tc_tensor *like, const tc_tensor **made) {
+    return constant((pass *)derivation, &like->type, false, made);
+}
+
+static tc_status add(pass *p, const tc_tensor *x, const tc_tensor *y, const tc_tensor **sum) {
+    tc_call *call = tc_call_new(&p->scratch, tc_op_find("add"));
+    tc_call_set_tensor(call, &p->scratch, "x", x);
+    tc_call_set_tensor(call, &p->scratch, "y", y);
+    tc_call_set_outputs(call, &p->scratch, 1);
+    return emit(&p->derivation, call, sum);
+}
+
+static void replace(pass *p, slot *at, const tc_tensor *gradient) {
+    temporary(p, at->gradient);
+    at->gradient = tc_var_of(tc_sdk_retain(gradient));
+}
+
+static tc_status deliver(pass *p, tc_edge to, const tc_tensor *gradient) {
+    slot *at = slot_at(to);
+    if (at->gradient)
+        TC_TRY(add(p, &at->gradient->tensor, gradient, &gradient));
+    replace(p, at, gradient);
+    return TC_OK;
+}
+
+/* A tensor again from what a node saved of it. Under create_graph it needs its old place. */
+static const tc_tensor *revive(void *context, const tc_tensor *tensor) {
+    pass *p = context;
+    const tc_memo *memo = (const tc_memo *)tensor;
+    tc_var *var = tc_new_var(&tensor->type, memo->saved);
+    if (!var) {
+        p->derivation.status = tc_fail(p->error, "no memory for a tensor");
+        return tensor;
+    }
+    tc_attach(p->eager, var, memo->next);
+    var->stop_gradient = !memo->next.node;
+    return temporary(p, var);
+}
+
+/* ---- One node ---- */
+
+static tc_status call_hook(pass *p, tc_attached_hook *attached, slot *at) {
+    const tc_hook *hook = attached->hook;
+    const tc_tensor *replacement = NULL;
+    attached->calls++;
+    tc_status status = hook->call(hook, &at->gradient->tensor, &replacement, p->error);
+    if (--attached->calls == 0 && !attached->hook)
+        hook->drop(hook);
+    if (status != TC_OK)
+        return status == TC_UNSUPPORTED ? status : tc_engine_cite(p->error, TC_EXTERNAL, "A11");
+    if (!temporary(p, tc_var_of(replacement)))
+        return TC_OK;
+    if (!tc_type_equal(&replacement->type, &at->gradient->tensor.type))
+        return tc_engine_refuse(p->error, TC_PERMISSION_DENIED, "A11",
+                                "a hook changed the type of a gradient");
+    replace(p, at, replacement);
+    return TC_OK;
+}
+
+static tc_status call_hooks(pass *p, tc_grad_node *node) {
+    for (tc_attached_hook *attached = node->hooks; attached; attached = attached->next) {
+        tc_edge edge = {node, attached->slot};
+        const tc_tensor *nothing;
+        if (!attached->hook || !is_wanted(edge))
+            continue;
+        if (!slot_at(edge)->gradient) {
+            TC_TRY(zeros(&p->derivation, &tc_output_memo(node, edge.slot)->tensor, &nothing));
+            replace(p, slot_at(edge), nothing);
+        }
+        TC_TRY(call_hook(p, attached, slot_at(edge)));
+    }
+    return TC_OK;
+}
+
+/* Buffers are shared, so the sum never overwrites either term. */
+static tc_status accumulate(pass *p, tc_grad_node *node) {
+    tc_var *leaf = tc_var_of(temporary(p, tc_take_leaf(node)));
+    const tc_tensor *total = &node->stop->slots[0].gradient->tensor;
+    if (!leaf)
+        return TC_OK;
+    if (leaf->gradient) {
+        tc_memo so_far = {leaf->tensor, leaf->gradient};
+        const tc_tensor *old = revive(p, &so_far.tensor);
+        TC_TRY(p->derivation.status);
+        TC_TRY(add(p, old, total, &total));
+    }
+    tc_release_buffer(p->eager, leaf->gradient);
+    leaf->gradient = tc_retain_buffer(tc_var_of(total)->buffer);
+    return TC_OK;
+}
+
+static tc_status check_node(const pass *p, const tc_grad_node *node) {
+    const char *op = node->call->op;
+    if (node->spent)
+        return tc_engine_refuse(p->error, TC_FATAL, "A10",
+                                "an earlier pass went through %s without retain_graph", op);
+    for (int32_t i = 0; i < node->memo_count; i++) {
+        const tc_memo *memo = node->memos[i];
+        if (memo->saved && *tc_version_of(memo->saved) != memo->version)
+            return tc_engine_refuse(p->error, TC_PERMISSION_DENIED, "A8",
+                                    "a tensor that %s saved was overwritten", op);
+    }
+    if (p->given->create_graph && !tc_op_has_second_derivative(tc_op_find(op)))
+        return tc_engine_refuse(p->error, TC_UNAVAILABLE, "A13", "%s has no second derivative", op);
+    return TC_OK;
+}
+
+static tc_status differentiate(pass *p, tc_grad_node *node) {
+    TC_TRY(check_node(p, node));
+    const tc_tensor **outputs = TC_NEW(&p->scratch, const tc_tensor *, node->output_count);
+    const tc_tensor **given = TC_NEW(&p->scratch, const tc_tensor *, node->output_count);
+    bool *wanted = TC_NEW(&p->scratch, bool, node->input_count);
+    for (int32_t i = 0; i < node->output_count; i++) {
+        tc_memo output = *tc_output_memo(node, i);
+        output.next = (tc_edge){node, i};
+        outputs[i] = revive(p, &output.tensor);
+        given[i] = (const tc_tensor *)node->stop->slots[i].gradient;
+    }
+    for (int32_t i = 0; i < node->input_count; i++)
+        wanted[i] = is_wanted(node->memos[i]->next);
+    const tc_call *call = tc_call_map(node->call, &p->scratch, revive, p);
+    TC_TRY(p->derivation.status);
+    p->derivation = (tc_derivation){&p->scratch, call, outputs, given, wanted, emit, zeros};
+    TC_TRY(tc_differentiate(&p->derivation));
+    for (int32_t i = 0; i < node->input_count; i++)
+        if (p->derivation.found[i])
+            TC_TRY(deliver(p, node->memos[i]->next, p->derivation.found[i]));
+    if (!p->given->retain_graph) {
+        node->spent = true;
+        tc_release_saved(p->eager, node);
+    }
+    return TC_OK;
+}
+
+static tc_status visit(pass *p, tc_grad_node *node) {
+    bool has_gradient = false;
+    for (int32_t i = 0; i < node->output_count; i++)
+        has_gradient |= node->stop->slots[i].gradient != NULL;
+    if (!has_gradient)
+        return TC_OK;
+    TC_TRY(call_hooks(p, node));
+    if (node->stop->runs)
+        TC_TRY(node->call ? differentiate(p, node) : accumulate(p, node));
+    for (slot *at = node->stop->slots; at < node->stop->slots + node->output_count; at++) {
+        if (!at->asked) {
+            temporary(p, at->gradient);
+            at->gradient = NULL;
+        }
+    }
+    return TC_OK;
+}
+
+/* ---- The pass ---- */
+
+/* A tensor of its own, since the gradient may be a seed or another result as well. */
+static tc_status take_result(pass *p, int32_t index, const tc_tensor **result) {
+    tc_edge entry = entry_of(p->given->inputs[index]);
+    const tc_var *gradient =
+        entry.node && entry.node->stop && slot_at(entry)->asked ? slot_at(entry)->gradient : NULL;
+    if (!gradient)
+        return refuse_unused(p, index);
+    tc_var *var = tc_new_var(&gradient->tensor.type, gradient->buffer);
+    *result = (const tc_tensor *)var;
+    if (!var)
+        return tc_fail(p->error, "no memory for a tensor");
+    if (!p->given->create_graph)
+        return TC_OK;
+    tc_attach(p->eager, var, entry_of(&gradient->tensor));
+    TC_TRY(tc_set_stop(p->eager, var, false, p->error));
+    if (gradient->stop_gradient)
+        var->source.node->leaf = NULL; /* a constant is no leaf: what reaches its node ends there */
+    return TC_OK;
+}
+
+static tc_status run(pass *p, const tc_tensor **results) {
+    TC_TRY(check_arguments(p->given, p->error));
+    find_order(p);
+    TC_TRY(choose_nodes(p));
+    for (int32_t i = 0; i < p->given->root_count; i++) {
+        const tc_tensor *seed = p->given->seeds[i];
+        tc_edge entry = entry_of(p->given->roots[i]);
+        if (is_wanted(entry) && !seed)
+            TC_TRY(constant(p, &p->given->roots[i]->type, true, &seed));
+        if (is_wanted(entry))
+            TC_TRY(deliver(p, entry, seed));
+    }
+    for (size_t i = 0; i < p->node_count; i++) {
+        TC_TRY(visit(p, p->nodes[i]));
+        sweep(p);
+    }
+    for (int32_t i = 0; i < p->given->input_count; i++)
+        TC_TRY(take_result(p, i, &results[i]));
+    return TC_OK;
+}
+
+tc_status tc_run_pass(tc_eager *eager, const tc_pass *given, const tc_tensor **results,
+                      tc_error *error) {
+    pass p = {.eager = eager, .given = given, .error = error};
+    for (int32_t i = 0; i < given->input_count; i++)
+        results[i] = NULL;
+    tc_status status = run(&p, results);
+    sweep(&p);
+    for (size_t i = 0; i < p.node_count; i++) {
+        for (int32_t j = 0; j < p.nodes[i]->output_count; j++)
+            tc_release_var(eager, p.nodes[i]->stop->slots[j].gradient);
+        p.nodes[i]->stop = NULL;
+    }
+    for (int32_t i = 0; i < given->input_count && status != TC_OK; i++) {
+        tc_release_var(eager, tc_var_of(results[i]));
+        results[i] = NULL;
+    }
+    tc_arena_free(&p.arena);
+    return status;
+}

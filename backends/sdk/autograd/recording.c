@@ -1,0 +1,194 @@
+/* Running a call, and remembering it in a node. */
+#include "engine.h"
+
+#include <stdio.h>
+
+tc_status tc_engine_cite(tc_error *error, tc_error_kind kind, const char *rule) {
+    error->kind = kind;
+    snprintf(error->rule, sizeof error->rule, "%s", rule);
+    return TC_INVALID;
+}
+
+static tc_memo *add_memo(tc_grad_node *node, const tc_type *type, tc_buffer *saved) {
+    tc_memo memo = {tc_tensor_of(type, NULL), tc_retain_buffer(saved),
+                    saved ? *tc_version_of(saved) : 0};
+    tc_memo *kept = tc_arena_copy(&node->arena, &memo, sizeof memo);
+    TC_PUSH(&node->arena, node->memos, node->memo_count, kept);
+    return kept;
+}
+
+tc_status tc_set_stop(tc_eager *eager, tc_var *var, bool stop_gradient, tc_error *error) {
+    if (!var->source.node) {
+        tc_grad_node *node = tc_new_node(eager);
+        if (!node)
+            return tc_fail(error, "no memory for a node");
+        add_memo(node, &var->tensor.type, NULL);
+        add_memo(node, &var->tensor.type, NULL);
+        node->input_count = node->output_count = 1;
+        node->leaf = var;
+        var->source.node = node;
+    }
+    var->stop_gradient = stop_gradient;
+    return TC_OK;
+}
+
+/* One call on its way. */
+typedef struct application {
+    tc_eager *eager;
+    const tc_call *call;
+    const tc_op *op;
+    tc_arena arena;
+    tc_error *error;
+    const tc_argument *arguments;
+    int32_t argument_count;
+    bool recorded;
+    tc_buffer *copy; /* of the input that is overwritten, if the node needs it */
+    tc_grad_node *node;
+    int32_t remembered; /* inputs */
+} application;
+
+/* ---- Running ---- */
+
+static const tc_tensor *data_of(void *context, const tc_tensor *tensor) {
+    (void)context;
+    return tc_var_of(tensor)->buffer ? tc_var_of(tensor)->buffer->data : tensor;
+}
+
+static tc_buffer *viewed_input(const application *a, const tc_tensor *output) {
+    for (int32_t i = 0; i < a->argument_count; i++) {
+        tc_buffer *buffer = tc_var_of(a->arguments[i].tensor)->buffer;
+        if (buffer && buffer->data->memory == output->memory)
+            return buffer;
+    }
+    return NULL;
+}
+
+static tc_status run(application *a, const tc_tensor **outputs) {
+    const tc_tensor **made = TC_NEW(&a->arena, const tc_tensor *, a->call->output_count);
+    TC_TRY(a->eager->dispatch(a->eager, tc_call_map(a->call, &a->arena, data_of, NULL), made,
+                              a->error));
+    tc_status status = TC_OK;
+    for (int32_t i = 0; i < a->call->output_count; i++) {
+        const tc_tensor *target = tc_inplace_target(a->call, i);
+        const tc_port *port = &a->op->outputs[tc_output_port(a->op, a->call->output_count, i)];
+        tc_var *var = NULL;
+        if (target) {
+            a->eager->release(a->eager, made[i]);
+            ++*tc_version_of(tc_var_of(target)->buffer);
+            var = tc_var_of(tc_sdk_retain(target));
+        } else if (made[i] &&
+                   tc_wrap(a->eager, made[i], port->view ? viewed_input(a, made[i]) : NULL, &var,
+                           a->error) != TC_OK) {
+            status = TC_FAILED;
+        }
+        outputs[i] = (const tc_tensor *)var;
+    }
+    return status;
+}
+
+/* ---- Recording ---- */
+
+static bool is_overwritten(const application *a, const tc_tensor *input) {
+    const tc_tensor *target = a->call->inplace ? a->arguments[0].tensor : NULL;
+    return target && tc_var_of(input)->buffer == tc_var_of(target)->buffer;
+}
+
+static tc_status copy_overwritten(application *a) {
+    for (int32_t i = 0; i < a->argument_count && !a->copy; i++) {
+        const tc_tensor *input = a->arguments[i].tensor;
+        if (!is_overwritten(a, input) || !tc_op_saves(a->op, a->arguments[i].port->name))
+            continue;
+        tc_call *cast = tc_call_new(&a->arena, tc_op_find("cast"));
+        tc_call_set_tensor(cast, &a->arena, "x", input);
+        tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), &a->arena, TC_ATTR_DTYPE,
+                        input->type.dtype);
+        tc_call_set_outputs(cast, &a->arena, 1);
+        const tc_tensor *copy;
+        TC_TRY(tc_apply(a->eager, cast, TC_NO_GRAD_MODE, &copy, a->error));
+        a->copy = tc_retain_buffer(tc_var_of(copy)->buffer);
+        tc_release_var(a->eager, tc_var_of(copy));
+    }
+    return TC_OK;
+}
+
+static void remember_input(application *a, tc_argument argument) {
+    const tc_var *input = tc_var_of(argument.tensor);
+    tc_buffer *buffer = is_overwritten(a, argument.tensor) ? a->copy : input->buffer;
+    tc_memo *memo = add_memo(a->node, &input->tensor.type,
+                             tc_op_saves(a->op, argument.port->name) ? buffer : NULL);
+    if (argument.has_gradient && !input->stop_gradient)
+        memo->next = (tc_edge){tc_sdk_retain_node(input->source.node), input->source.slot};
+}
+
+static void remember_output(application *a, int32_t slot, tc_var *output) {
+    const char *port = a->op->outputs[tc_output_port(a->op, a->call->output_count, slot)].name;
+    add_memo(a->node, output ? &output->tensor.type : &(tc_type){TC_UNDEFINED},
+             output && tc_op_saves(a->op, port) ? output->buffer : NULL);
+    if (output && tc_dtype_is_inexact(output->tensor.type.dtype)) {
+        tc_attach(a->eager, output, (tc_edge){a->node, slot});
+        output->stop_gradient = false;
+    }
+}
+
+/* tc_call_map visits the inputs first, and then the tensors of attributes. */
+static const tc_tensor *memo_of(void *context, const tc_tensor *tensor) {
+    application *a = context;
+    return a->remembered < a->node->input_count
+               ? &a->node->memos[a->remembered++]->tensor
+               : &add_memo(a->node, &tensor->type, tc_var_of(tensor)->buffer)->tensor;
+}
+
+static tc_status record(application *a, const tc_tensor **outputs) {
+    bool flows_out = false;
+    for (int32_t i = 0; i < a->call->output_count; i++)
+        flows_out |= outputs[i] && tc_dtype_is_inexact(outputs[i]->type.dtype);
+    if (!flows_out)
+        return TC_OK;
+    tc_grad_node *node = a->node = tc_new_node(a->eager);
+    if (!node)
+        return tc_fail(a->error, "no memory for a node");
+    node->input_count = a->argument_count;
+    node->output_count = a->call->output_count;
+    for (int32_t i = 0; i < node->input_count; i++)
+        remember_input(a, a->arguments[i]);
+    for (int32_t i = 0; i < node->output_count; i++)
+        remember_output(a, i, tc_var_of(outputs[i]));
+    node->call = tc_call_keep(tc_call_map(a->call, &a->arena, memo_of, a), &node->arena);
+    tc_release_node(a->eager, node);
+    return TC_OK;
+}
+
+static tc_status apply(application *a, tc_grad_mode mode, const tc_tensor **outputs) {
+    a->arguments = tc_arguments(a->call, &a->arena, &a->argument_count);
+    for (int32_t i = 0; i < a->argument_count; i++)
+        a->recorded |=
+            a->arguments[i].has_gradient && !tc_var_of(a->arguments[i].tensor)->stop_gradient;
+    a->recorded &= tc_op_is_differentiable(a->op) &&
+                   mode >= (a->op->forward ? TC_HIGHER_GRAD_MODE : TC_GRAD_MODE);
+    if (a->recorded && a->call->inplace) {
+        const tc_var *target = tc_var_of(a->arguments[0].tensor);
+        if (!target->stop_gradient && target->source.node->leaf == target)
+            return tc_engine_refuse(a->error, TC_INVALID_ARGUMENT, "A8",
+                                    "a leaf that needs a gradient cannot be overwritten");
+        TC_TRY(copy_overwritten(a));
+    }
+    TC_TRY(run(a, outputs));
+    return a->recorded ? record(a, outputs) : TC_OK;
+}
+
+tc_status tc_apply(tc_eager *eager, const tc_call *call, tc_grad_mode mode,
+                   const tc_tensor **outputs, tc_error *error) {
+    application a = {eager, call, tc_op_find(call->op), .error = error};
+    if (!a.op)
+        return tc_unsupported(error, "the catalogue has no op %s", call->op);
+    for (int32_t i = 0; i < call->output_count; i++)
+        outputs[i] = NULL;
+    tc_status status = apply(&a, mode, outputs);
+    for (int32_t i = 0; i < call->output_count && status != TC_OK; i++) {
+        tc_release_var(eager, tc_var_of(outputs[i]));
+        outputs[i] = NULL;
+    }
+    tc_release_buffer(eager, a.copy);
+    tc_arena_free(&a.arena);
+    return status;
+}

@@ -1,0 +1,55 @@
+/* A leak in an engine whose memory the runner does not hand out. */
+#include "worker/session.h"
+
+#include <malloc.h>
+
+enum {
+    MAX_STEPS = 1000, /* of a case that is repeated */
+    WARM_UP = 4,      /* rounds, in which caches fill */
+    ROUNDS = 8,       /* per measurement */
+    MEASUREMENTS = 4, /* that must all show growth; a table that doubles shows it in one */
+    LEAST_LEAK = 64,  /* bytes a round; no node is smaller */
+};
+
+static int64_t heap_in_use(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
+/* False if a round did not get to its end. */
+static bool repeat(const tc_session *s, int rounds) {
+    bool stopped = false;
+    for (int i = 0; i < rounds && !stopped; i++) {
+        tc_session round = {.backend = s->backend,
+                            .socket = s->socket,
+                            .program = s->program,
+                            .quiet = true,
+                            .owner = TC_NONE};
+        round.held = TC_NEW(&round.arena, tc_held *, s->program.values.count);
+        tc_execute_eagerly(&round);
+        stopped = round.stopped;
+        tc_end_session(&round);
+        tc_arena_free(&round.arena);
+    }
+    return !stopped;
+}
+
+void tc_watch_growth(tc_session *s) {
+    if (s->stopped || s->backend->autograd->observable || !s->program.tests_graph ||
+        s->program.step_count > MAX_STEPS)
+        return;
+    tc_flush(s);
+    bool repeatable = repeat(s, WARM_UP);
+    int64_t least = INT64_MAX;
+    for (int i = 0; i < MEASUREMENTS && repeatable && least >= LEAST_LEAK; i++) {
+        int64_t before = heap_in_use();
+        repeatable = repeat(s, ROUNDS);
+        int64_t growth = (heap_in_use() - before) / ROUNDS;
+        least = growth < least ? growth : least;
+    }
+    if (!repeatable)
+        tc_violate(s, TC_MISUSE, "the case ran once, but not when it was repeated");
+    else if (least >= LEAST_LEAK)
+        tc_violate(s, TC_GROWTH, "the heap grows by at least %lld bytes each time the case is run",
+                   (long long)least);
+}

@@ -1,0 +1,205 @@
+#include "shapes.h"
+
+#include <ctype.h>
+#include <string.h>
+
+bool tc_op_is_differentiable(const tc_op *op) {
+    return op->forward ? op->forward->vjp.second != NULL : op->vjp.op != NULL;
+}
+
+bool tc_op_has_second_derivative(const tc_op *op) {
+    return op->forward || tc_op_is_differentiable(tc_op_find(op->vjp.op));
+}
+
+bool tc_op_saves(const tc_op *op, const char *port) {
+    const tc_port *read = op->forward ? op->inputs : op->vjp.inputs;
+    int index = tc_port_index(read, port);
+    return index >= 0 && !(read[index].flags & TC_META) &&
+           !(op->forward && op->forward->vjp.second == tc_second_of_linear);
+}
+
+tc_argument *tc_arguments(const tc_call *call, tc_arena *arena, int32_t *count) {
+    const tc_op *op = tc_op_find(call->op);
+    tc_argument *arguments = NULL;
+    *count = 0;
+    for (int32_t i = 0; i < call->input_count; i++) {
+        for (int32_t j = 0; j < call->inputs[i].count; j++) {
+            tc_argument argument = {call->inputs[i].tensors[j], &op->inputs[i]};
+            argument.has_gradient = !(argument.port->flags & (TC_NO_GRAD | TC_META)) &&
+                                    tc_dtype_is_inexact(argument.tensor->type.dtype);
+            TC_PUSH(arena, arguments, *count, argument);
+        }
+    }
+    return arguments;
+}
+
+const char *tc_node_name(const tc_op *op, tc_arena *arena) {
+    if (!op)
+        return "GradNodeAccumulation";
+    tc_text name = {arena};
+    for (const char *at = op->name; *at; at++)
+        if (*at != '_')
+            tc_text_printf(&name, "%c",
+                           at == op->name || at[-1] == '_' ? toupper((unsigned char)*at) : *at);
+    tc_text_printf(&name, "GradNode");
+    return name.data;
+}
+
+/* After a failure the rule goes on, and any tensor will do for it. */
+static const tc_tensor **emit(tc_derivation *d, tc_call *call) {
+    const tc_tensor **outputs = TC_NEW(d->arena, const tc_tensor *, call->output_count);
+    if (d->status == TC_OK)
+        d->status = d->emit(d, call, outputs);
+    for (int32_t i = 0; i < call->output_count && d->status != TC_OK; i++)
+        outputs[i] = d->inputs[0];
+    return outputs;
+}
+
+static const tc_tensor *given_or_zeros(tc_derivation *d, int32_t output, const tc_tensor *like) {
+    const tc_tensor *gradient = d->given[output];
+    if (!gradient && d->status == TC_OK)
+        d->status = d->zeros(d, like, &gradient);
+    return gradient ? gradient : like;
+}
+
+/* A call of `op` with those attributes of the differentiated call that it has too. */
+static tc_call *call_like(tc_derivation *d, const tc_op *op) {
+    tc_call *call = tc_call_new(d->arena, op);
+    for (int32_t i = 0; i < call->attr_count; i++) {
+        const char *name = call->attrs[i]->name;
+        if (tc_attr_index(tc_op_find(d->call->op), name) >= 0)
+            *tc_call_edit_attr(call, name) = *tc_call_attr(d->call, name);
+    }
+    return call;
+}
+
+/* ---- First derivatives ---- */
+
+/* The tensors that a VJP rule means by "x", "out" or "out_grad". */
+static tc_input gather(tc_derivation *d, const tc_op *op, const char *name) {
+    if (tc_port_index(op->inputs, name) >= 0)
+        return *tc_call_list(d->call, name);
+    const tc_tensor **tensors = NULL;
+    int32_t count = 0;
+    for (int32_t i = 0; i < d->call->output_count; i++) {
+        const char *output = op->outputs[tc_output_port(op, d->call->output_count, i)].name;
+        size_t length = strlen(output);
+        if (strncmp(name, output, length) == 0 && strcmp(name + length, "_grad") == 0)
+            TC_PUSH(d->arena, tensors, count, given_or_zeros(d, i, d->outputs[i]));
+        else if (strcmp(name, output) == 0)
+            TC_PUSH(d->arena, tensors, count, d->outputs[i]);
+    }
+    return (tc_input){name, count, tensors};
+}
+
+static void first_derivative(tc_derivation *d, const tc_op *op, const tc_argument *arguments,
+                             int32_t count) {
+    tc_call *call = call_like(d, tc_op_find(op->vjp.op));
+    for (int32_t i = 0; i < call->input_count; i++) {
+        tc_input found = gather(d, op, op->vjp.inputs[i].name);
+        tc_call_set_list(call, d->arena, call->inputs[i].name, found.tensors, found.count);
+    }
+    if (op->vjp.adjust)
+        op->vjp.adjust(d->call, call, d->arena);
+    bool *wanted = tc_call_set_outputs(call, d->arena, count);
+    call->output_count = 0;
+    for (int32_t i = 0; i < count; i++)
+        if (!(arguments[i].port->flags & TC_NO_GRAD))
+            wanted[call->output_count++] = d->wanted[i];
+    const tc_tensor **gradients = emit(d, call);
+    for (int32_t i = 0; i < count; i++)
+        if (!(arguments[i].port->flags & TC_NO_GRAD))
+            d->found[i] = *gradients++;
+}
+
+/* ---- Second derivatives ---- */
+
+static const tc_tensor *only_output(tc_derivation *d, tc_call *call, int32_t index,
+                                    const tc_tensor *const *inputs) {
+    const tc_op *op = tc_op_find(call->op);
+    int32_t count = 0;
+    for (int32_t i = 0; i < call->input_count; i++)
+        tc_call_set_tensor(call, d->arena, call->inputs[i].name, inputs[i]);
+    while (op->outputs[count].name)
+        count++;
+    bool *wanted = tc_call_set_outputs(call, d->arena, count);
+    for (int32_t i = 0; i < count; i++)
+        wanted[i] = i == index;
+    return emit(d, call)[index];
+}
+
+const tc_tensor *tc_derive(tc_derivation *d, const char *op, const tc_tensor *const *inputs) {
+    return only_output(d, tc_call_new(d->arena, tc_op_find(op)), 0, inputs);
+}
+
+const tc_tensor *tc_derive_again(tc_derivation *d, int32_t index, const tc_tensor *const *inputs) {
+    return only_output(d, call_like(d, tc_op_find(d->call->op)), index, inputs);
+}
+
+const tc_tensor *tc_derive_scaled(tc_derivation *d, const tc_tensor *x, double scale, double bias) {
+    tc_call *call = tc_call_new(d->arena, tc_op_find("scale"));
+    tc_attr_set_real(tc_call_edit_attr(call, "scale"), scale);
+    tc_attr_set_real(tc_call_edit_attr(call, "bias"), bias);
+    return only_output(d, call, 0, &x);
+}
+
+const tc_tensor *tc_derive_sum(tc_derivation *d, const tc_tensor *a, const tc_tensor *b) {
+    if (a && b)
+        return TC_DERIVE(d, "add", a, b);
+    return a ? a : b;
+}
+
+/* The adjoint of a linear op's adjoint is the op itself. */
+void tc_second_of_linear(tc_derivation *d) {
+    const tc_op *forward = tc_op_find(d->call->op)->forward;
+    const tc_input *g = &d->call->inputs[d->call->input_count - 1];
+    tc_call *call = call_like(d, forward);
+    int32_t next = 0;
+    for (int32_t i = 0; i < call->input_count; i++) {
+        bool is_list = forward->inputs[i].flags & TC_LIST;
+        int32_t count = is_list ? d->call->output_count : 1;
+        const tc_tensor **tensors = TC_NEW(d->arena, const tc_tensor *, count);
+        for (int32_t j = 0; j < count; j++, next++)
+            tensors[j] = given_or_zeros(d, next, d->inputs[next]);
+        tc_call_set_list(call, d->arena, call->inputs[i].name, tensors, count);
+    }
+    tc_call_set_outputs(call, d->arena, g->count);
+    const tc_tensor **results = emit(d, call);
+    int32_t first = d->call->input_count > 1 ? next : 0;
+    for (int32_t j = 0; j < g->count; j++)
+        d->found[first + j] = results[j];
+}
+
+void tc_second_of_bilinear(tc_derivation *d) {
+    enum { X, Y, G };
+    const tc_op *forward = tc_op_find(d->call->op)->forward;
+    for (int side = X; side <= Y; side++) {
+        const tc_tensor *inputs[] = {d->inputs[X], d->inputs[Y], d->inputs[G]};
+        int other = side == X ? Y : X;
+        inputs[side] = d->given[side];
+        if (inputs[side] && d->wanted[other])
+            d->found[other] = tc_derive_again(d, other, inputs);
+        if (inputs[side] && d->wanted[G])
+            d->found[G] =
+                tc_derive_sum(d, d->found[G], only_output(d, call_like(d, forward), 0, inputs));
+    }
+}
+
+tc_status tc_differentiate(tc_derivation *d) {
+    const tc_op *op = tc_op_find(d->call->op);
+    int32_t count;
+    const tc_argument *arguments = tc_arguments(d->call, d->arena, &count);
+    const tc_tensor **inputs = TC_NEW(d->arena, const tc_tensor *, count);
+    for (int32_t i = 0; i < count; i++)
+        inputs[i] = arguments[i].tensor;
+    d->inputs = inputs;
+    d->found = TC_NEW(d->arena, const tc_tensor *, count);
+    d->status = TC_OK;
+    if (op->forward)
+        op->forward->vjp.second(d);
+    else
+        first_derivative(d, op, arguments, count);
+    for (int32_t i = 0; i < count; i++)
+        d->found[i] = d->wanted[i] ? d->found[i] : NULL;
+    return d->status;
+}
