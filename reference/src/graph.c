@@ -155,10 +155,8 @@ tc_model_node *tc_model_call(tc_model *model, const tc_call *call, const tc_tens
 
 void tc_model_add_hook(tc_model *model, const tc_tensor *tensor, tc_model_hook *hook) {
     tc_model_edge source = model->find(tensor)->source;
-    tc_model_hook **last = &source.node->hooks;
-    while (*last)
-        last = &(*last)->next;
-    *last = hook;
+    *(source.node->last_hook ? &source.node->last_hook->next : &source.node->hooks) = hook;
+    source.node->last_hook = hook;
     hook->slot = source.slot;
     hook->link = keep(model, source.node, &hook->life);
 }

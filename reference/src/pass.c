@@ -18,11 +18,14 @@ static tc_status cite(tc_error *error, tc_error_kind kind, const char *rule) {
 /* ---- Arguments ---- */
 
 static bool has_duplicates(tc_model *model, const tc_tensor *const *tensors, int32_t count) {
+    bool found = false;
+    for (int32_t i = 0; i < count; i++) {
+        found |= model->find(tensors[i])->listed;
+        model->find(tensors[i])->listed = true;
+    }
     for (int32_t i = 0; i < count; i++)
-        for (int32_t j = 0; j < i; j++)
-            if (model->find(tensors[i]) == model->find(tensors[j]))
-                return true;
-    return false;
+        model->find(tensors[i])->listed = false;
+    return found;
 }
 
 static tc_status check_arguments(tc_model *model, const tc_pass *pass, tc_error *error) {
@@ -195,6 +198,21 @@ static void spend(tc_model *model, tc_link *link, tc_wear *wear, bool surely) {
         *wear = surely ? TC_SPENT : TC_MAYBE_SPENT;
 }
 
+static void spend_hooks(tc_model *model, const tc_visit *visit, bool surely) {
+    tc_model_node *node = visit->node;
+    node->last_hook = NULL;
+    for (tc_model_hook **at = &node->hooks, *hook; (hook = *at);) {
+        if (hook->once && is_called(visit, hook))
+            spend(model, hook->link, &hook->wear, surely);
+        if (hook->wear == TC_SPENT) {
+            *at = hook->next;
+        } else {
+            node->last_hook = hook;
+            at = &hook->next;
+        }
+    }
+}
+
 /* Rule A17. */
 static void keep_all_reached(tc_model *model, const tc_plan *plan) {
     tc_history *history = &model->history;
@@ -235,9 +253,7 @@ tc_life *tc_finish_pass(tc_model *model, const tc_plan *plan, bool refused) {
         node->visit = NULL;
         if (visit->blocked)
             continue;
-        for (tc_model_hook *hook = node->hooks; hook; hook = hook->next)
-            if (hook->once && is_called(visit, hook))
-                spend(model, hook->link, &hook->wear, !refused);
+        spend_hooks(model, visit, !refused);
         if (!visit->runs || visit->refuses)
             continue;
         if (refused && node->leaf && !node->leaf->released)

@@ -75,7 +75,8 @@ void tc_attach(tc_eager *eager, tc_var *var, tc_edge source) {
     var->source = (tc_edge){tc_sdk_retain_node(source.node), source.slot};
     if (old && !old->call) {
         pthread_mutex_lock(&leaves);
-        old->leaf = old->leaf == var ? NULL : old->leaf;
+        if (old->leaf == var)
+            old->leaf = NULL;
         pthread_mutex_unlock(&leaves);
     }
     tc_release_node(eager, old);
@@ -100,12 +101,31 @@ tc_var *tc_take_leaf(tc_grad_node *node) {
     return count ? leaf : NULL;
 }
 
+/* ---- Hooks ---- */
+
+tc_attached_hook *tc_attach_hook(tc_edge place, const tc_hook *hook) {
+    tc_attached_hook *attached = malloc(sizeof *attached);
+    if (attached) {
+        *attached = (tc_attached_hook){hook, place};
+        TAILQ_INSERT_TAIL(&place.node->hooks, attached, siblings);
+    }
+    return attached;
+}
+
+void tc_drop_hook(tc_attached_hook *attached) {
+    TAILQ_REMOVE(&attached->place.node->hooks, attached, siblings);
+    attached->hook->drop(attached->hook);
+    free(attached);
+}
+
 /* ---- Nodes ---- */
 
 tc_grad_node *tc_new_node(tc_eager *eager) {
     tc_grad_node *node = eager->allocate_node(eager, sizeof *node);
-    if (node)
+    if (node) {
         atomic_init(&node->count, 1);
+        TAILQ_INIT(&node->hooks);
+    }
     return node;
 }
 
@@ -135,9 +155,11 @@ void tc_release_node(tc_eager *eager, tc_grad_node *node) {
         dead = node->next_dead;
         for (int32_t i = 0; i < node->input_count; i++)
             condemn(node->memos[i]->next.node, &dead);
-        for (const tc_attached_hook *attached = node->hooks; attached; attached = attached->next)
-            if (attached->hook)
-                attached->hook->drop(attached->hook);
+        for (tc_attached_hook *attached = TAILQ_FIRST(&node->hooks), *next; attached;
+             attached = next) {
+            next = TAILQ_NEXT(attached, siblings);
+            tc_drop_hook(attached);
+        }
         tc_release_saved(eager, node);
         tc_arena_free(&node->arena);
     }

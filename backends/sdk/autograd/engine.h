@@ -11,6 +11,7 @@
 #include <tc/vjp.h>
 
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 /* One tensor of the runner's. */
 typedef struct tc_buffer {
@@ -32,6 +33,7 @@ typedef struct tc_var {
     tc_buffer *buffer; /* NULL if it stands for a type alone */
     tc_edge source;
     bool stop_gradient;
+    bool listed; /* while a pass looks for duplicates */
     tc_buffer *gradient;
 } tc_var;
 
@@ -48,10 +50,11 @@ typedef struct tc_memo {
 } tc_memo;
 
 typedef struct tc_attached_hook {
-    const tc_hook *hook; /* NULL once it is removed */
-    int32_t slot;
-    int32_t calls; /* under way; the last of them drops a hook that has removed itself */
-    struct tc_attached_hook *next;
+    const tc_hook *hook;
+    tc_edge place; /* not counted */
+    bool called;   /* just now; if it removes itself, it is dropped once it returns */
+    bool removed;
+    TAILQ_ENTRY(tc_attached_hook) siblings;
 } tc_attached_hook;
 
 struct tc_grad_node {
@@ -62,7 +65,7 @@ struct tc_grad_node {
     tc_memo **memos;
     int32_t input_count, output_count, memo_count;
     tc_var *leaf; /* not counted: see tc_take_leaf */
-    tc_attached_hook *hooks;
+    TAILQ_HEAD(, tc_attached_hook) hooks;
     bool spent;
     struct tc_stop *stop; /* during a pass that reaches it */
     tc_grad_node *next_dead;
@@ -98,6 +101,10 @@ void tc_release_node(tc_eager *eager, tc_grad_node *node);
 void tc_release_saved(tc_eager *eager, tc_grad_node *node);
 /* A reference to an accumulation node's leaf, or NULL if that is gone. */
 tc_var *tc_take_leaf(tc_grad_node *node);
+
+/* The node owns the result, which is NULL if there is no memory. */
+tc_attached_hook *tc_attach_hook(tc_edge place, const tc_hook *hook);
+void tc_drop_hook(tc_attached_hook *attached);
 
 /* ---- recording.c ---- */
 

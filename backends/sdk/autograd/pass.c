@@ -41,11 +41,12 @@ static tc_edge entry_of(const tc_tensor *tensor) {
 /* ---- Planning ---- */
 
 static bool has_duplicates(const tc_tensor *const *tensors, int32_t count) {
-    for (int32_t i = 0; i < count; i++)
-        for (int32_t j = 0; j < i; j++)
-            if (tensors[i] == tensors[j])
-                return true;
-    return false;
+    int32_t distinct = 0;
+    while (distinct < count && !tc_var_of(tensors[distinct])->listed)
+        tc_var_of(tensors[distinct++])->listed = true;
+    for (int32_t i = 0; i < distinct; i++)
+        tc_var_of(tensors[i])->listed = false;
+    return distinct < count;
 }
 
 static tc_status check_arguments(const tc_pass *given, tc_error *error) {
@@ -188,13 +189,15 @@ static const tc_tensor *revive(void *context, const tc_tensor *tensor) {
 
 /* ---- One node ---- */
 
-static tc_status call_hook(pass *p, tc_attached_hook *attached, slot *at) {
-    const tc_hook *hook = attached->hook;
+static tc_status call_hook(pass *p, const tc_hook *hook, tc_edge edge) {
+    slot *at = slot_at(edge);
     const tc_tensor *replacement = NULL;
-    attached->calls++;
+    if (!at->gradient) {
+        const tc_tensor *nothing;
+        TC_TRY(zeros(&p->derivation, &tc_output_memo(edge.node, edge.slot)->tensor, &nothing));
+        replace(p, at, nothing);
+    }
     tc_status status = hook->call(hook, &at->gradient->tensor, &replacement, p->error);
-    if (--attached->calls == 0 && !attached->hook)
-        hook->drop(hook);
     if (status != TC_OK)
         return status == TC_UNSUPPORTED ? status : tc_engine_cite(p->error, TC_EXTERNAL, "A11");
     if (!temporary(p, tc_var_of(replacement)))
@@ -206,19 +209,20 @@ static tc_status call_hook(pass *p, tc_attached_hook *attached, slot *at) {
     return TC_OK;
 }
 
+/* A hook may remove any other, so the next one is known only once it has returned. */
 static tc_status call_hooks(pass *p, tc_grad_node *node) {
-    for (tc_attached_hook *attached = node->hooks; attached; attached = attached->next) {
-        tc_edge edge = {node, attached->slot};
-        const tc_tensor *nothing;
-        if (!attached->hook || !is_wanted(edge))
-            continue;
-        if (!slot_at(edge)->gradient) {
-            TC_TRY(zeros(&p->derivation, &tc_output_memo(node, edge.slot)->tensor, &nothing));
-            replace(p, slot_at(edge), nothing);
-        }
-        TC_TRY(call_hook(p, attached, slot_at(edge)));
+    tc_status status = TC_OK;
+    for (tc_attached_hook *attached = TAILQ_FIRST(&node->hooks), *next; attached && status == TC_OK;
+         attached = next) {
+        attached->called = true;
+        if (is_wanted(attached->place))
+            status = call_hook(p, attached->hook, attached->place);
+        attached->called = false;
+        next = TAILQ_NEXT(attached, siblings);
+        if (attached->removed)
+            tc_drop_hook(attached);
     }
-    return TC_OK;
+    return status;
 }
 
 /* Buffers are shared, so the sum never overwrites either term. */

@@ -70,21 +70,17 @@ static tc_status add_hook(tc_eager *eager, const tc_tensor *tensor, const tc_hoo
     if (var->stop_gradient)
         return tc_engine_refuse(error, TC_PRECONDITION_NOT_MET, "A11",
                                 "a tensor that stops the gradient takes no hook");
-    tc_attached_hook **last = &var->source.node->hooks;
-    while (*last)
-        last = &(*last)->next;
-    tc_attached_hook attached = {hook, var->source.slot};
-    *token = *last = tc_arena_copy(&var->source.node->arena, &attached, sizeof attached);
-    return TC_OK;
+    *token = tc_attach_hook(var->source, hook);
+    return *token ? TC_OK : tc_fail(error, "no memory for a hook");
 }
 
 static tc_status remove_hook(tc_eager *eager, void *token, tc_error *error) {
     (void)eager, (void)error;
     tc_attached_hook *attached = token;
-    const tc_hook *hook = attached->hook;
-    attached->hook = NULL;
-    if (hook && attached->calls == 0)
-        hook->drop(hook);
+    if (attached->called)
+        attached->removed = true;
+    else
+        tc_drop_hook(attached);
     return TC_OK;
 }
 

@@ -29,6 +29,7 @@ typedef struct tc_model_tensor {
     const tc_tensor *latest;   /* the caller's: what stands for it now */
     bool stop_gradient;
     bool released;
+    bool listed;           /* while a pass looks for duplicates */
     bool gradient_is_open; /* a refused pass may have changed it (rule A14) */
 } tc_model_tensor;
 
@@ -63,7 +64,7 @@ struct tc_model_node {
     tc_saved *saved;
     tc_life *copies;       /* of overwritten inputs, if it saves any */
     tc_model_tensor *leaf; /* that it accumulates into */
-    tc_model_hook *hooks;
+    tc_model_hook *hooks, *last_hook; /* a pass takes out those that are spent */
     tc_wear wear;
     bool inner;             /* made by a pass, and so not defined in detail (rule A13) */
     struct tc_visit *visit; /* during a pass that reaches it */

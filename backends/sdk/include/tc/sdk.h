@@ -54,8 +54,9 @@ struct tc_sdk {
  * tc_sdk_backend does unless `autograd` is set. */
 extern const tc_autograd tc_sdk_autograd;
 
-/* Each gives one more handle. Handles may be retained, read and released from any thread, as far
- * as their tc_eager allows. Recording and passes take one thread at a time. */
+/* Each gives one more handle. Any thread may retain, read and release handles and walk the graph,
+ * also during a pass, as far as the tc_eager allows. All that changes a tensor, a gradient or a
+ * hook takes one thread at a time, and a hook may not start a pass. */
 const tc_tensor *tc_sdk_retain(const tc_tensor *tensor);
 tc_grad_node *tc_sdk_retain_node(tc_grad_node *node);
 
