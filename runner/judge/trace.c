@@ -27,15 +27,24 @@ static const tc_step *step_of(const reader *r) {
 
 /* Each of these takes one event's payload, and returns false if that is malformed or cut off. */
 
+/* The eager mode leaves out no step, and no answer. */
+static bool is_due(const reader *r, int32_t step) {
+    const tc_trial *t = r->trial;
+    if (t->mode != TC_MODE_EAGER)
+        return t->whole || t->loaded->program.steps[step].call;
+    return step == tc_next_eager_step(&t->loaded->program, t->step) &&
+           (t->step == TC_NO_STEP || r->answered[t->step]);
+}
+
 static bool on_begin(reader *r, const tc_event *event) {
     tc_trial *t = r->trial;
-    if (event->bytes || event->step <= t->step || event->step >= t->loaded->program.step_count)
+    if (event->bytes || event->step <= t->step || event->step >= t->loaded->program.step_count ||
+        !is_due(r, event->step))
         return false;
-    bool is_due = event->step == tc_next_eager_step(&t->loaded->program, t->step);
     t->step = event->step;
     tc_arena_free(&t->step_arena);
     t->received = TC_NEW(&t->step_arena, tc_received, step_of(r)->outputs.count);
-    return t->mode == TC_MODE_EAGER ? is_due : t->whole || step_of(r)->call;
+    return true;
 }
 
 static bool on_inferred(reader *r, const tc_event *event) {
@@ -122,6 +131,7 @@ static bool on_violation(reader *r, const tc_event *event) {
         [TC_WRONG_COUNT] = {"wrong-graph", NULL},
         [TC_WRONG_HOOK] = {"wrong-hook", "A11"},
         [TC_GROWTH] = {"leak", "A16"},
+        [TC_STRAY_GRADIENT] = {"wrong-graph", "G1"},
     };
     char *message = tc_arena_alloc(&r->trial->arena, event->bytes + 1);
     if (event->index < 0 || event->index >= TC_VIOLATION_COUNT ||
@@ -150,6 +160,15 @@ static bool on_released(reader *r, const tc_event *event) {
     return event->bytes == 0 && tc_note_release(r->trial, event->index);
 }
 
+/* An eager step that has been judged can only go on to free things, or to fail. */
+static bool is_in_step(const reader *r, const tc_event *event) {
+    const tc_trial *t = r->trial;
+    if (event->step != t->step || event->step == TC_NO_STEP)
+        return false;
+    return t->mode != TC_MODE_EAGER || !r->answered[t->step] || event->kind == TC_EVENT_RELEASED ||
+           event->kind == TC_EVENT_VIOLATION;
+}
+
 /* True if the trace came to its end. */
 static bool read_trace(reader *r) {
     static bool (*const handlers[TC_EVENT_END])(reader *, const tc_event *) = {
@@ -164,9 +183,9 @@ static bool read_trace(reader *r) {
             return false;
         if (event.kind == TC_EVENT_END)
             return event.bytes == 0;
-        bool in_step = event.step == r->trial->step && event.step != TC_NO_STEP;
         if (event.kind > TC_EVENT_END || !handlers[event.kind] ||
-            !(in_step || event.kind == TC_EVENT_BEGIN) || !handlers[event.kind](r, &event))
+            !(is_in_step(r, &event) || event.kind == TC_EVENT_BEGIN) ||
+            !handlers[event.kind](r, &event))
             return false;
     }
     return false;

@@ -280,6 +280,17 @@ static void forget_open_gradients(tc_builder *b, const tc_plan *plan) {
     }
 }
 
+/* Not inside a `repeat`, where the list would cost as much as rounds times tensors. */
+static void list_bystanders(tc_builder *b, tc_backward *backward) {
+    const tc_values *values = &b->loaded->program.values;
+    for (int32_t id = 0; b->round < 0 && id < values->count && values->items[id]->source; id++) {
+        const tc_model_tensor *tensor = tc_symbol_of(values->items[id])->tensor;
+        if (tensor->latest && !tensor->released && !tensor->gradient && !tensor->gradient_is_open)
+            TC_PUSH(b->arena, backward->bystanders.items, backward->bystanders.count,
+                    (tc_value *)tensor->latest);
+    }
+}
+
 tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc_error_kind error,
                       tc_values *outputs) {
     tc_program *program = &b->loaded->program;
@@ -308,6 +319,8 @@ tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc
     b->in_pass = false;
     b->loaded->notes[index].spare = tc_finish_pass(&b->model, &p.plan, error);
     forget_open_gradients(b, &p.plan);
+    if (!error)
+        list_bystanders(b, backward);
 
     *outputs = p.outputs;
     for (int32_t i = 0; i < p.seen.count; i++)

@@ -55,6 +55,7 @@ typedef struct tc_backward {
     tc_values roots, seeds;
     tc_values leaves; /* those that `backward` reaches, or the inputs of `grad` */
     tc_values hooks;
+    tc_values bystanders; /* tensors of the case that must have no gradient afterwards */
     bool retain_graph, create_graph, allow_unused;
 } tc_backward;
 

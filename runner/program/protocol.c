@@ -167,6 +167,7 @@ static const tc_backward *transfer_backward(codec *c, const tc_backward *given) 
     transfer_values(c, &backward->seeds);
     transfer_values(c, &backward->leaves);
     transfer_values(c, &backward->hooks);
+    transfer_values(c, &backward->bystanders);
     backward->retain_graph = transfer_flag(c, backward->retain_graph);
     backward->create_graph = transfer_flag(c, backward->create_graph);
     backward->allow_unused = transfer_flag(c, backward->allow_unused);

@@ -45,6 +45,7 @@ typedef enum tc_violation {
     TC_WRONG_COUNT,
     TC_WRONG_HOOK,
     TC_GROWTH,
+    TC_STRAY_GRADIENT,
     TC_VIOLATION_COUNT
 } tc_violation;
 

@@ -1,18 +1,28 @@
 add_compile_definitions(TC_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
-add_library(broken-backend MODULE broken_backend.c)
+add_library(broken-backend MODULE broken_backend.c heap_device.c)
 target_include_directories(broken-backend PRIVATE ../../spec/include)
 target_link_libraries(broken-backend PRIVATE m)
+
+add_library(broken-engine MODULE broken_engine.c heap_device.c)
+target_include_directories(broken-engine PRIVATE .. ../../backends/sdk)
+target_link_libraries(broken-engine PRIVATE tc_sdk ${CMAKE_DL_LIBS})
+target_compile_definitions(broken-engine PRIVATE TC_KERNELS="$<TARGET_FILE:backend-openmp>")
+
+add_library(silent-heap MODULE silent_heap.c)
 
 add_library(tc_harness STATIC harness.c)
 target_link_libraries(tc_harness PUBLIC tc_runner tc_test_main)
 target_compile_definitions(tc_harness PRIVATE TC_RUNNER="$<TARGET_FILE:conformance-runner>"
-  TC_BROKEN="$<TARGET_FILE:broken-backend>")
+  TC_BROKEN="$<TARGET_FILE:broken-backend>" TC_BROKEN_ENGINE="$<TARGET_FILE:broken-engine>")
 
+tc_add_test(engines SOURCES engines.c LIBRARIES tc_harness)
+target_compile_definitions(test-engines PRIVATE TC_SILENT_HEAP="$<TARGET_FILE:silent-heap>")
 tc_add_test(faults SOURCES faults.c LIBRARIES tc_harness)
 tc_add_test(gradients SOURCES gradients.c LIBRARIES tc_runner tc_reference_internals)
 tc_add_test(input SOURCES input.c LIBRARIES tc_harness)
 tc_add_test(programs SOURCES programs.c LIBRARIES tc_runner)
+tc_add_test(steps SOURCES steps.c LIBRARIES tc_harness)
 
 # The quick tier alone must cover the catalogue.
 add_test(NAME coverage COMMAND conformance-runner check --tier quick)

@@ -1,6 +1,6 @@
 /* A backend on the bare ABI that has float32 `add` alone. `--option fault=NAME` breaks it on
  * tensors of 3 elements, so that a run can be seen to go on with other sizes. */
-#include <tc/backend.h>
+#include "heap_device.h"
 
 #include <fenv.h>
 #include <signal.h>
@@ -126,36 +126,6 @@ static tc_status run_program(void *context, const tc_graph *graph, tc_error *err
     return TC_OK;
 }
 
-/* ---- A device that is the heap ---- */
-
-static tc_status allocate(void *context, size_t bytes, void **memory, tc_error *error) {
-    (void)context;
-    *memory = malloc(bytes);
-    return *memory ? TC_OK : say(TC_FAILED, error, "no memory");
-}
-
-static void release(void *context, void *memory) {
-    (void)context;
-    free(memory);
-}
-
-static tc_status upload(void *context, void *memory, size_t offset, const void *from, size_t bytes,
-                        tc_error *error) {
-    (void)context, (void)error;
-    memcpy((char *)memory + offset, from, bytes);
-    return TC_OK;
-}
-
-static tc_status download(void *context, void *memory, size_t offset, void *to, size_t bytes,
-                          tc_error *error) {
-    return upload(context, to, 0, (char *)memory + offset, bytes, error);
-}
-
-static tc_status wait_for_device(void *context, tc_error *error) {
-    (void)context, (void)error;
-    return TC_OK;
-}
-
 static void close_backend(void *context) {
     (void)context;
     if (is("bad-exit"))
@@ -163,8 +133,6 @@ static void close_backend(void *context) {
 }
 
 tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
-    static const tc_memory memory = {sizeof memory, allocate, release,
-                                     upload,        download, wait_for_device};
     static const tc_checks checks = {sizeof checks, false, infer};
     static const tc_programs programs = {sizeof programs, run_program};
     broken = (tc_backend){sizeof broken,        TC_ABI_VERSION,       .name = "broken",
@@ -174,7 +142,7 @@ tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_
         if (strcmp(setup->options[i].key, "fault") == 0)
             fault = setup->options[i].value;
         else if (strcmp(setup->options[i].key, "memory") == 0)
-            broken.memory = strcmp(setup->options[i].value, "device") == 0 ? &memory : NULL;
+            broken.memory = strcmp(setup->options[i].value, "device") == 0 ? &tc_heap_device : NULL;
         else
             return say(TC_FAILED, error, "unknown option");
     }

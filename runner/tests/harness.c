@@ -13,6 +13,7 @@ static void enter(void) {
     ck_assert(mkdtemp(folder) && chdir(folder) == 0);
     setenv("RUNNER", TC_RUNNER, true);
     setenv("BROKEN", TC_BROKEN, true);
+    setenv("BROKEN_ENGINE", TC_BROKEN_ENGINE, true);
 }
 
 static void leave(void) {

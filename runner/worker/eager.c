@@ -127,6 +127,22 @@ static tc_status do_call(turn *t) {
     return take_tensors(t, outputs, step->outputs.count);
 }
 
+/* Rule G1. */
+static tc_status check_bystanders(turn *t) {
+    tc_values bystanders = t->step->backward->bystanders;
+    const tc_tensor **handles = handles_of(t, bystanders);
+    for (int32_t i = 0; i < bystanders.count && !t->session->stopped; i++) {
+        const tc_tensor *gradient = NULL;
+        TC_TRY(t->engine->gradient(t->eager, handles[i], &gradient, t->error));
+        if (!gradient)
+            continue;
+        tc_violate(t->session, TC_STRAY_GRADIENT, "%s has a gradient; it should have none",
+                   bystanders.items[i]->name);
+        t->engine->release(t->eager, gradient);
+    }
+    return TC_OK;
+}
+
 static tc_status do_pass(turn *t) {
     const tc_backward *backward = t->step->backward;
     bool is_grad = t->step->action == TC_DO_GRAD;
@@ -145,7 +161,8 @@ static tc_status do_pass(turn *t) {
     TC_TRY(t->engine->run_pass(t->eager, &pass, results, t->error));
     for (int32_t i = 0; i < backward->leaves.count && !is_grad; i++)
         TC_TRY(t->engine->gradient(t->eager, leaves[i], &results[i], t->error));
-    return take_tensors(t, results, t->step->error ? 0 : backward->leaves.count);
+    TC_TRY(take_tensors(t, results, t->step->error ? 0 : backward->leaves.count));
+    return check_bystanders(t);
 }
 
 static tc_status do_release(turn *t) {
@@ -286,6 +303,14 @@ static bool lacks_output(const turn *t) {
     return false;
 }
 
+static tc_status check_watchable(const turn *t) {
+    if (t->engine->observable || !t->session->program.tests_graph || t->session->quiet ||
+        tc_can_watch_growth())
+        return TC_OK;
+    return tc_unsupported(t->error, "a leak could not be seen: the engine is not observable, and "
+                                    "malloc does not report its heap");
+}
+
 static void run_step(tc_session *s, bool first) {
     static tc_status (*const actions[TC_ACTION_COUNT])(turn *) = {
         [TC_DO_CALL] = do_call,         [TC_DO_BACKWARD] = do_pass,    [TC_DO_GRAD] = do_pass,
@@ -306,8 +331,10 @@ static void run_step(tc_session *s, bool first) {
     bool goes_on = answer.status == (step->error ? TC_INVALID : TC_OK) && !lacks_output(&t);
     for (int32_t i = 0; i < step->dropped.count && goes_on && !s->stopped; i++)
         release_handle(s, step->dropped.items[i]);
-    if (s->step == s->program.step_count - 1)
+    if (s->step == s->program.step_count - 1 && goes_on) {
         tc_check_quarantine(s);
+        answer.status = check_watchable(&t);
+    }
     tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
     s->stopped = s->stopped || !goes_on;
     tc_arena_free(&t.arena);

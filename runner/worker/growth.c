@@ -2,6 +2,7 @@
 #include "worker/session.h"
 
 #include <malloc.h>
+#include <stdlib.h>
 
 enum {
     MAX_STEPS = 1000, /* of a case that is repeated */
@@ -9,11 +10,25 @@ enum {
     ROUNDS = 8,       /* per measurement */
     MEASUREMENTS = 4, /* that must all show growth; a table that doubles shows it in one */
     LEAST_LEAK = 64,  /* bytes a round; no node is smaller */
+    PROBE_BYTES = 1 << 16,
 };
 
+/* Found only under AddressSanitizer, which has a heap of its own. */
+__attribute__((weak, visibility("default"))) size_t __sanitizer_get_current_allocated_bytes(void);
+
 static int64_t heap_in_use(void) {
+    if (__sanitizer_get_current_allocated_bytes)
+        return (int64_t)__sanitizer_get_current_allocated_bytes();
     struct mallinfo2 heap = mallinfo2();
     return (int64_t)(heap.uordblks + heap.hblkhd);
+}
+
+bool tc_can_watch_growth(void) {
+    int64_t before = heap_in_use();
+    void *volatile probe = malloc(PROBE_BYTES);
+    bool shows = heap_in_use() - before >= PROBE_BYTES / 2;
+    free(probe);
+    return shows;
 }
 
 /* False if a round did not get to its end. */

@@ -23,18 +23,24 @@ static bool is_observed(const tc_session *s) {
 /* ---- Tensors ---- */
 
 const tc_tensor *tc_lend(tc_session *s, tc_held *held) {
-    if (held->storage->loans++ == 0 && is_observed(s))
-        held->storage->allocation = tc_announce(s, TC_FOR_ELEMENTS, NULL);
+    held->storage->loans++;
     held->lent = true;
     tc_directory_put(&s->tensors, (uintptr_t)held, held);
     return &held->tensor;
+}
+
+/* A storage is tracked from when the engine first owns a tensor on it. */
+static const tc_tensor *give(tc_session *s, tc_held *held) {
+    if (held->storage->allocation == TC_NONE && is_observed(s))
+        held->storage->allocation = tc_announce(s, TC_FOR_ELEMENTS, NULL);
+    return tc_lend(s, held);
 }
 
 static tc_held *find_lent(tc_session *s, const tc_tensor *tensor, tc_violation if_released) {
     tc_held *held = tc_directory_get(&s->tensors, (uintptr_t)tensor);
     if (held && held->lent)
         return held;
-    if (held && is_observed(s))
+    if (held && held->storage->allocation != TC_NONE)
         tc_accuse(s, if_released, held->storage->allocation);
     else
         tc_violate(s, TC_MISUSE, "passed a tensor that it does not hold from the runner");
@@ -48,7 +54,7 @@ tc_held *tc_find_lent(tc_session *s, const tc_tensor *tensor) {
 static const tc_tensor *share(tc_eager *eager, const tc_tensor *tensor) {
     tc_session *s = session_of(eager);
     const tc_held *held = tc_find_lent(s, tensor);
-    return held ? tc_lend(s, tc_arena_copy(&s->arena, held, sizeof *held)) : NULL;
+    return held ? give(s, tc_arena_copy(&s->arena, held, sizeof *held)) : NULL;
 }
 
 static void release(tc_eager *eager, const tc_tensor *tensor) {
@@ -60,7 +66,7 @@ static void release(tc_eager *eager, const tc_tensor *tensor) {
     if (--held->storage->loans)
         return;
     tc_free_storage(s, held->storage);
-    if (is_observed(s))
+    if (held->storage->allocation != TC_NONE)
         tc_emit(s, TC_EVENT_RELEASED, held->storage->allocation, NULL, 0);
 }
 
@@ -81,7 +87,7 @@ static tc_status constant(tc_eager *eager, const tc_type *type, bool ones, const
                                           type, TC_LAYOUT_DENSE, elements, &held, error)
                                 : tc_fail(error, "no memory for a constant");
     if (status == TC_OK)
-        *made = tc_lend(s, held);
+        *made = give(s, held);
     tc_arena_free(&scratch);
     return status;
 }
@@ -115,7 +121,10 @@ static tc_status run(tc_hosted_call *h, const tc_call *call, const tc_tensor **o
     if (s->stopped)
         return tc_fail(error, "the case has been stopped");
     for (int32_t i = 0; i < call->output_count; i++)
-        outputs[i] = call->wanted[i] ? tc_lend(s, h->outputs[i]) : NULL;
+        outputs[i] = call->wanted[i] ? give(s, h->outputs[i]) : NULL;
+    for (int32_t i = 0; i < call->output_count; i++)
+        if (h->outputs[i] && h->outputs[i]->storage->loans == 0) /* made, but not wanted */
+            tc_free_storage(s, h->outputs[i]->storage);
     return TC_OK;
 }
 

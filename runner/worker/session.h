@@ -141,6 +141,7 @@ tc_status tc_send_handle(tc_session *s, int32_t index, const tc_tensor *handle, 
 /* ---- lending.c: what an engine gets from the runner ---- */
 
 tc_eager tc_eager_services(void *context);
+/* The caller releases the result. */
 const tc_tensor *tc_lend(tc_session *s, tc_held *held);
 /* NULL, with a violation, unless the engine holds this tensor or node from the runner. */
 tc_held *tc_find_lent(tc_session *s, const tc_tensor *tensor);
@@ -160,8 +161,9 @@ void tc_abandon_hooks(tc_session *s);
 
 /* ---- growth.c ---- */
 
-/* For an engine that cannot be observed: repeats the case, and reports a heap that keeps growing.
- */
+/* False if malloc has been replaced by one that does not say how much is in use. */
+bool tc_can_watch_growth(void);
+/* For an engine that cannot be observed: repeats the case, and reports a growing heap. */
 void tc_watch_growth(tc_session *s);
 
 /* ---- serve.c ---- */

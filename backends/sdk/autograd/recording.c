@@ -166,7 +166,7 @@ static tc_status apply(application *a, tc_grad_mode mode, const tc_tensor **outp
     a->recorded &= tc_op_is_differentiable(a->op) &&
                    mode >= (a->op->forward ? TC_HIGHER_GRAD_MODE : TC_GRAD_MODE);
     const tc_var *target = a->call->inplace ? tc_var_of(a->arguments[0].tensor) : NULL;
-    if (target && mode != TC_NO_GRAD_MODE && !target->stop_gradient && 
+    if (target && mode != TC_NO_GRAD_MODE && !target->stop_gradient &&
         target->source.node->leaf == target)
         return tc_engine_refuse(a->error, TC_INVALID_ARGUMENT, "A8",
                                 "a leaf that needs a gradient cannot be overwritten");

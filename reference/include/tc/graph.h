@@ -62,8 +62,8 @@ struct tc_model_node {
     int32_t output_count, edge_count, saved_count;
     tc_model_edge *edges;
     tc_saved *saved;
-    tc_life *copies;       /* of overwritten inputs, if it saves any */
-    tc_model_tensor *leaf; /* that it accumulates into */
+    tc_life *copies;                  /* of overwritten inputs, if it saves any */
+    tc_model_tensor *leaf;            /* that it accumulates into */
     tc_model_hook *hooks, *last_hook; /* a pass takes out those that are spent */
     tc_wear wear;
     bool inner;             /* made by a pass, and so not defined in detail (rule A13) */
