@@ -3,6 +3,8 @@
 
 #include <tc/infer.h>
 
+#include <string.h>
+
 enum { MAX_ROUNDS = 2000000 };
 
 static tc_status read_flag(tc_builder *b, const char *key, bool *flag) {
@@ -146,6 +148,10 @@ static tc_status read_set_stop(tc_builder *b, tc_action action) {
     TC_TRY(tc_json_bool(json, &current(b)->no_grad, b->error));
     if (!tc_dtype_is_inexact(symbol->value.tensor.type.dtype))
         return tc_json_fail(b->step, b->error, "%s is neither a float nor complex",
+                            symbol->value.name);
+    if (strchr(symbol->value.name, '@'))
+        return tc_json_fail(b->step, b->error,
+                            "the spec does not say if %s is the leaf's own tensor; detach it first",
                             symbol->value.name);
     b->asks_for_gradients |= !current(b)->no_grad;
     b->loaded->notes[b->model.history.now].node =

@@ -70,6 +70,8 @@ static const struct {
      "a leaf that needs a gradient"},
     {WITH_STEPS("{'op': 'full', 'attrs': {'shape': [99999, 99999], 'value': 0}}"), "too large"},
     {WITH_STEPS(EXP ", " BACKWARD ", " BACKWARD), "without \"retain_graph\""},
+    {WITH_STEPS(EXP ", " BACKWARD ", {'do': 'set_stop_gradient', 'of': 'x@GRAD', 'value': false}"),
+     "detach it first"},
     {WITH_STEPS(EXP ", {'op': 'relu', 'in': {'x': 'y'}, 'inplace': true}, " BACKWARD), "rule A8"},
     {FILE_OF(X("'data': [1, 2]") "'steps': [" EXP ", " BACKWARD "]"), "backward tests nothing"},
     {FILE_OF(
