@@ -23,8 +23,8 @@ def validator(name):
     return Draft202012Validator(schema)
 
 
-def documented_case():
-    page = (ROOT / "docs/cases.md").read_text(encoding="utf-8")
+def documented_case(name="cases"):
+    page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
     return json.loads(re.search(r"```json\n(.*?)```", page, re.DOTALL).group(1))
 
 
@@ -55,6 +55,9 @@ class Schemas(unittest.TestCase):
             with self.subTest(file=str(file.relative_to(ROOT))):
                 self.assert_valid(self.cases, load(file))
 
+    def test_documented_graph_case(self):
+        self.assert_valid(self.cases, documented_case("graph-cases"))
+
     def test_good_cases(self):
         for path, value in [
             ("$schema", "../spec/schemas/case.schema.json"),
@@ -69,6 +72,7 @@ class Schemas(unittest.TestCase):
             ("cases/0/tensors/x", {"dtype": "$T", "shape": [1, 2], "data": [["nan", 1.5]]}),
             ("cases/0/steps/0/attrs/sections", [2, {"tensor": "n"}]),
             ("cases/0/expect", {"x@GRAD": None, "a": {"dtype": "int8", "shape": []}}),
+            ("cases/0/steps/1", None),
         ]:
             with self.subTest(path=path, value=value):
                 self.assert_valid(self.cases, changed(documented_case(), path, value))
@@ -96,6 +100,14 @@ class Schemas(unittest.TestCase):
             ("cases/0/steps/0/attrs/axis", {"tenser": "t"}),
             ("cases/0/steps/1/do", "forward"),
             ("cases/0/steps/1/roots", ABSENT),
+            ("cases/0/steps/1/create_graph", True),
+            ("cases/0/steps/1/do", "grad"),
+            ("cases/0/steps/1", {"do": "release", "of": "x"}),
+            ("cases/0/steps/1", {"do": "set_stop_gradient", "of": "x"}),
+            ("cases/0/steps/1", {"do": "hook", "of": "x", "once": 1}),
+            ("cases/0/steps/1", {"do": "repeat", "times": 0, "steps": []}),
+            ("cases/0/steps/1", {"do": "repeat", "times": 2, "steps": [{"do": "read"}]}),
+            ("cases/0/expect", {"n": {"node": "AddGradNode", "shape": []}}),
             ("cases/0/expect", {"a": {"dtype": "int8", "shape": [], "rtol": -1}}),
         ]:
             with self.subTest(path=path, value=value):
