@@ -1,10 +1,13 @@
 add_library(tc_reports STATIC
-  src/describe.c src/files.c src/html.c src/json.c src/junit.c src/model.c src/printable.c)
+  src/describe.c src/dot.c src/files.c src/html.c src/json.c src/junit.c src/layout.c src/model.c
+  src/printable.c src/svg.c)
 target_include_directories(tc_reports PUBLIC include)
 target_link_libraries(tc_reports PUBLIC tc_spec PRIVATE PkgConfig::CJSON)
 tc_embed(tc_reports tc_page_markup page/report.html)
 tc_embed(tc_reports tc_page_style page/report.css)
 tc_embed(tc_reports tc_page_script page/report.js)
+tc_embed(tc_reports tc_graph_style page/graph.css)
+tc_embed(tc_reports tc_graph_script page/graph.js)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

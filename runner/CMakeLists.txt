@@ -22,8 +22,9 @@ set_target_properties(tc-worker conformance-worker PROPERTIES
 add_library(tc_runner STATIC
   loader/actions.c loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/handles.c
   loader/json.c loader/matrix.c loader/names.c loader/print.c loader/steps.c loader/suite.c loader/tensors.c
-  judge/carry.c judge/coverage.c judge/eager.c judge/findings.c judge/interpret.c judge/judge.c
-  judge/ledger.c judge/lives.c judge/process.c judge/trace.c judge/waivers.c)
+  judge/carry.c judge/coverage.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
+  judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/process.c judge/suspects.c
+  judge/trace.c judge/waivers.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 

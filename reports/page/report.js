@@ -237,13 +237,16 @@ function mismatchRows(mismatch) {
     ];
 }
 
+// The spec puts code between backticks.
+const withCode = text => text.split("`").map((piece, i) => i % 2 ? code(piece) : piece);
+
 function failureRows(failure) {
     const ruleText = Object.hasOwn(report.rules, failure.rule) ? report.rules[failure.rule] : "";
     return [
         ["Diagnosis", failure.diagnosis],
         [failure.step ? `Step ${failure.step}` : "Step", code(failure.call)],
         ...(failure.mismatch ? mismatchRows(failure.mismatch) : []),
-        ["Rule", failure.rule && [make("b", failure.rule), ` ${ruleText}`]],
+        ["Rule", failure.rule && [make("b", failure.rule), " ", ...withCode(ruleText)]],
         ["Worker log", failure.log && make("pre", failure.log)],
         ["Repeat", failure.repeat && make("pre.command", failure.repeat)],
     ];
@@ -257,6 +260,8 @@ function caseDetail(entry) {
         ["Waiver", entry.waiver],
         ...(entry.failure ? failureRows(entry.failure) : []),
         ["Purpose", entry.about],
+        ["Graph", entry.graph && graphPicture(entry.graph)],
+        ["Lives", entry.graph && graphLives(entry.graph, entry.failure)],
         ["Exercises", entry.uses.join(", ")],
         ["Blamed", entry.blamed?.join(", ")],
         ["Modes", modes.join(", ")],
@@ -270,7 +275,8 @@ function caseRow(entry) {
     const summary = make("summary", make("span.status", sign(tone), label), make("code", entry.id),
                          entry.message && make("span.message", entry.message));
     const row = make(`details.${tone}`, summary);
-    row.addEventListener("toggle", () => row.append(caseDetail(entry)), {once: true});
+    row.addEventListener("toggle", () => revealFault(row.appendChild(caseDetail(entry))),
+                         {once: true});
     return row;
 }
 

@@ -1,4 +1,5 @@
 /* report.json: a line for each top-level key and for each case, so that grep and diff serve. */
+#include "layout.h"
 #include "writers.h"
 
 #include <cJSON.h>
@@ -40,6 +41,61 @@ static void put_integer(builder *b, cJSON *parent, const char *key, int64_t valu
 
 static void put_seconds(builder *b, cJSON *parent, double seconds) {
     put(b, parent, "seconds", cJSON_CreateRaw(tc_seconds_text(&b->strings, seconds)));
+}
+
+static void put_flag(builder *b, cJSON *parent, const char *key, bool flag) {
+    if (flag)
+        put(b, parent, key, cJSON_CreateTrue());
+}
+
+/* ---- A graph ---- */
+
+static void put_life(builder *b, cJSON *node, const tc_drawn_life *life) {
+    cJSON *object = put(b, node, "life", cJSON_CreateObject());
+    put_integer(b, object, "born", life->born);
+    put_integer(b, object, "may_free", life->may_free);
+    put_integer(b, object, "must_free", life->must_free);
+    put_flag(b, object, "observed", life->observed);
+    if (life->freed)
+        put_integer(b, object, "freed", life->freed);
+}
+
+static void put_node(builder *b, cJSON *nodes, const tc_drawn_node *node, const tc_box *box) {
+    cJSON *object = put(b, nodes, NULL, cJSON_CreateObject());
+    put_text(b, object, "name", tc_or_empty(node->name));
+    put_text(b, object, "origin", tc_or_empty(node->origin));
+    if (node->note_count)
+        put_texts(b, object, "notes", node->notes, (size_t)node->note_count);
+    put_flag(b, object, "undefined", node->undefined);
+    put_flag(b, object, "at_fault", node->at_fault);
+    put_life(b, object, &node->life);
+    put(b, object, "box",
+        cJSON_CreateIntArray((int[]){box->x, box->y, box->width, box->height}, 4));
+    cJSON *next = put(b, object, "next", cJSON_CreateArray());
+    for (int32_t i = 0; i < node->entry_count; i++) {
+        cJSON *entry = put(b, next, NULL, cJSON_CreateObject());
+        put_text(b, entry, "label", node->entries[i].label);
+        if (node->entries[i].target >= 0)
+            put_integer(b, entry, "node", node->entries[i].target);
+        put_text(b, entry, "path", box->paths[i]);
+    }
+}
+
+static void put_graph(builder *b, cJSON *entry, const tc_drawing *drawing) {
+    tc_picture picture = tc_lay_out(drawing, &b->strings);
+    cJSON *graph = put(b, entry, "graph", cJSON_CreateObject());
+    put_text(b, graph, "omission", drawing->omission);
+    put_integer(b, graph, "observed_until", drawing->observed_until);
+    cJSON *steps = put(b, graph, "steps", cJSON_CreateArray());
+    for (int32_t i = 0; i < drawing->step_count; i++) {
+        cJSON *step = put(b, steps, NULL, cJSON_CreateArray());
+        put_integer(b, step, NULL, drawing->steps[i].number);
+        put_text(b, step, NULL, drawing->steps[i].label);
+    }
+    put(b, graph, "size", cJSON_CreateIntArray((int[]){picture.width, picture.height}, 2));
+    cJSON *nodes = put(b, graph, "nodes", cJSON_CreateArray());
+    for (int32_t i = 0; i < drawing->node_count; i++)
+        put_node(b, nodes, &drawing->nodes[i], &picture.boxes[i]);
 }
 
 /* ---- A case ---- */
@@ -124,6 +180,8 @@ static cJSON *build_case(builder *b, const tc_result *result) {
     put_text(b, entry, "waiver", result->waiver);
     if (result->failure)
         put_failure(b, entry, result->failure);
+    if (result->graph)
+        put_graph(b, entry, result->graph);
     return entry;
 }
 

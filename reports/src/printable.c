@@ -2,6 +2,7 @@
 #include "writers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* The length of the well-formed UTF-8 character at `bytes`, or 0. */
 static size_t decode(const unsigned char *bytes, uint32_t *code) {
@@ -53,6 +54,13 @@ const char *tc_printable_lines(tc_arena *arena, const char *string) {
     tc_text text = {.arena = arena};
     append_escaped(&text, string, true);
     return tc_text_string(&text);
+}
+
+void tc_append_xml_line(tc_text *text, const char *string) {
+    tc_text line = {.arena = text->arena};
+    append_escaped(&line, string, false);
+    for (const char *at = tc_text_string(&line); *at; at++)
+        tc_text_printf(text, strchr("&<>", *at) ? "&#%d;" : "%c", *at);
 }
 
 const char *tc_seconds_text(tc_arena *arena, double seconds) {

@@ -12,6 +12,9 @@ void tc_junit_write(const tc_report *report, FILE *file);
 /* As tc_text_append_printable, but line feeds and tabs stay. NULL gives "". */
 const char *tc_printable_lines(tc_arena *arena, const char *string);
 
+/* Appends `string` as printable text on one line, to stand between two tags. */
+void tc_append_xml_line(tc_text *text, const char *string);
+
 /* A duration as JSON and XML spell it, whatever the locale. */
 const char *tc_seconds_text(tc_arena *arena, double seconds);
 

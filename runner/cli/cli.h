@@ -32,7 +32,7 @@ typedef struct tc_command {
     int jobs;
     double timeout;
     long shard, shards; /* from 1 */
-    bool precise, json, markdown;
+    bool precise, json, markdown, svg;
 } tc_command;
 
 /* ---- The commands, which return the exit status ---- */
@@ -42,6 +42,7 @@ int tc_check_command(tc_command *command);
 int tc_list_command(tc_command *command);
 int tc_explain_command(tc_command *command);
 int tc_eval_command(tc_command *command);
+int tc_graph_command(tc_command *command);
 int tc_ops_command(tc_command *command);
 int tc_waive_command(tc_command *command);
 int tc_backends_command(tc_command *command);

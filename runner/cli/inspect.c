@@ -1,5 +1,6 @@
 /* The commands that print cases and backends. */
 #include "cli/cli.h"
+#include "judge/drawing.h"
 #include "judge/ledger.h"
 
 #include <inttypes.h>
@@ -83,6 +84,32 @@ int tc_explain_command(tc_command *command) {
 
 int tc_eval_command(tc_command *command) {
     return print_cases(command, true);
+}
+
+int tc_graph_command(tc_command *command) {
+    tc_suite suite = {0};
+    int status = select_by_operands(command, true, &suite);
+    if (status != TC_EXIT_PASSED)
+        return status;
+    const char *id = suite.entries[0].id;
+    if (suite.count > 1)
+        return tc_complain(TC_EXIT_USAGE,
+                           "graph takes one case, but %zu match, such as %s; `list` prints the ids",
+                           suite.count, id);
+    tc_case loaded;
+    tc_error error;
+    if (tc_load_case(&suite.entries[0], command->arena, &loaded, &error) != TC_OK)
+        return tc_complain(TC_EXIT_USAGE, "%s", error.message);
+    if (loaded.node_count == 0)
+        return tc_complain(TC_EXIT_USAGE, "%s has no graph: %s", id,
+                           loaded.modes[TC_MODE_EAGER] ? "no tensor of it has a node"
+                                                       : "it does not run in the eager mode");
+    const tc_drawing *drawing =
+        tc_draw(&loaded, &(tc_evidence){0}, TC_NODES_IN_FILE, command->arena);
+    tc_text text = {command->arena};
+    (command->svg ? tc_append_svg : tc_append_dot)(&text, drawing, id);
+    fputs(text.data, stdout);
+    return TC_EXIT_PASSED;
 }
 
 int tc_backends_command(tc_command *command) {

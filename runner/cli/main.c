@@ -13,23 +13,15 @@ enum { DEFAULT_MAX_JOBS = 8, MAX_JOBS = 1024 };
 
 /* The value of each flag is the letter that stands for it in `commands`. */
 static const struct option flags[] = {
-    {"backend", required_argument, NULL, 'b'},
-    {"option", required_argument, NULL, 'O'},
-    {"cases", required_argument, NULL, 'c'},
-    {"filter", required_argument, NULL, 'f'},
-    {"tier", required_argument, NULL, 't'},
-    {"shard", required_argument, NULL, 's'},
-    {"out", required_argument, NULL, 'o'},
-    {"jobs", required_argument, NULL, 'j'},
-    {"timeout", required_argument, NULL, 'T'},
-    {"launcher", required_argument, NULL, 'l'},
-    {"profile", required_argument, NULL, 'p'},
-    {"json", no_argument, NULL, 'J'},
-    {"markdown", no_argument, NULL, 'M'},
-    {"help", no_argument, NULL, 'h'},
-    {"known-failures", required_argument, NULL, 'k'},
-    {"version", no_argument, NULL, 'v'},
-    {0},
+    {"backend", required_argument, NULL, 'b'}, {"option", required_argument, NULL, 'O'},
+    {"cases", required_argument, NULL, 'c'},   {"filter", required_argument, NULL, 'f'},
+    {"tier", required_argument, NULL, 't'},    {"shard", required_argument, NULL, 's'},
+    {"out", required_argument, NULL, 'o'},     {"jobs", required_argument, NULL, 'j'},
+    {"timeout", required_argument, NULL, 'T'}, {"launcher", required_argument, NULL, 'l'},
+    {"profile", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'F'},
+    {"json", no_argument, NULL, 'J'},          {"markdown", no_argument, NULL, 'M'},
+    {"help", no_argument, NULL, 'h'},          {"known-failures", required_argument, NULL, 'k'},
+    {"version", no_argument, NULL, 'v'},       {0},
 };
 
 static const struct subcommand {
@@ -42,6 +34,7 @@ static const struct subcommand {
     {"list", tc_list_command, "cfts", true},       {"explain", tc_explain_command, "cft", true},
     {"eval", tc_eval_command, "cftp", true},       {"ops", tc_ops_command, "JM", false},
     {"backends", tc_backends_command, "", false},  {"known-failures", tc_waive_command, "", true},
+    {"graph", tc_graph_command, "cftF", true},
 };
 
 static bool read_count(const char *text, char stop, long most, long *value) {
@@ -84,6 +77,9 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
     case 'p':
         c->precise = strcmp(value, "precise") == 0;
         return c->precise || strcmp(value, "standard") == 0 ? NULL : "standard or precise";
+    case 'F':
+        c->svg = strcmp(value, "svg") == 0;
+        return c->svg || strcmp(value, "dot") == 0 ? NULL : "dot or svg";
     case 'k':
         c->known_failures = value;
         break;

@@ -10,7 +10,8 @@ static const tc_step *step_of(const tc_trial *t) {
 }
 
 #define convict(t, ...)                                                                            \
-    tc_convict(t, TC_FAIL, "wrong-graph", tc_action_rule(step_of(t)->action), __VA_ARGS__)
+    (tc_suspect(t, tc_node_in_question(t)),                                                        \
+     tc_convict(t, TC_FAIL, "wrong-graph", tc_action_rule(step_of(t)->action), __VA_ARGS__))
 
 static const char *flag_text(bool flag) {
     return flag ? "true" : "false";
@@ -36,10 +37,13 @@ static void judge_absence(tc_trial *t, int32_t index) {
 static void judge_tensors(tc_trial *t) {
     const tc_step *step = step_of(t);
     int32_t first_hook = step->backward ? step->backward->leaves.count : step->outputs.count;
-    for (int32_t i = first_hook; i < step->outputs.count; i++)
-        if (!t->received[i].array)
-            tc_convict(t, TC_FAIL, "wrong-hook", "A11", "the hook %s was not called",
-                       step->backward->hooks.items[i - first_hook]->name);
+    for (int32_t i = first_hook; i < step->outputs.count && !t->decided; i++) {
+        if (t->received[i].array)
+            continue;
+        const tc_value *hook = step->backward->hooks.items[i - first_hook];
+        tc_suspect(t, tc_holder_of(t, hook));
+        tc_convict(t, TC_FAIL, "wrong-hook", "A11", "the hook %s was not called", hook->name);
+    }
     /* What hooks saw comes first, since the other gradients follow from it. */
     for (int32_t n = 0; n < step->outputs.count && !t->decided; n++) {
         int32_t i = (first_hook + n) % step->outputs.count;

@@ -1,6 +1,13 @@
 /* A case in each of its modes. */
 #include "judge/trial.h"
 
+/* The rules of the graph are A1, A2 and so on. */
+static bool is_worth_drawing(const tc_trial *t) {
+    const tc_failure *failure = t->result->failure;
+    return t->mode == TC_MODE_EAGER && t->loaded->node_count > 0 &&
+           (t->loaded->program.tests_graph || (failure && failure->rule[0] == 'A'));
+}
+
 static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worker, double timeout,
                           tc_arena *arena, tc_result *result, tc_error *error) {
     tc_trial t = {loaded,       &worker->hello,     arena,         .result = result,
@@ -12,6 +19,10 @@ static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worke
     t.whole = mode == TC_MODE_PROGRAM ? &whole : NULL;
     t.ledger = tc_ledger_for(&loaded->program, &t.arena);
     tc_run_trial(&t, worker, timeout);
+    if (is_worth_drawing(&t)) {
+        tc_evidence evidence = tc_gather_evidence(&t);
+        result->graph = tc_draw(loaded, &evidence, TC_NODES_IN_REPORT, arena);
+    }
     /* A case counts under the ops that it names, however far it got. */
     for (int32_t i = 0; i < loaded->program.step_count; i++)
         if (loaded->program.steps[i].call && loaded->notes[i].whole < 0)

@@ -6,6 +6,7 @@ typedef struct record {
     tc_allocation_kind kind;
     int32_t born;
     int32_t least, most; /* the first step that may free it, and the one that must have */
+    int32_t freed;       /* from 1, if that was in the course of a step; else 0 */
     bool live;
     const tc_type *type;       /* of scratch */
     const tc_model_node *node; /* that it is */
@@ -53,6 +54,19 @@ const char *tc_allocation_text(tc_trial *t, int64_t number) {
                          r->value->name);
     return tc_format(&t->arena, "a %s that step %d made",
                      r->kind == TC_FOR_NODE ? "node" : "tensor", r->born + 1);
+}
+
+/* What has no name belongs to the node that its step made: a copy, or a part of a recorded pass. */
+static const tc_model_node *holder_of(const tc_trial *t, const record *r) {
+    if (r->node || r->value)
+        return r->node ? r->node : tc_holder_of(t, r->value);
+    const tc_model_node *made = tc_last_node_of(t->loaded, r->born);
+    return made && (made->inner || made == t->loaded->notes[r->born].node) ? made : NULL;
+}
+
+void tc_suspect_holder(tc_trial *t, int64_t number) {
+    if (!t->decided && record_of(t, number))
+        tc_suspect(t, holder_of(t, record_of(t, number)));
 }
 
 /* ---- Events ---- */
@@ -111,8 +125,11 @@ bool tc_note_release(tc_trial *t, int32_t number) {
     if (!r)
         return false;
     r->live = false;
+    /* A worker that gives up releases its handles after its last answer. */
+    r->freed = t->lives->judged <= t->step ? t->step + 1 : 0;
     if (t->step < r->least && !t->decided) {
         t->spoiled = true;
+        tc_suspect_holder(t, number);
         tc_convict(t, TC_FAIL, "freed-while-held", "A15", "%s was freed, but is held until step %d",
                    tc_allocation_text(t, number), r->least + 1);
     }
@@ -147,6 +164,7 @@ static bool is_likelier_cause(const record *r, const record *other) {
 static void convict_of_leak(tc_trial *t, const record *r) {
     const char *what = tc_allocation_text(t, r - t->lives->records);
     t->spoiled = true;
+    tc_suspect(t, holder_of(t, r));
     if (t->loaded->program.steps[t->step].backward && r->kind == TC_FOR_ELEMENTS &&
         r->born < t->step)
         tc_convict(t, TC_FAIL, "kept-after-backward", "A10", "%s is still kept after the pass",
@@ -158,9 +176,11 @@ static void convict_of_leak(tc_trial *t, const record *r) {
 void tc_judge_lives(tc_trial *t) {
     tc_lives *lives = t->lives;
     const tc_model_node *node = t->loaded->notes[t->step].node;
-    if (node && t->backend->engine_observable && !lives->made_node)
+    if (node && t->backend->engine_observable && !lives->made_node) {
+        tc_suspect(t, node);
         tc_convict(t, TC_FAIL, "wrong-graph", "A1", "%s did not come from allocate_node",
                    tc_node_text(&t->arena, node));
+    }
     lives->made_node = false;
     set_deadlines(t);
     const record *leaked = NULL;
@@ -184,4 +204,21 @@ void tc_judge_scratch(tc_trial *t) {
         tc_convict(t, TC_FAIL, "leak", "M4", "its scratch %s was never released",
                    tc_type_text(&t->arena, r->type));
     }
+}
+
+tc_evidence tc_gather_evidence(tc_trial *t) {
+    tc_fate *fates = TC_NEW(&t->arena, tc_fate, t->loaded->node_count);
+    for (int32_t i = 0; i < t->lives->count; i++) {
+        const record *r = record_of(t, i);
+        const tc_model_node *node = r->kind == TC_FOR_NODE ? holder_of(t, r) : NULL;
+        if (!node)
+            continue;
+        tc_fate *fate = &fates[tc_drawn_as(t->loaded, node)->number];
+        *fate = (tc_fate){true, fate->survives || !r->freed,
+                          r->freed > fate->freed ? r->freed : fate->freed};
+    }
+    /* A leak of scratch sets `step` back, and a crash leaves it unjudged. */
+    int32_t last_step = t->lives->judged > t->step ? t->lives->judged : t->step + 1;
+    return (tc_evidence){fates, t->culprit, t->result->failure ? t->result->failure->step : 0,
+                         last_step};
 }

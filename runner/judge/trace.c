@@ -144,6 +144,10 @@ static bool on_violation(reader *r, const tc_event *event) {
     if (predicate && !culprit)
         return false;
     t->spoiled = t->spoiled || event->index == TC_OVERRUN || predicate;
+    if (predicate)
+        tc_suspect_holder(t, (int64_t)event->culprit - 1);
+    else if (event->index == TC_WRONG_COUNT)
+        tc_suspect(t, tc_node_in_question(t));
     tc_convict(t, TC_FAIL, violations[event->index].diagnosis,
                rule ? rule : tc_action_rule(step_of(r)->action), "%.900s",
                predicate ? tc_format(&t->arena, "%s %s", culprit, predicate) : message);

@@ -2,6 +2,7 @@
 #ifndef TC_TRIAL_H
 #define TC_TRIAL_H
 
+#include "judge/drawing.h"
 #include "judge/judge.h"
 #include "judge/ledger.h"
 #include "program/directory.h"
@@ -33,8 +34,9 @@ typedef struct tc_trial {
     int32_t step;          /* that the worker is at, or TC_NO_STEP */
     tc_received *received; /* per output of that step */
     bool decided;          /* the first finding stands */
-    bool spoiled;          /* the worker may be damaged */
-    tc_status status;      /* not TC_OK if the case is bad */
+    const tc_model_node *culprit; /* the node that it is about, or NULL */
+    bool spoiled;                 /* the worker may be damaged */
+    tc_status status;             /* not TC_OK if the case is bad */
     tc_error *error;
 } tc_trial;
 
@@ -60,6 +62,16 @@ void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expe
 
 void tc_judge_eager_step(tc_trial *t, const tc_answer *answer);
 
+/* ---- suspects.c ---- */
+
+/* Names the node, or NULL, that the tc_convict which follows is about. */
+void tc_suspect(tc_trial *t, const tc_model_node *node);
+/* The node that the current step makes or asks about, or NULL. */
+const tc_model_node *tc_node_in_question(const tc_trial *t);
+/* The youngest node so far that has had this hook or saved these elements, or NULL. One that may
+ * still be alive comes before one that is gone. */
+const tc_model_node *tc_holder_of(const tc_trial *t, const tc_value *value);
+
 /* ---- lives.c: rules M4 and A15 to A17. Each returns false for a number that cannot be. ---- */
 
 struct tc_lives *tc_lives_new(tc_trial *t);
@@ -71,10 +83,13 @@ bool tc_note_claim(tc_trial *t, int32_t number, const tc_value *value);
 const char *tc_allocation_text(tc_trial *t, int64_t number);
 /* The node that the allocation is, or NULL. */
 const tc_model_node *tc_allocated_node(const tc_trial *t, int64_t number);
+/* Suspects the node that the allocation is, or that holds or held it. */
+void tc_suspect_holder(tc_trial *t, int64_t number);
 /* At the end of a step in the eager mode. */
 void tc_judge_lives(tc_trial *t);
 /* At the end of the case. */
 void tc_judge_scratch(tc_trial *t);
+tc_evidence tc_gather_evidence(tc_trial *t);
 
 /* ---- carry.c ---- */
 

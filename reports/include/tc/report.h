@@ -3,6 +3,7 @@
 #ifndef TC_REPORT_H
 #define TC_REPORT_H
 
+#include <tc/drawing.h>
 #include <tc/dtype.h>
 #include <tc/error.h>
 
@@ -37,7 +38,9 @@ typedef struct tc_mismatch {
 /* The first thing that went wrong in a case. */
 typedef struct tc_failure {
     /* One of: wrong-value, wrong-type, missing-output, unwritten-output, overrun, changed-input,
-     * leak, misuse, wrong-inference, not-refused, wrong-error, refused, failed, crash, timeout. */
+     * leak, misuse, wrong-inference, not-refused, wrong-error, refused, failed, crash, timeout,
+     * freed-while-held, use-after-free, double-free, kept-after-backward, wrong-graph,
+     * wrong-hook. */
     const char *diagnosis;
     int step;         /* from 1, as `explain` numbers them; 0 if no step is to blame */
     const char *call; /* that step as `explain` prints it */
@@ -71,6 +74,7 @@ typedef struct tc_result {
     int64_t elements, blunt; /* output elements, and those of them that could not be judged */
     double seconds;
     const tc_failure *failure; /* NULL if there is none */
+    const tc_drawing *graph;   /* NULL if it is not drawn */
 } tc_result;
 
 typedef struct tc_identity {
