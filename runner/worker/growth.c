@@ -13,12 +13,26 @@ enum {
     PROBE_BYTES = 1 << 16,
 };
 
+/* glibc counts the free blocks in a thread's cache as in use, and the cache can take hundreds of
+ * rounds to fill. A cache that is full weighs the same each time. */
+static void fill_thread_cache(void) {
+    enum { SMALLEST = 24, LARGEST = 1032, SPACING = 16, BLOCKS = 32 }; /* it holds 7 of a size */
+    void *volatile blocks[BLOCKS];
+    for (size_t bytes = SMALLEST; bytes <= LARGEST; bytes += SPACING) {
+        for (int i = 0; i < BLOCKS; i++)
+            blocks[i] = malloc(bytes);
+        for (int i = 0; i < BLOCKS; i++)
+            free(blocks[i]);
+    }
+}
+
 /* Found only under AddressSanitizer, which has a heap of its own. */
 __attribute__((weak, visibility("default"))) size_t __sanitizer_get_current_allocated_bytes(void);
 
 static int64_t heap_in_use(void) {
     if (__sanitizer_get_current_allocated_bytes)
         return (int64_t)__sanitizer_get_current_allocated_bytes();
+    fill_thread_cache();
     struct mallinfo2 heap = mallinfo2();
     return (int64_t)(heap.uordblks + heap.hblkhd);
 }
