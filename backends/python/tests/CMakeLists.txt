@@ -9,6 +9,7 @@ else()
   add_test(NAME python-backend WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMAND "${CMAKE_COMMAND}" -E env "TC_RUNNER=$<TARGET_FILE:conformance-runner>"
             "CC=${CMAKE_C_COMPILER}" "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../src"
-            PYTHONDONTWRITEBYTECODE=1 "${TC_PYTHON}" -m unittest test_abi test_runner)
+            PYTHONDONTWRITEBYTECODE=1 "${TC_PYTHON}"
+            -m unittest test_abi test_engine test_runner)
 endif()
 set_tests_properties(python-backend PROPERTIES LABELS python)

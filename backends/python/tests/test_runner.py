@@ -10,11 +10,11 @@ import venv
 from pathlib import Path
 
 
-def run(backend, *arguments, python=sys.executable):
+def run(backend, *arguments, python=sys.executable, cases="toy.json"):
     """The finished process, and its report if it wrote one."""
     with tempfile.TemporaryDirectory() as out:
         command = [os.environ["TC_RUNNER"], "--backend", backend, "--option", f"python={python}"]
-        command += ["--cases", "toy.json", "--jobs", "1", "--out", out, *arguments]
+        command += ["--cases", cases, "--jobs", "1", "--out", out, *arguments]
         environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
         done = subprocess.run(command, capture_output=True, text=True, env=environment)
         report = Path(out, "report.json")

@@ -14,6 +14,7 @@
 from .backend import ERROR_CLASSES, Backend, Invalid, Unsupported
 from .calls import Attr, Backward, Call, Feed, Input, Program, Step
 from .catalogue import AttrSpec, Op, Port, catalogue
+from .engine import Engine, Meta, Pass
 from .tensors import DTYPES, Copies, Tensor, Type
 
 __all__ = [
@@ -25,10 +26,13 @@ __all__ = [
     "Backward",
     "Call",
     "Copies",
+    "Engine",
     "Feed",
     "Input",
     "Invalid",
+    "Meta",
     "Op",
+    "Pass",
     "Port",
     "Program",
     "Step",

@@ -13,8 +13,10 @@ from ctypes import (
     c_int64,
     c_size_t,
     c_uint32,
+    c_uint64,
     c_void_p,
 )
+from typing import Any
 
 VERSION = 1
 MAX_RANK = 9
@@ -130,6 +132,75 @@ class Programs(Structure):
     _fields_ = (("size", c_size_t), ("run", GraphFunction))
 
 
+# In the `eager` mode a handle is a plain address, and so is the tc_eager, which is not used.
+Handles = POINTER(c_void_p)
+
+
+class Hook(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("call", CFUNCTYPE(c_int, c_void_p, c_void_p, Handles, POINTER(Error))),
+        ("drop", CFUNCTYPE(None, c_void_p)),
+    )
+
+
+class Pass(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("root_count", c_int32),
+        ("roots", Handles),
+        ("seeds", Handles),
+        ("input_count", c_int32),
+        ("inputs", Handles),
+        ("retain_graph", c_bool),
+        ("create_graph", c_bool),
+        ("allow_unused", c_bool),
+    )
+
+
+class NodeInfo(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char * 96),
+        ("identity", c_uint64),
+        ("next_count", c_int32),
+    )
+
+
+class Meta(Structure):
+    _fields_ = (("type", Type), ("stop_gradient", c_bool))
+
+
+def _engine_function(*arguments: Any) -> Any:  # noqa: ANN401 (ctypes makes types at run time)
+    return CFUNCTYPE(c_int, c_void_p, *arguments, POINTER(Error))
+
+
+ReleaseFunction = CFUNCTYPE(None, c_void_p, c_void_p)
+
+AUTOGRAD_FUNCTIONS = (
+    ("make_leaf", _engine_function(POINTER(Tensor), c_bool, Handles)),
+    ("apply", _engine_function(POINTER(Call), c_bool, Handles)),
+    ("read", _engine_function(c_void_p, Handles, POINTER(c_bool))),
+    ("release", ReleaseFunction),
+    ("run_pass", _engine_function(POINTER(Pass), Handles)),
+    ("gradient", _engine_function(c_void_p, Handles)),
+    ("clear_gradient", _engine_function(c_void_p)),
+    ("detach", _engine_function(c_void_p, Handles)),
+    ("set_stop_gradient", _engine_function(c_void_p, c_bool)),
+    ("add_hook", _engine_function(c_void_p, c_void_p, Handles)),
+    ("remove_hook", _engine_function(c_void_p)),
+    ("grad_fn", _engine_function(c_void_p, Handles)),
+    ("describe", _engine_function(c_void_p, POINTER(NodeInfo))),
+    ("next_functions", _engine_function(c_void_p, Handles)),
+    ("meta", _engine_function(c_void_p, c_bool, c_int32, POINTER(Meta), POINTER(c_int32))),
+    ("release_node", ReleaseFunction),
+)
+
+
+class Autograd(Structure):
+    _fields_ = (("size", c_size_t), ("by_sdk", c_bool), ("observable", c_bool), *AUTOGRAD_FUNCTIONS)
+
+
 class Backend(Structure):
     _fields_ = (
         ("size", c_size_t),
@@ -147,6 +218,7 @@ class Backend(Structure):
         ("memory", c_void_p),
         ("checks", POINTER(Checks)),
         ("programs", POINTER(Programs)),
+        ("autograd", POINTER(Autograd)),
     )
 
 

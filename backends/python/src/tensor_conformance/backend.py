@@ -1,9 +1,13 @@
 """What a backend provides, and how it says no."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from .calls import Call
 from .tensors import Tensor
+
+if TYPE_CHECKING:
+    from .engine import Engine
 
 # PaddlePaddle's error classes, in the order of tc_error_kind.
 ERROR_CLASSES = (
@@ -46,6 +50,7 @@ class Backend:
     strided_inputs = False  # takes inputs with any strides (rule T3)
     verifies = False  # answers an invalid call with Invalid; otherwise it is never sent one
     precise = False  # claims the `precise` profile (rule N11)
+    autograd_engine: "Engine[Any, Any] | None" = None  # for the `eager` mode
 
     def supports(self, call: Call) -> None:
         """May raise Unsupported. Only then is a composition sent again as its parts (rule E3)."""

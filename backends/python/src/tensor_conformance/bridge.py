@@ -5,6 +5,8 @@ from typing import Any
 
 from . import abi
 from .backend import Backend
+from .engine import Engine
+from .engine_bridge import EngineBridge
 from .marshal import Pointer, Reader, write_outputs, write_type
 from .statuses import answering
 
@@ -35,6 +37,11 @@ class Bridge:
         if hasattr(backend, "run_program"):
             run = abi.GraphFunction(answering(self._run_program))
             self.table.programs = ctypes.pointer(abi.Programs(ctypes.sizeof(abi.Programs), run))
+        engine = self._trait("autograd_engine")
+        if isinstance(engine, Engine):
+            self.table.autograd = ctypes.pointer(EngineBridge(engine).table)
+        elif engine is not None:
+            raise TypeError(f"the autograd_engine {engine!r} is no instance of Engine")
 
     def _trait(self, name: str) -> object:
         return getattr(self._backend, name, getattr(Backend, name))

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import abi
 from .calls import Attr, Backward, Call, Feed, Input, Program, Step
 from .catalogue import Port, catalogue
+from .engine import Meta
 from .tensors import DTYPES, Tensor, Type, array_dtype
 
 Pointer = Any  # ctypes makes its pointer types at run time
@@ -18,7 +20,7 @@ def read_type(raw: abi.Type) -> Type:
     return Type(DTYPES[raw.dtype], tuple(raw.shape[: raw.rank]))
 
 
-def write_type(given: Type | Tensor) -> abi.Type:
+def write_type(given: Type | Tensor | Meta) -> abi.Type:
     if given.dtype not in DTYPES or len(given.shape) > abi.MAX_RANK:
         raise ValueError(f"{given.dtype}{list(given.shape)} is no type of the spec (rule T1)")
     return abi.Type(DTYPES.index(given.dtype), len(given.shape), tuple(given.shape))
@@ -41,6 +43,16 @@ def read_tensor(raw: abi.Tensor) -> Tensor:
     )
 
 
+def checked_array(result: Tensor, name: str) -> NDArray[Any]:
+    array = result.array
+    if (array.dtype.name, array.shape) != (array_dtype(result.dtype), tuple(result.shape)):
+        raise ValueError(
+            f"{name} claims to be {result.dtype}{list(result.shape)}, "
+            f"but its array is {array.dtype}{list(array.shape)}"
+        )
+    return array
+
+
 def write_outputs(call: Pointer, results: Sequence[Tensor | None]) -> None:
     """Hands results to the host, which reports one that is missing or has the wrong type."""
     raw = call.contents
@@ -49,12 +61,7 @@ def write_outputs(call: Pointer, results: Sequence[Tensor | None]) -> None:
     for index, result in enumerate(results):
         if result is None or (raw.output_count and not raw.wanted[index]):
             continue
-        array = result.array
-        if (array.dtype.name, array.shape) != (array_dtype(result.dtype), tuple(result.shape)):
-            raise ValueError(
-                f"output {index} claims to be {result.dtype}{list(result.shape)}, "
-                f"but its array is {array.dtype}{list(array.shape)}"
-            )
+        array = checked_array(result, f"output {index}")
         output = raw.host.contents.output(call, index, write_type(result))
         if not output:
             raise ValueError(f"the host refused output {index}")
@@ -65,7 +72,7 @@ class Reader:
     """Reads one call or program, in which a tensor is known by its address."""
 
     def __init__(self) -> None:
-        self._tensors: dict[int, Tensor] = {}
+        self.tensors: dict[int, Tensor] = {}
 
     def call(self, raw: abi.Call) -> Call:
         op = catalogue()[raw.op.decode()]
@@ -81,7 +88,7 @@ class Reader:
 
     def program(self, raw: abi.Graph) -> Program:
         feeds = [
-            Feed(self._tensor(raw.feeds[i]), read_type(raw.feed_types[i]), raw.needs_gradient[i])
+            Feed(self.tensor(raw.feeds[i]), read_type(raw.feed_types[i]), raw.needs_gradient[i])
             for i in range(raw.feed_count)
         ]
         return Program(feeds, [self._step(step.contents) for step in raw.steps[: raw.step_count]])
@@ -92,19 +99,19 @@ class Reader:
             return Step(self.call(raw.call.contents), outputs)
         return Backward(
             roots=self._list(raw.roots, raw.root_count),
-            seeds=[self._tensor(seed) if seed else None for seed in raw.seeds[: raw.root_count]],
+            seeds=[self.tensor(seed) if seed else None for seed in raw.seeds[: raw.root_count]],
             leaves=self._list(raw.leaves, raw.output_count),
             outputs=outputs,
         )
 
-    def _tensor(self, pointer: Pointer) -> Tensor:
+    def tensor(self, pointer: Pointer) -> Tensor:
         address = ctypes.addressof(pointer.contents)
-        if address not in self._tensors:
-            self._tensors[address] = read_tensor(pointer.contents)
-        return self._tensors[address]
+        if address not in self.tensors:
+            self.tensors[address] = read_tensor(pointer.contents)
+        return self.tensors[address]
 
     def _list(self, pointers: Pointer, count: int) -> list[Tensor]:
-        return [self._tensor(pointer) for pointer in pointers[:count]]
+        return [self.tensor(pointer) for pointer in pointers[:count]]
 
     def _input(self, port: Port, raw: abi.Input) -> Input:
         tensors = self._list(raw.tensors, raw.count)
@@ -112,7 +119,7 @@ class Reader:
 
     def _attr(self, raw: abi.Attr) -> Attr:
         if raw.tensor:
-            return self._tensor(raw.tensor)
+            return self.tensor(raw.tensor)
         match raw.kind:
             case abi.ATTR_BOOL:
                 return bool(raw.ints[0])
@@ -120,7 +127,7 @@ class Reader:
                 return int(raw.ints[0])
             case abi.ATTR_INTS:
                 return [
-                    self._tensor(raw.entries[i]) if raw.entries and raw.entries[i] else raw.ints[i]
+                    self.tensor(raw.entries[i]) if raw.entries and raw.entries[i] else raw.ints[i]
                     for i in range(raw.count)
                 ]
             case abi.ATTR_DTYPE:
