@@ -1,13 +1,14 @@
-"""PaddlePaddle as a backend: its own kernels, shape inference and static graphs."""
+"""PaddlePaddle as a backend: its own kernels, inference, autograd engine and static graphs."""
 
 import paddle
 
 from ..backend import Backend
 from ..calls import Call, Program
 from ..tensors import Tensor, Type
+from .autograd import PaddleEngine
 from .device import Device
-from .eager import run_call
 from .errors import translated
+from .kernels import run_call
 from .static import infer_types, run_whole
 
 
@@ -22,6 +23,7 @@ class PaddleBackend(Backend):
         self._device = Device(device)
         self.version = f"{paddle.__version__} ({paddle.version.commit[:10]})"
         self.device = self._device.description
+        self.autograd_engine = PaddleEngine(self._device)
 
     def run(self, call: Call) -> list[Tensor | None]:
         with translated():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import paddle
 
 from ..backend import Unsupported
+from ..tensors import Tensor
 
 if TYPE_CHECKING:  # where both are missing, it is Paddle that the user is told to install
     from numpy.typing import NDArray
@@ -48,9 +49,10 @@ class Device:
         array: NDArray[Any] = tensor.numpy()
         return array
 
-    def check_result(self, tensor: Value) -> None:
+    def fetch(self, tensor: Value) -> Tensor:
         if 0 not in tensor.shape and str(tensor.place) != self._home:
             raise Unsupported(f"Paddle computed this on {tensor.place}, not on {self.name}")
+        return Tensor(dtype_name(tensor), tuple(tensor.shape), self.download(tensor))
 
     def check_kernel(self, operation: Operation) -> None:
         """Whatever the flag says, a static program falls back: to the CPU, and there to oneDNN."""

@@ -15,6 +15,15 @@ _TAG = re.compile(rf"\b({'|'.join(ERROR_CLASSES)})(?:\)|Error:) ")
 _NO_KERNEL = re.compile(r"[Kk]ernel .*is not registered|Check data type error for op")
 _BROKEN = ("ResourceExhausted", "ExecutionTimeout", "Unavailable", "Fatal", "External")
 
+# The refusals of its autograd engine (rules A9 to A13) that have no tag, or one of those above.
+_REFUSALS = {
+    "The TensorWrappers of": "Fatal",
+    "doesn't have any grad op": "Unavailable",
+    "Invalid: ": "External",  # what a hook raised
+    "Cannot register hook on a tensor that stop gradient": "PreconditionNotMet",
+    "Tensor shape not match": "InvalidArgument",
+}
+
 # Paddle's Python code raises, without a tag, what its C++ classes are converted to.
 _UNTAGGED = {ValueError: "InvalidArgument", TypeError: "InvalidType", IndexError: "OutOfRange"}
 
@@ -32,6 +41,9 @@ def translated() -> Iterator[None]:
         summary = text[tag.end() if tag else 0 :].strip().partition("\n")[0]
         if _NO_KERNEL.search(summary):
             raise Unsupported(summary) from error
+        for words, error_class in _REFUSALS.items():
+            if words in summary and (not tag or tag[1] == error_class):
+                raise Invalid(summary, error_class) from error
         if tag and tag[1] not in _BROKEN:
             raise Invalid(summary, tag[1]) from error
         if not tag and type(error) in _UNTAGGED and _is_from_paddle(error):

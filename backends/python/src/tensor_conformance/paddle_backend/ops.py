@@ -24,8 +24,8 @@ _ATTRS: dict[str, Callable[[dict[str, Any], Device], list[Any]]] = {
 _FROM_THE_FRONT = ("split", "split_with_num")
 
 
-class Mode(Protocol):
-    """What differs between eager mode and a static program."""
+class Operands(Protocol):
+    """Where a call's tensors come from."""
 
     device: Device
 
@@ -33,6 +33,10 @@ class Mode(Protocol):
 
     def attribute(self, value: Attr, is_list: bool) -> object:
         """Of an attribute that is a tensor, or a list with a tensor in it."""
+
+
+class Mode(Operands, Protocol):
+    """What differs between eager mode and a static program."""
 
     def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
         """Of the inputs of the op that made `out`, leaving out those that stop the gradient."""
@@ -44,16 +48,32 @@ class Mode(Protocol):
 def apply(mode: Mode, call: Call, inplace: bool = False) -> list[Value | None]:
     """The outputs, lists flattened."""
     op = catalogue()[call.op]
+    if op.forward and _saves_only_inputs(op, op.forward):
+        return _differentiate(mode, op.forward, *_arguments(mode, op, call), call.wanted)
+    return apply_directly(mode, call, inplace)
+
+
+def apply_directly(operands: Operands, call: Call, inplace: bool) -> list[Value | None]:
+    op = catalogue()[call.op]
+    return _invoke(operands.device, op, *_arguments(operands, op, call), inplace)
+
+
+def on_the_host(value: Attr, is_list: bool, read: Callable[[Tensor], Any]) -> object:
+    """An attribute with its tensors read into arrays, as Paddle's functions do in eager mode."""
+    entries = value if isinstance(value, list) else [value]
+    numbers = flattened([read(e).tolist() if isinstance(e, Tensor) else e for e in entries])
+    return numbers if is_list else numbers[0]
+
+
+def _arguments(mode: Operands, op: Op, call: Call) -> tuple[dict[str, list[Value]], dict[str, Any]]:
     inputs = {port.name: [mode.value(t) for t in call.tensors(port.name)] for port in op.inputs}
     attrs = {spec.name: _attribute(mode, call.attrs[spec.name], spec.type) for spec in op.attrs}
     if op.name in _FROM_THE_FRONT:
         attrs["axis"] = _from_the_front(attrs["axis"], len(call.tensor("x").shape))
-    if op.forward and _saves_only_inputs(op, op.forward):
-        return _differentiate(mode, op.forward, inputs, attrs, call.wanted)
-    return _invoke(mode.device, op, inputs, attrs, inplace)
+    return inputs, attrs
 
 
-def _attribute(mode: Mode, value: Attr, kind: str) -> object:
+def _attribute(mode: Operands, value: Attr, kind: str) -> object:
     if kind == "dtype":
         return None if value is None else getattr(paddle, str(value))
     if any(isinstance(entry, Tensor) for entry in (value if isinstance(value, list) else [value])):

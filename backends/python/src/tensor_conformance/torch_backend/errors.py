@@ -16,6 +16,15 @@ _NO_KERNEL = re.compile(
 # PyTorch raises RuntimeError for a bad argument, but also when it breaks.
 _BROKEN = re.compile(r"INTERNAL ASSERT FAILED|\[enforce fail at|^\w+ error: ")
 
+# PyTorch has no error classes. These are the spec's for the refusals of autograd.
+_CLASSES = {
+    "Trying to backward through the graph a second time": "Fatal",
+    "has been modified by an inplace operation": "PermissionDenied",
+    "has changed the type of value": "PermissionDenied",
+    "has changed the size of value": "PermissionDenied",
+    "cannot register a hook on a tensor that doesn't require gradient": "PreconditionNotMet",
+}
+
 
 @contextlib.contextmanager
 def translated() -> Iterator[None]:
@@ -30,4 +39,5 @@ def translated() -> Iterator[None]:
             raise Unsupported(message) from error
         if isinstance(error, NotImplementedError) or _BROKEN.search(message):
             raise
-        raise Invalid(message) from error
+        classes = (name for words, name in _CLASSES.items() if words in message)
+        raise Invalid(message, next(classes, "InvalidArgument")) from error

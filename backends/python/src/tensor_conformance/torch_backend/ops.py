@@ -33,13 +33,18 @@ def _full(shape: list[int], value: Scalar, dtype: torch.dtype) -> Tensor:
 
 
 def _scale(
-    x: Tensor, scale: Scalar, bias: Scalar, bias_after_scale: bool, out: Tensor | None = None
+    x: Tensor, scale: Scalar, bias: Scalar, bias_after_scale: bool, inplace: bool = False
 ) -> Tensor:
     if not (x.is_floating_point() or x.is_complex()):
         scale, bias = _cast_scalar(scale, x.dtype), _cast_scalar(bias, x.dtype)
     if bias_after_scale:
-        return torch.mul(x, scale, out=out).add_(bias)
-    return torch.add(x, bias, out=out).mul_(scale)
+        return (x.mul_ if inplace else x.mul)(scale).add_(bias)
+    return (x.add_ if inplace else x.add)(bias).mul_(scale)
+
+
+def _softmax_in_place(x: Tensor, axis: int) -> Tensor:
+    """Autograd takes no `out`."""
+    return x.copy_(torch.softmax(x, axis)) if x.requires_grad else torch.softmax(x, axis, out=x)
 
 
 def _sum(x: Tensor, axis: list[int], dtype: torch.dtype | None, keepdim: bool) -> Tensor:
@@ -79,8 +84,9 @@ def _split(x: Tensor, sections: list[int], axis: int) -> Sequence[Tensor]:
 
 
 def _split_with_num(x: Tensor, num: int, axis: int) -> Sequence[Tensor]:
-    """`chunk` and `tensor_split` cut unequal pieces too, so the axis is factored instead."""
-    return list(x.unflatten(axis, (num, -1)).unbind(axis - 1 if axis < 0 else axis))
+    """`chunk` cuts unequal pieces too, so PyTorch is first asked to factor the axis."""
+    x.unflatten(axis, (num, -1))
+    return list(x.chunk(num, axis))
 
 
 def _unstack(x: Tensor, axis: int, num: int) -> Sequence[Tensor]:
@@ -124,7 +130,7 @@ KERNELS: dict[str, Kernel] = {
 }
 
 IN_PLACE_KERNELS: dict[str, Kernel] = {
-    "scale": lambda x, **attrs: _scale(x, **attrs, out=x),
+    "scale": lambda x, **attrs: _scale(x, **attrs, inplace=True),
     "add": lambda x, y: x.add_(y),
     "subtract": lambda x, y: x.sub_(y),
     "multiply": lambda x, y: x.mul_(y),
@@ -133,5 +139,5 @@ IN_PLACE_KERNELS: dict[str, Kernel] = {
     "tanh": lambda x: x.tanh_(),
     "sigmoid": lambda x: x.sigmoid_(),
     "relu": lambda x: x.relu_(),
-    "softmax": lambda x, axis: torch.softmax(x, axis, out=x),
+    "softmax": _softmax_in_place,
 }

@@ -19,6 +19,10 @@ def torch_dtype(name: str) -> torch.dtype:
     return dtype
 
 
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 def upload(storage: NDArray[Any], device: torch.device) -> torch.Tensor:
     """A copy of a flat array, as badly aligned as the array is."""
     source = torch.from_numpy(storage)
@@ -33,6 +37,12 @@ def download(tensor: torch.Tensor) -> NDArray[Any]:
         tensor = tensor.detach().view(torch.uint16)
     array: NDArray[Any] = tensor.numpy(force=True)
     return array
+
+
+def fetch(result: torch.Tensor, device: torch.device) -> Tensor:
+    if result.device != device:
+        raise RuntimeError(f"a result lives on {result.device}, not on {device}")
+    return Tensor.of(download(result))
 
 
 def view_of(tensor: Tensor, copies: Copies[torch.Tensor], device: torch.device) -> torch.Tensor:

@@ -8,8 +8,8 @@ import paddle
 from ..calls import Attr, Call
 from ..catalogue import catalogue
 from ..tensors import Copies, Tensor, array_dtype
-from .device import Device, Value, dtype_name
-from .ops import apply, flattened
+from .device import Device, Value
+from .ops import apply, flattened, on_the_host
 
 
 @dataclass
@@ -29,10 +29,7 @@ class _Eager:
         return dense
 
     def attribute(self, value: Attr, is_list: bool) -> object:
-        """Read on the host, as Paddle's Python functions do in eager mode."""
-        entries = value if isinstance(value, list) else [value]
-        read = flattened([e.array.tolist() if isinstance(e, Tensor) else e for e in entries])
-        return read if is_list else read[0]
+        return on_the_host(value, is_list, lambda tensor: tensor.array)
 
     def leaf(self, value: Value) -> Value:
         return value.detach()
@@ -46,17 +43,11 @@ def run_call(device: Device, call: Call) -> list[Tensor | None]:
         outputs = apply(_Eager(device, copies), call, call.inplace)
         wanted = call.wanted or [True] * len(outputs)
         results = [
-            _fetch(device, out) if w else None for out, w in zip(outputs, wanted, strict=True)
+            device.fetch(out) if w and out is not None else None
+            for out, w in zip(outputs, wanted, strict=True)
         ]
     if call.inplace:  # what counts is what the input now holds, whatever was returned
         for index, port in enumerate(catalogue()[call.op].outputs):
             if port.inplace:
                 results[index] = call.tensor(port.inplace)
     return results
-
-
-def _fetch(device: Device, output: Value | None) -> Tensor | None:
-    if output is None:
-        return None
-    device.check_result(output)
-    return Tensor(dtype_name(output), tuple(output.shape), device.download(output))

@@ -1,0 +1,48 @@
+"""A call of the catalogue as a call of PyTorch, the same in every mode."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+
+from ..calls import Attr, Call, Input
+from ..catalogue import AttrSpec, catalogue
+from ..tensors import Tensor
+from . import errors
+from .gradients import GRADIENT_KERNELS
+from .ops import IN_PLACE_KERNELS, KERNELS, Kernel
+from .transfer import torch_dtype
+
+Lookup = Callable[[Tensor], torch.Tensor]
+
+
+def _kernel(call: Call) -> Kernel:
+    table = IN_PLACE_KERNELS if call.inplace else KERNELS | GRADIENT_KERNELS
+    if call.op not in table:
+        form = f"{call.op} in place" if call.inplace else call.op
+        raise LookupError(f"the PyTorch adapter has no entry for {form}")
+    return table[call.op]
+
+
+def _input(value: Input, lookup: Lookup) -> object:
+    if isinstance(value, list):
+        return [lookup(tensor) for tensor in value]
+    return value and lookup(value)
+
+
+def _attribute(spec: AttrSpec, value: Attr, lookup: Lookup) -> object:
+    """PyTorch takes attributes as Python values, so one in a tensor is read first."""
+    if isinstance(value, Tensor):
+        return lookup(value).tolist() if spec.type == "int[]" else lookup(value).item()
+    if isinstance(value, list):
+        return [lookup(entry).item() if isinstance(entry, Tensor) else entry for entry in value]
+    return torch_dtype(value) if spec.type == "dtype" and isinstance(value, str) else value
+
+
+def apply(call: Call, lookup: Lookup) -> Sequence[torch.Tensor]:
+    kernel = _kernel(call)
+    arguments = {name: _input(value, lookup) for name, value in call.inputs.items()}
+    for spec in catalogue()[call.op].attrs:
+        arguments[spec.name] = _attribute(spec, call.attrs[spec.name], lookup)
+    with errors.translated():
+        results = kernel(**arguments)
+    return [results] if isinstance(results, torch.Tensor) else results
