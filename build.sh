@@ -18,7 +18,8 @@ usage: ./build.sh [COMMAND]
   run [ARGUMENTS]  build what conformance-runner needs for these arguments, and run it;
                    without --backend it takes cuda where there is a GPU, else openmp
   test             build with warnings as errors; run every test, and try the bundle
-  sanitize         run the C tests and the suite under ASan and UBSan, in build-sanitize/
+  sanitize         run the C tests and the suite under ASan and UBSan, in build-sanitize/,
+                   and the autograd engine's threads under TSan
   crosscheck [paddle|torch]
                    install the real frameworks into a cache, and run the suite on them
   lint             run clang-format, clang-tidy, shellcheck, ruff and mypy
@@ -125,6 +126,17 @@ command_test() {
     "$root/runner/bundle/tests/unpacked" "$archive"
 }
 
+sanitize_threads() {
+    local build=$root/build-sanitize-threads launcher=()
+    configure sanitize-threads
+    compile "$build" test-engine-threads
+    # TSan cannot start where addresses are very random, and not every container lets that change.
+    if setarch --addr-no-randomize true 2>/dev/null; then
+        launcher=(setarch --addr-no-randomize)
+    fi
+    TSAN_OPTIONS=${TSAN_OPTIONS:-halt_on_error=1} "${launcher[@]}" "$build/tests/test-engine-threads"
+}
+
 command_sanitize() {
     need "${build_packages[@]}" "${test_packages[@]}"
     local build=$root/build-sanitize
@@ -132,6 +144,7 @@ command_sanitize() {
     compile "$build"
     export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
     run_tests "$build" --label-exclude python
+    sanitize_threads
 }
 
 command_crosscheck() {

@@ -1,6 +1,8 @@
 /* `ops`: the catalogue as a table, as JSON, and as the spec's page. */
 #include "cli/cli.h"
 
+#include <tc/vjp.h>
+
 #include <cJSON.h>
 
 static const char *const attr_kinds[] = {"bool",  "int",     "int[]", "dtype",
@@ -71,6 +73,8 @@ static void print_page_entry(tc_arena *arena, const tc_op *op) {
            op->compose ? " A composition (E3)." : "");
     if (gradient && gradient->forward != op)
         printf(" Its gradient is a call of `%s`.", gradient->name);
+    if (tc_op_has_gradient(op))
+        printf(" It has %s second derivative (A13).", tc_op_has_second_derivative(op) ? "a" : "no");
     printf("\n\n");
     for (int i = 0; op->rules[i]; i++)
         printf("%d. %s\n", i + 1, op->rules[i]);
@@ -120,6 +124,7 @@ static void add_ports(cJSON *object, const char *key, const tc_port *ports) {
 static void add_op(tc_arena *arena, cJSON *ops, const tc_op *op) {
     cJSON *object = append_object(ops, op->name);
     cJSON_AddBoolToObject(object, "grad", tc_op_has_gradient(op));
+    cJSON_AddBoolToObject(object, "second_derivative", tc_op_has_second_derivative(op));
     cJSON_AddStringToObject(object, "family", tc_op_family(op));
     cJSON_AddBoolToObject(object, "composed", op->compose != NULL);
     add_ports(object, "inputs", op->inputs);

@@ -154,6 +154,7 @@ static const struct {
     {"$R explain good.json", 0, "| x@GRAD: float32[2] = exp_grad(out=y, out_grad=ones(y))"},
     {"$R eval good.json", 0, "y[0] = 2.7182817"},
     {"$R ops --json | tr -d ' \\t\\n'", 0, "[{\"name\":\"split\",\"grad\":true,"},
+    {"$R ops --json | tr -d ' \\t\\n'", 0, "\"softmax\",\"grad\":true,\"second_derivative\":false"},
     {"$R backends", 0, "openmp     ready"},
 };
 

@@ -8,7 +8,9 @@ bool tc_op_is_differentiable(const tc_op *op) {
 }
 
 bool tc_op_has_second_derivative(const tc_op *op) {
-    return op->forward || tc_op_is_differentiable(tc_op_find(op->vjp.op));
+    if (op->vjp.op)
+        return tc_op_is_differentiable(tc_op_find(op->vjp.op));
+    return op->forward ? tc_op_is_differentiable(op) : tc_op_has_gradient(op);
 }
 
 bool tc_op_saves(const tc_op *op, const char *port) {

@@ -27,7 +27,8 @@ tc_status tc_differentiate(tc_derivation *derivation);
 
 /* True also for a gradient op that has a second derivative. */
 bool tc_op_is_differentiable(const tc_op *op);
-/* True if the op that computes this op's gradient can be differentiated in turn. */
+/* True if the op that computes this op's gradient can be differentiated in turn. A composition
+ * must be made of such ops. */
 bool tc_op_has_second_derivative(const tc_op *op);
 /* True if the gradient of `op` reads the elements of the input or output that has this name. */
 bool tc_op_saves(const tc_op *op, const char *port);
