@@ -65,15 +65,6 @@ static void save_loosely(tc_model *model, tc_model_node *node, tc_life *kept) {
     TC_PUSH(model->history.arena, node->saved, node->saved_count, saved);
 }
 
-static bool is_overwritten(tc_model *model, const tc_call *call, const tc_elements *elements) {
-    for (int32_t i = 0; call->inplace && i < call->output_count; i++) {
-        const tc_tensor *target = tc_inplace_target(call, i);
-        if (target && model->find(target)->elements == elements)
-            return true;
-    }
-    return false;
-}
-
 static void link_input(tc_model *model, tc_model_node *node, tc_argument argument,
                        tc_model_edge *edge) {
     tc_model_tensor *input = model->find(argument.tensor);
@@ -81,13 +72,14 @@ static void link_input(tc_model *model, tc_model_node *node, tc_argument argumen
         *edge = input->source;
         keep(model, node, &edge->node->life);
     }
-    if (!tc_op_saves(tc_op_find(node->call->op), argument.port->name))
+    const tc_op *op = tc_op_find(node->call->op);
+    if (!tc_op_saves(op, argument.port->name))
         return;
-    if (!is_overwritten(model, node->call, input->elements)) {
-        save(model, node, input->elements);
-    } else if (!node->copies) {
+    if (node->call->inplace && argument.port == op->inputs) {
         node->copies = TC_NEW(model->history.arena, tc_life, 1);
         save_loosely(model, node, node->copies);
+    } else {
+        save(model, node, input->elements);
     }
 }
 

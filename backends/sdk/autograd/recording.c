@@ -88,34 +88,29 @@ static tc_status run(application *a, const tc_tensor **outputs) {
 
 /* ---- Recording ---- */
 
-static bool is_overwritten(const application *a, const tc_tensor *input) {
-    const tc_tensor *target = a->call->inplace ? a->arguments[0].tensor : NULL;
-    return target && tc_var_of(input)->buffer == tc_var_of(target)->buffer;
-}
-
 static tc_status copy_overwritten(application *a) {
-    for (int32_t i = 0; i < a->argument_count && !a->copy; i++) {
-        const tc_tensor *input = a->arguments[i].tensor;
-        if (!is_overwritten(a, input) || !tc_op_saves(a->op, a->arguments[i].port->name))
-            continue;
-        tc_call *cast = tc_call_new(&a->arena, tc_op_find("cast"));
-        tc_call_set_tensor(cast, &a->arena, "x", input);
-        tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), &a->arena, TC_ATTR_DTYPE,
-                        input->type.dtype);
-        tc_call_set_outputs(cast, &a->arena, 1);
-        const tc_tensor *copy;
-        TC_TRY(tc_apply(a->eager, cast, TC_NO_GRAD_MODE, &copy, a->error));
-        a->copy = tc_retain_buffer(tc_var_of(copy)->buffer);
-        tc_release_var(a->eager, tc_var_of(copy));
-    }
+    const tc_tensor *input = a->arguments[0].tensor;
+    if (!tc_op_saves(a->op, a->arguments[0].port->name))
+        return TC_OK;
+    tc_call *cast = tc_call_new(&a->arena, tc_op_find("cast"));
+    tc_call_set_tensor(cast, &a->arena, "x", input);
+    tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), &a->arena, TC_ATTR_DTYPE, input->type.dtype);
+    tc_call_set_outputs(cast, &a->arena, 1);
+    const tc_tensor *copy;
+    TC_TRY(tc_apply(a->eager, cast, TC_NO_GRAD_MODE, &copy, a->error));
+    a->copy = tc_retain_buffer(tc_var_of(copy)->buffer);
+    tc_release_var(a->eager, tc_var_of(copy));
     return TC_OK;
 }
 
 static void remember_input(application *a, tc_argument argument) {
     const tc_var *input = tc_var_of(argument.tensor);
-    tc_buffer *buffer = is_overwritten(a, argument.tensor) ? a->copy : input->buffer;
+    tc_buffer *buffer = a->copy && argument.port == a->op->inputs ? a->copy : input->buffer;
     tc_memo *memo = add_memo(a->node, &input->tensor.type,
                              tc_op_saves(a->op, argument.port->name) ? buffer : NULL);
+    /* The version that counts is the one before the call, which has run by now. */
+    if (a->call->inplace && memo->saved == tc_var_of(a->arguments[0].tensor)->buffer)
+        memo->version--;
     if (argument.has_gradient && !input->stop_gradient)
         memo->next = (tc_edge){tc_sdk_retain_node(input->source.node), input->source.slot};
 }
