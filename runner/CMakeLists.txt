@@ -1,7 +1,8 @@
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # What both processes share. The worker links this and never the reference.
-add_library(tc_program STATIC program/directory.c program/fill.c program/program.c program/protocol.c)
+add_library(tc_program STATIC program/directory.c program/fill.c program/keys.c
+  program/program.c program/protocol.c)
 target_include_directories(tc_program PUBLIC .)
 target_include_directories(tc_program SYSTEM PRIVATE "${RANDOM123_INCLUDE_DIR}")
 target_compile_options(tc_program PRIVATE -ffp-contract=off) # generated data is the same everywhere
@@ -9,7 +10,7 @@ target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 
 add_library(tc-worker SHARED
   worker/eager.c worker/execute.c worker/faults.c worker/graph.c worker/growth.c worker/hooks.c
-  worker/host.c worker/lending.c worker/serve.c worker/storage.c worker/trace.c)
+  worker/host.c worker/lending.c worker/serve.c worker/storage.c worker/tables.c worker/trace.c)
 target_link_libraries(tc-worker PRIVATE tc_program ${CMAKE_DL_LIBS})
 add_executable(conformance-worker worker/main.c)
 target_include_directories(conformance-worker PRIVATE . ../spec/include)
@@ -21,10 +22,10 @@ set_target_properties(tc-worker conformance-worker PROPERTIES
 
 add_library(tc_runner STATIC
   loader/actions.c loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/handles.c
-  loader/json.c loader/matrix.c loader/names.c loader/print.c loader/steps.c loader/suite.c loader/tensors.c
+  loader/json.c loader/matrix.c loader/names.c loader/print.c loader/steps.c loader/suite.c loader/tables.c loader/tensors.c
   judge/carry.c judge/coverage.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
   judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/process.c judge/suspects.c
-  judge/trace.c judge/waivers.c)
+  judge/tables.c judge/trace.c judge/waivers.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 

@@ -72,6 +72,9 @@ static void describe(openmp_backend *self) {
                                  tc_omp_reduce_kernels,
                                  tc_omp_linalg_kernels,
                                  tc_omp_index_kernels,
+                                 tc_omp_embedding_kernels,
+                                 tc_omp_cvm_kernels,
+                                 tc_omp_sparse_kernels,
                                  NULL};
     self->sdk = (tc_sdk){
         .backend = {.name = "openmp",
@@ -83,7 +86,8 @@ static void describe(openmp_backend *self) {
                     .driver = tc_format(arena, "SLEEF %d.%d.%d, %s", SLEEF_VERSION_MAJOR,
                                         SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL,
                                         openblas_get_config()),
-                    .close = close_backend},
+                    .close = close_backend,
+                    .tables = &tc_omp_tables},
         .kernels = tc_arena_copy(arena, tables, sizeof tables),
         .copy = tc_omp_copy,
         .context = &self->machine};

@@ -3,12 +3,14 @@
 #include <tc/compose.h>
 #include <tc/infer.h>
 
+#include <stdio.h>
 #include <string.h>
 
 static const tc_definition *find_definition(const char *op) {
     static const tc_definition *const families[] = {
-        tc_movement_definitions, tc_elementwise_definitions, tc_activation_definitions,
-        tc_reduce_definitions,   tc_linalg_definitions,      tc_index_definitions,
+        tc_movement_definitions,  tc_elementwise_definitions, tc_activation_definitions,
+        tc_reduce_definitions,    tc_linalg_definitions,      tc_index_definitions,
+        tc_embedding_definitions, tc_sparse_definitions,
     };
     for (size_t i = 0; i < TC_COUNT(families); i++)
         for (const tc_definition *definition = families[i]; definition->op; definition++)
@@ -23,6 +25,17 @@ const tc_array *tc_listed(const tc_input *list, int32_t index) {
 
 const tc_array *tc_operand(const tc_evaluation *e, const char *name) {
     return (const tc_array *)tc_call_tensor(e->call, name);
+}
+
+void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char *format, ...) {
+    const tc_op *op = tc_op_find(e->call->op);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(e->error->message, sizeof e->error->message, format, arguments);
+    va_end(arguments);
+    snprintf(e->error->rule, sizeof e->error->rule, "%s.%d", (op->forward ? op->forward : op)->name,
+             number);
+    e->error->kind = kind;
 }
 
 /* ---- Elementwise formulas ---- */
@@ -112,12 +125,17 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     }
     if (types->count == 0)
         return TC_OK;
-    tc_evaluation e = {call, tc_math_for(types->items[0].dtype, settings.profile), arena, outputs};
+    tc_evaluation e = {call, tc_math_for(types->items[0].dtype, settings.profile), arena, outputs,
+                       .error = error};
+    error->kind = TC_NO_ERROR;
     if (definition->evaluate)
         definition->evaluate(&e);
     else
         evaluate_elementwise(&e, definition);
     results->terms = e.terms;
+    results->rows = e.rows;
+    if (error->kind)
+        return TC_INVALID;
     return e.too_costly
                ? tc_fail(error, "%s is too large: the limit is 2^28 terms in all", call->op)
                : TC_OK;

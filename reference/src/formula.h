@@ -17,9 +17,15 @@ typedef struct tc_evaluation {
     /* Ready to be filled. One whose shape depends on the data has room for a row per element of
      * the first input, and the op sets its true length. */
     tc_array **outputs;
-    int64_t terms;   /* for tc_arrays.terms */
-    bool too_costly; /* set instead of adding up more than TC_MAX_TERMS */
+    int64_t terms;        /* for tc_arrays.terms */
+    bool too_costly;      /* set instead of adding up more than TC_MAX_TERMS */
+    struct tc_rows *rows; /* for tc_arrays.rows */
+    tc_error *error;      /* its kind is set if the call is refused for what its inputs hold */
 } tc_evaluation;
+
+/* Refuses the call, by the op's own rule `number`. */
+void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char *format, ...)
+    TC_PRINTF(4, 5);
 
 const tc_array *tc_operand(const tc_evaluation *e, const char *name);
 const tc_array *tc_listed(const tc_input *list, int32_t index);
@@ -48,7 +54,7 @@ typedef struct tc_definition {
 /* Each family's definitions end with one that has no op. */
 extern const tc_definition tc_movement_definitions[], tc_elementwise_definitions[],
     tc_activation_definitions[], tc_reduce_definitions[], tc_linalg_definitions[],
-    tc_index_definitions[];
+    tc_index_definitions[], tc_embedding_definitions[], tc_sparse_definitions[];
 
 /* ---- Indexing ---- */
 

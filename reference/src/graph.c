@@ -110,7 +110,7 @@ static void link_output(tc_model *model, tc_model_node *node, int32_t slot) {
 static bool is_recorded(tc_model *model, const tc_call *call, const tc_argument *arguments,
                         int32_t count, const tc_tensor *const *outputs) {
     const tc_op *op = tc_op_find(call->op);
-    bool flows_in = false;
+    bool flows_in = op->traits & TC_ON_TABLE; /* rule S10 */
     bool flows_out = false;
     for (int32_t i = 0; i < count; i++)
         flows_in |= arguments[i].has_gradient && !model->find(arguments[i].tensor)->stop_gradient;

@@ -155,6 +155,23 @@ tc_number tc_tanh(tc_math m, tc_number x) {
     return tc_real_number(tc_interval_apply(m.format, &(tc_function){mpfr_tanh, 2, 5, 5}, x.re));
 }
 
+static tc_interval never_negative(tc_interval x) {
+    if (tc_real_sign(x.low) < 0)
+        x.low = tc_real_of_int(0);
+    return x;
+}
+
+tc_number tc_sqrt(tc_math m, tc_number x) {
+    if (x.re.is_point && tc_real_is(x.re.exact, MPFR_ZERO_KIND))
+        return x;
+    return tc_real_number(
+        never_negative(tc_interval_apply(m.format, &(tc_function){mpfr_sqrt, 1.5, 3, 0}, x.re)));
+}
+
+tc_number tc_square(tc_math m, tc_number x) {
+    return tc_real_number(never_negative(tc_interval_mul(m.format, x.re, x.re)));
+}
+
 /* ---- Choices ---- */
 
 static tc_real larger(tc_real a, tc_real b) {
@@ -176,6 +193,42 @@ tc_number tc_max(tc_number a, tc_number b) {
 static bool greater(tc_real a, tc_real b) {
     return !tc_real_is(a, MPFR_NAN_KIND) && !tc_real_is(b, MPFR_NAN_KIND) &&
            tc_real_compare(a, b) > 0;
+}
+
+static tc_real clamped(tc_real x, tc_real least, tc_real most) {
+    if (greater(least, x))
+        return least;
+    return greater(x, most) ? most : x;
+}
+
+/* Rounding keeps the order of numbers, so x may go on owing its own. */
+tc_number tc_clamp(tc_number x, tc_number least, tc_number most) {
+    x.re.exact = clamped(x.re.exact, least.re.exact, most.re.exact);
+    x.re.low = clamped(x.re.low, least.re.exact, most.re.exact);
+    x.re.high = clamped(x.re.high, least.re.exact, most.re.exact);
+    return x;
+}
+
+static tc_truth truth_of(bool possible, bool may_fail, tc_interval x, tc_interval y) {
+    if (!possible)
+        return TC_NEVER;
+    return may_fail || x.may_be_nan || y.may_be_nan ? TC_MAYBE : TC_ALWAYS;
+}
+
+static bool at_least(tc_real a, tc_real b) {
+    return !tc_real_is(a, MPFR_NAN_KIND) && !tc_real_is(b, MPFR_NAN_KIND) && !greater(b, a);
+}
+
+tc_truth tc_is_below(tc_number a, tc_number b) {
+    tc_interval x = tc_settle(a.re);
+    tc_interval y = tc_settle(b.re);
+    return truth_of(greater(y.high, x.low), at_least(x.high, y.low), x, y);
+}
+
+tc_truth tc_is_at_least(tc_number a, tc_number b) {
+    tc_interval x = tc_settle(a.re);
+    tc_interval y = tc_settle(b.re);
+    return truth_of(at_least(x.high, y.low), greater(y.high, x.low), x, y);
 }
 
 tc_number tc_if_greater(tc_number a, tc_number b, tc_number then, tc_number otherwise) {

@@ -48,6 +48,17 @@ bool tc_is_finite(tc_math m, tc_number x);
 tc_number tc_exp(tc_math m, tc_number x);
 tc_number tc_log(tc_math m, tc_number x);
 tc_number tc_tanh(tc_math m, tc_number x);
+tc_number tc_sqrt(tc_math m, tc_number x);
+/* x·x, which unlike a product of two numbers is never negative. */
+tc_number tc_square(tc_math m, tc_number x);
+/* `least` and `most` are exact. A NaN stays. */
+tc_number tc_clamp(tc_number x, tc_number least, tc_number most);
+
+/* Comparisons, which are false for NaN. The bounds may leave them open. */
+typedef enum tc_truth { TC_NEVER, TC_MAYBE, TC_ALWAYS } tc_truth;
+tc_truth tc_is_below(tc_number a, tc_number b);
+tc_truth tc_is_at_least(tc_number a, tc_number b);
+
 /* NaN if either is. */
 tc_number tc_max(tc_number a, tc_number b);
 /* a > b ? then : otherwise. Both are accepted where the bounds leave it open. */

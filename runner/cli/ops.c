@@ -19,6 +19,8 @@ static const char *attr_default(tc_arena *arena, const tc_attr_spec *attr) {
         return attr->fallback != 0 ? "true" : "false";
     case TC_ATTR_INTS:
         return "[]";
+    case TC_ATTR_STRING:
+        return tc_format(arena, "\"%s\"", attr->text);
     case TC_ATTR_DTYPE:
         return attr->fallback < 0
                    ? "null"
@@ -118,6 +120,8 @@ static void add_ports(cJSON *object, const char *key, const tc_port *ports) {
             cJSON_AddStringToObject(port, "inplace", ports->inplace);
         if (ports->view)
             cJSON_AddStringToObject(port, "view", ports->view);
+        if (ports->lod)
+            cJSON_AddStringToObject(port, "lod", ports->lod);
     }
 }
 

@@ -239,6 +239,10 @@ static int start_backend(run *r) {
     tc_error error;
     /* Workers share the cores, so their idle OpenMP threads must sleep, not spin. */
     setenv("OMP_WAIT_POLICY", "passive", false);
+    /* This run's own rank, if it has one, is not that of its workers. */
+    static const char *const ranks[] = {TC_RANK_VARIABLES};
+    for (size_t i = 0; i < TC_COUNT(ranks); i++)
+        unsetenv(ranks[i]);
     int status = tc_plan_launch(c, c->backend, &r->launch, &error);
     if (status == TC_EXIT_PASSED && tc_process_start(first, &r->launch, &error) == TC_OK)
         return TC_EXIT_PASSED;

@@ -16,6 +16,8 @@ static bool evaluate(tc_trial *t, int32_t index, bool unrounded, tc_arrays *outp
         bound ? tc_evaluate_step(t->loaded, index, bound, settings, &t->arena, outputs, t->error)
               : tc_fail(t->error, "there is no memory for case %s", t->result->id);
     t->decided = t->decided || t->status != TC_OK;
+    if (t->status == TC_OK && outputs->rows)
+        ((tc_table *)bound->table)->state = outputs->rows;
     return t->status == TC_OK;
 }
 

@@ -271,12 +271,15 @@ static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
 
 static void demand_kinds(survey *s, const tc_op *op) {
     for (int kind = 0; kind < SHAPE_KINDS; kind++)
-        tick(s, kind < MISALIGNED || op->inputs[0].name, "%s", shape_kinds[kind]);
+        tick(s,
+             (kind < MISALIGNED || op->inputs[0].name) &&
+                 !(kind == RANK_9 && (op->traits & TC_MATRICES)),
+             "%s", shape_kinds[kind]);
     for (int kind = 0; kind < VALUE_KINDS; kind++)
         tick(s, op->dtypes & (kind == BIG_INTEGER ? TC_ONLY(TC_INT64) : TC_INEXACT), "%s",
              value_kinds[kind]);
     for (const tc_attr_spec *attr = op->attrs; attr->name; attr++) {
-        tick(s, true, ATTRIBUTE, attr->name);
+        tick(s, attr->kind != TC_ATTR_STRING, ATTRIBUTE, attr->name);
         tick(s, attr->flags & TC_AS_TENSOR, AS_TENSOR, attr->name);
         tick(s, attr->flags & TC_AXIS, NEGATIVE, attr->name);
     }
@@ -293,7 +296,7 @@ static void demand_kinds(survey *s, const tc_op *op) {
 /* Every case tests the universal rules, and those of the E and M series. */
 static void demand_general_rules(survey *s) {
     static const char *const universal[] = {"T1", "T2", "T11", "N11"};
-    for (const char *series = "TNGA"; *series; series++) {
+    for (const char *series = "TNGAS"; *series; series++) {
         const char *rule;
         for (int n = 1; tc_rule_text(s->arena, rule = tc_format(s->arena, "%c%d", *series, n));
              n++) {
@@ -314,7 +317,7 @@ size_t tc_coverage_gaps(const tc_coverage *coverage, tc_text *text) {
         for (int dtype = 0; dtype < TC_DTYPE_COUNT; dtype++)
             if (op->dtypes & TC_ONLY(dtype))
                 demand_dtype(&s, op, (tc_dtype)dtype);
-        if (!op->forward)
+        if (!op->forward && !(op->traits & TC_ONLY_A_GRADIENT))
             demand_kinds(&s, op);
     }
     demand_general_rules(&s);

@@ -149,10 +149,12 @@ static void judge_action(tc_trial *t, const tc_answer *answer) {
     } else if (step->action != TC_DO_HOOK) {
         tc_carry_parts(t, t->step);
         judge_tensors(t);
+        tc_judge_tables(t);
     }
 }
 
 void tc_judge_eager_step(tc_trial *t, const tc_answer *answer) {
-    (step_of(t)->call ? judge_call : judge_action)(t, answer);
+    (step_of(t)->call || tc_is_table_action(step_of(t)->action) ? judge_call
+                                                                : judge_action)(t, answer);
     tc_judge_lives(t);
 }

@@ -136,6 +136,9 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         tc_convict(t, TC_FAIL, "wrong-type", "T2", "%s is %s; it should be %s", value->name,
                    tc_type_text(&t->arena, &got->array->tensor.type),
                    tc_type_text(&t->arena, type));
+    } else if (step->call && !t->whole && got->lod_digest != tc_lod_digest(&value->tensor)) {
+        tc_convict(t, TC_FAIL, "wrong-type", "T12", "%s has %s", value->name,
+                   got->lod_digest ? "the wrong LoD" : "no LoD");
     } else {
         const void *actual = got->array->tensor.memory;
         tc_comparison found =
@@ -160,14 +163,15 @@ void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expe
     else if (answer->error.kind != expected->kind)
         tc_convict(t, TC_FAIL, "wrong-error", expected->rule, "refused with %s, not %s: %s",
                    tc_error_kind_name(answer->error.kind), wanted, answer->error.message);
-    t->result->checked_by_sdk |= t->backend->checked_by_sdk && !t->loaded->notes[t->step].refusal;
+    t->result->checked_by_sdk |= t->backend->checked_by_sdk && !t->loaded->notes[t->step].refusal &&
+                                 current_step(t)->outputs.count == 0;
 }
 
 static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_arena *scratch) {
     const tc_step *step = current_step(t);
     const tc_call *bound = tc_ledger_bind(&t->ledger, step->call, scratch);
     tc_settings settings = {(tc_profile)t->backend->profile};
-    tc_arrays expected;
+    tc_arrays expected = {0};
     if (!bound) {
         t->spoiled = true;
         tc_convict(t, TC_CRASH, "crash", "E2", "the worker ran a step before its inputs were made");
@@ -184,6 +188,9 @@ static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_are
     for (int32_t i = 0; i < expected.count && !t->decided; i++)
         if (step->call->wanted[i])
             tc_judge_output(t, i, expected.items[i]);
+    if (expected.rows)
+        ((tc_table *)bound->table)->state = expected.rows;
+    tc_judge_tables(t);
 }
 
 bool tc_judge_status(tc_trial *t, const tc_answer *answer) {
@@ -201,6 +208,10 @@ bool tc_judge_status(tc_trial *t, const tc_answer *answer) {
 }
 
 void tc_judge_answer(tc_trial *t, const tc_answer *answer) {
+    if (!current_step(t)->call) {
+        tc_judge_table_action(t, answer);
+        return;
+    }
     tc_note_use(t, current_step(t)->call);
     if (!tc_judge_status(t, answer))
         return;

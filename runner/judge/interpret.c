@@ -1,5 +1,6 @@
 #include "judge/ledger.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -35,11 +36,26 @@ static tc_status check_pin(const tc_pin *pin, const tc_array *array, tc_arena *a
     return TC_OK;
 }
 
+static tc_status check_table_pin(const tc_pin *pin, const tc_rows *rows, tc_arena *arena,
+                                 tc_error *error) {
+    for (int64_t i = 0; i < rows->count && i < pin->type.shape[0]; i++)
+        if (rows->keys[i] != pin->keys[i])
+            return tc_fail(error,
+                           "the pin has the key %" PRId64 " where the reference has %" PRId64,
+                           (int64_t)pin->keys[i], (int64_t)rows->keys[i]);
+    return check_pin(pin, rows->array, arena, error);
+}
+
 bool tc_needs_rehearsal(const tc_case *loaded) {
     const tc_values *values = &loaded->program.values;
     for (int32_t id = 0; id < values->count; id++)
         if (!tc_type_is_known(&values->items[id]->tensor.type))
             return true;
+    for (int32_t i = 0; i < loaded->program.step_count; i++) {
+        const tc_call *call = loaded->program.steps[i].call;
+        if (call && (tc_op_find(call->op)->traits & TC_CHECKS_DATA))
+            return true;
+    }
     return loaded->pin_count > 0;
 }
 
@@ -53,6 +69,8 @@ static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observe
         if (step->action == TC_DO_DETACH)
             ledger.arrays[step->outputs.items[0]->id] =
                 tc_ledger_get(&ledger, step->operands.items[0]);
+        if (tc_is_table_action(step->action))
+            TC_TRY(tc_evaluate_table_action(loaded, i, &ledger, arena, error));
         if (!step->call)
             continue;
         tc_observation seen = {loaded, i, tc_ledger_bind(&ledger, step->call, arena)};
@@ -65,6 +83,8 @@ static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observe
             ledger.arrays[step->outputs.items[j]->id] =
                 tc_array_of(arena, &output->tensor.type, output->tensor.memory);
         }
+        if (seen.outputs.rows)
+            ((tc_table *)seen.call->table)->state = seen.outputs.rows;
         tc_ledger_share(&ledger, loaded, i);
         seen.refused_by = step->error ? error->rule : NULL;
         if (observe)
@@ -76,8 +96,11 @@ static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observe
         while (!ledger.arrays[value->id] && value->alias)
             value = value->alias;
         const tc_array *array = with_bounds[value->id];
-        if (check_pin(pin, array ? array : tc_ledger_get(&ledger, pin->value), arena, error) !=
-            TC_OK) {
+        tc_status status =
+            value->table
+                ? check_table_pin(pin, tc_ledger_table(&ledger, value)->state, arena, error)
+                : check_pin(pin, array ? array : tc_ledger_get(&ledger, value), arena, error);
+        if (status != TC_OK) {
             tc_blame_case(loaded, pin->json, error);
             return TC_FAILED;
         }

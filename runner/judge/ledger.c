@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 tc_ledger tc_ledger_for(const tc_program *program, tc_arena *arena) {
-    return (tc_ledger){arena, TC_NEW(arena, tc_array *, program->values.count)};
+    return (tc_ledger){arena, TC_NEW(arena, tc_array *, program->values.count),
+                       .value_count = program->values.count};
 }
 
 tc_array *tc_ledger_get(tc_ledger *ledger, const tc_value *value) {
@@ -27,6 +28,38 @@ void tc_ledger_share(tc_ledger *ledger, const tc_case *loaded, int32_t index) {
             ledger->arrays[loaded->program.steps[index].outputs.items[0]->id];
 }
 
+tc_table *tc_ledger_table(tc_ledger *ledger, const tc_value *value) {
+    if (!ledger->tables)
+        ledger->tables = TC_NEW(ledger->arena, tc_table *, ledger->value_count);
+    tc_table **table = &ledger->tables[value->id];
+    if (!*table) {
+        *table = tc_arena_copy(ledger->arena, value->table, sizeof(tc_table));
+        (*table)->state = tc_rows_of(&value->table->config, 0, NULL, NULL, ledger->arena);
+    }
+    return *table;
+}
+
+tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_ledger *ledger,
+                                   tc_arena *arena, tc_error *error) {
+    const tc_step *step = &loaded->program.steps[index];
+    const tc_value *last = step->operands.items[step->operands.count - 1];
+    tc_table *table = tc_ledger_table(ledger, step->operands.items[0]);
+    tc_keyed_rows given;
+    if (step->action == TC_DO_SHRINK) {
+        table->state = tc_shrink_rows(table, arena);
+    } else if (step->operands.count > 1 && last->table) {
+        const tc_rows *from = tc_ledger_table(ledger, last)->state;
+        table->state =
+            tc_import_rows(table, from->count, from->keys, from->array->tensor.memory, arena);
+    } else {
+        table->state = tc_rows_to_import(step, arena, &given)
+                           ? tc_import_rows(table, given.count, given.keys, given.rows, arena)
+                           : NULL;
+    }
+    return table->state ? TC_OK
+                        : tc_fail(error, "there is no memory for case %s", loaded->entry->id);
+}
+
 typedef struct binding {
     tc_ledger *ledger;
     bool complete;
@@ -34,7 +67,11 @@ typedef struct binding {
 
 static const tc_tensor *bind_tensor(void *context, const tc_tensor *tensor) {
     binding *b = context;
-    const tc_array *array = tc_ledger_get(b->ledger, tc_value_of(tensor));
+    tc_array *array = tc_ledger_get(b->ledger, tc_value_of(tensor));
+    if (array) {
+        array->tensor.lod = tensor->lod;
+        array->tensor.lod_count = tensor->lod_count;
+    }
     b->complete = b->complete && array;
     return array ? &array->tensor : tensor;
 }
@@ -42,6 +79,8 @@ static const tc_tensor *bind_tensor(void *context, const tc_tensor *tensor) {
 tc_call *tc_ledger_bind(tc_ledger *ledger, const tc_call *call, tc_arena *arena) {
     binding b = {ledger, true};
     tc_call *bound = tc_call_map(call, arena, bind_tensor, &b);
+    if (call->table)
+        bound->table = tc_ledger_table(ledger, tc_value_of_table(call->table));
     return b.complete ? bound : NULL;
 }
 
@@ -54,7 +93,7 @@ tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *
     if (loaded->notes[index].refusal)
         return TC_OK;
     tc_status status = tc_evaluate(bound, settings, arena, outputs, error);
-    for (int32_t i = 0; status == TC_OK && i < step->outputs.count; i++) {
+    for (int32_t i = 0; status == TC_OK && !step->error && i < step->outputs.count; i++) {
         const tc_value *value = step->outputs.items[i];
         const tc_type *type = &outputs->items[i]->tensor.type;
         if (!tc_type_compatible(type, &value->tensor.type))

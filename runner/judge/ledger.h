@@ -4,11 +4,13 @@
 
 #include "loader/suite.h"
 
-#include <tc/reference.h>
+#include <tc/rows.h>
 
 typedef struct tc_ledger {
     tc_arena *arena;
     tc_array **arrays; /* by value id */
+    tc_table **tables; /* by value id, once there is one; the state of each is a tc_rows */
+    int32_t value_count;
 } tc_ledger;
 
 tc_ledger tc_ledger_for(const tc_program *program, tc_arena *arena);
@@ -16,6 +18,11 @@ tc_ledger tc_ledger_for(const tc_program *program, tc_arena *arena);
 tc_array *tc_ledger_get(tc_ledger *ledger, const tc_value *value);
 /* After an in-place step, shows its result in the values that share its elements (rule A6). */
 void tc_ledger_share(tc_ledger *ledger, const tc_case *loaded, int32_t index);
+/* A table is empty when first asked for. */
+tc_table *tc_ledger_table(tc_ledger *ledger, const tc_value *value);
+/* Does to the ledger's table what a table action must. TC_FAILED means that the case is bad. */
+tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_ledger *ledger,
+                                   tc_arena *arena, tc_error *error);
 /* The call on the ledger's arrays, or NULL if one is missing. */
 tc_call *tc_ledger_bind(tc_ledger *ledger, const tc_call *call, tc_arena *arena);
 
@@ -40,8 +47,8 @@ typedef struct tc_observation {
 
 typedef void (*tc_observer)(void *context, const tc_observation *observation);
 
-/* True if only tc_interpret can tell that the case is good: it has pins, or shapes that depend on
- * computed data. */
+/* True if only tc_interpret can tell that the case is good: it has pins, or shapes or
+ * refusals that depend on data. */
 bool tc_needs_rehearsal(const tc_case *loaded);
 
 /* Runs every call, compositions both whole and in parts, each on the rounded exact values of the

@@ -31,7 +31,8 @@ static const tc_step *step_of(const reader *r) {
 static bool is_due(const reader *r, int32_t step) {
     const tc_trial *t = r->trial;
     if (t->mode != TC_MODE_EAGER)
-        return t->whole || t->loaded->program.steps[step].call;
+        return t->whole || t->loaded->program.steps[step].call ||
+               tc_is_table_action(t->loaded->program.steps[step].action);
     return step == tc_next_eager_step(&t->loaded->program, t->step) &&
            (t->step == TC_NO_STEP || r->answered[t->step]);
 }
@@ -44,6 +45,7 @@ static bool on_begin(reader *r, const tc_event *event) {
     t->step = event->step;
     tc_arena_free(&t->step_arena);
     t->received = TC_NEW(&t->step_arena, tc_received, step_of(r)->outputs.count);
+    t->exported = TC_NEW(&t->step_arena, tc_rows *, step_of(r)->tables.count);
     return true;
 }
 
@@ -71,7 +73,7 @@ static bool on_output(reader *r, const tc_event *event) {
     r->filling = tc_arena_try(&r->trial->arena, r->unfilled);
     r->trial->received[event->index] =
         (tc_received){tc_array_of(&r->trial->arena, &header.type, r->filling), header.poisoned != 0,
-                      header.stop_gradient != 0};
+                      header.lod_digest, header.stop_gradient != 0};
     return r->filling &&
            (header.allocation == TC_NONE ||
             tc_note_claim(r->trial, header.allocation, step_of(r)->outputs.items[event->index]));
@@ -91,6 +93,24 @@ static bool on_meta(reader *r, const tc_event *event) {
     if (!names_an_output(r, event, sizeof *meta) || !receive(r, meta, sizeof *meta))
         return false;
     r->trial->received[event->index].meta = meta;
+    return true;
+}
+
+static bool on_table(reader *r, const tc_event *event) {
+    tc_trial *t = r->trial;
+    int64_t count;
+    if (event->bytes != sizeof count || event->index < 0 ||
+        event->index >= step_of(r)->tables.count || !receive(r, &count, sizeof count) ||
+        count < 0 || count > INT32_MAX)
+        return false;
+    const tc_table_config *config = &step_of(r)->tables.items[event->index]->table->config;
+    r->unfilled =
+        (size_t)count * (sizeof(uint64_t) + (size_t)tc_row_layout_of(config).width * sizeof(float));
+    r->filling = tc_arena_try(&t->arena, r->unfilled);
+    if (!r->filling)
+        return false;
+    uint64_t *keys = (uint64_t *)r->filling;
+    t->exported[event->index] = tc_rows_of(config, count, keys, (float *)(keys + count), &t->arena);
     return true;
 }
 
@@ -181,6 +201,7 @@ static bool read_trace(reader *r) {
         [TC_EVENT_ANSWER] = on_answer,       [TC_EVENT_VIOLATION] = on_violation,
         [TC_EVENT_ALLOCATED] = on_allocated, [TC_EVENT_RELEASED] = on_released,
         [TC_EVENT_NODE] = on_node,           [TC_EVENT_META] = on_meta,
+        [TC_EVENT_TABLE] = on_table,
     };
     for (tc_event event; receive(r, &event, sizeof event);) {
         if (event.bytes > TC_MAX_PAYLOAD || (r->unfilled && event.kind != TC_EVENT_DATA))
@@ -206,7 +227,7 @@ static void judge_ending(reader *r) {
             i += step->parts;
         } else if (step->call && step->parts && !t->whole) {
             tc_note_use(t, step->call);
-        } else if (step->call || t->mode == TC_MODE_EAGER) {
+        } else if (step->call || t->mode == TC_MODE_EAGER || tc_is_table_action(step->action)) {
             t->spoiled = true;
             tc_convict(t, TC_CRASH, "crash", "E2", "the worker left out step %d", i + 1);
         }

@@ -11,6 +11,7 @@
 typedef struct tc_received {
     tc_array *array; /* NULL if it has not come */
     bool poisoned;
+    uint64_t lod_digest;
     /* In the eager mode: */
     bool stop_gradient;
     const tc_sighting *node; /* NULL if it has not come */
@@ -33,6 +34,7 @@ typedef struct tc_trial {
     bool in_step;          /* in the program mode: `step` is set to the one that is being judged */
     int32_t step;          /* that the worker is at, or TC_NO_STEP */
     tc_received *received; /* per output of that step */
+    tc_rows **exported;    /* per table of that step; NULL if it has not come */
     bool decided;          /* the first finding stands */
     const tc_model_node *culprit; /* the node that it is about, or NULL */
     bool spoiled;                 /* the worker may be damaged */
@@ -57,6 +59,12 @@ void tc_judge_answer(tc_trial *t, const tc_answer *answer);
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected);
 
 void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected);
+
+/* ---- tables.c ---- */
+
+/* Compares the step's tables with the ledger's, which then takes the backend's rows. */
+void tc_judge_tables(tc_trial *t);
+void tc_judge_table_action(tc_trial *t, const tc_answer *answer);
 
 /* ---- eager.c ---- */
 

@@ -85,6 +85,8 @@ static tc_status read_release(tc_builder *b, tc_action action) {
     TC_TRY(read_list(b, "names", TC_ANY_KIND, &values));
     TC_TRY(tc_placed(b, tc_add_step(b, (tc_step){.action = action}, &index)));
     for (int32_t i = 0; i < values.count; i++) {
+        if (values.items[i]->table)
+            return tc_json_fail(b->step, b->error, "a table lasts until its case ends");
         if (tc_symbol_of(values.items[i])->released != TC_FOREVER)
             return tc_json_fail(b->step, b->error, "\"%s\" is released twice",
                                 values.items[i]->name);
@@ -321,6 +323,11 @@ tc_status tc_read_action(tc_builder *b) {
         [TC_DO_NEXT] = {read_next, {"do", "of", "out"}},
         [TC_DO_INPUT_META] = {read_meta, {"do", "of"}},
         [TC_DO_OUTPUT_META] = {read_meta, {"do", "of"}},
+        [TC_DO_CREATE_TABLE] = {tc_read_table_action,
+                                {"do", "name", "keys", "rows", "embedx_dim", "optimizer",
+                                 "config"}},
+        [TC_DO_IMPORT] = {tc_read_table_action, {"do", "table", "keys", "rows", "from"}},
+        [TC_DO_SHRINK] = {tc_read_table_action, {"do", "table"}},
     };
     /* `repeat` is no step of a program, and takes the place of a call among the choices. */
     const char *names[TC_ACTION_COUNT + 1] = {[TC_DO_CALL] = "repeat"};
@@ -331,6 +338,7 @@ tc_status tc_read_action(tc_builder *b) {
     if (action == TC_DO_CALL)
         return read_repeat(b);
     TC_TRY(tc_json_keys(b->step, readers[action].keys, b->error));
-    b->loaded->program.tests_graph |= action != TC_DO_BACKWARD;
+    b->loaded->program.tests_graph |=
+        action != TC_DO_BACKWARD && !tc_is_table_action((tc_action)action);
     return readers[action].read(b, (tc_action)action);
 }

@@ -37,6 +37,7 @@ tc_status tc_add_alias(tc_builder *b, const char *name, const tc_value *of, tc_m
     TC_TRY(tc_add_value(b, name, &of->tensor.type, alias));
     tc_symbol *symbol = tc_symbol_of(*alias);
     symbol->tensor = tensor ? tensor : symbol->tensor;
+    symbol->value.tensor = of->tensor;
     symbol->value.alias = of;
     symbol->value.declared = of->declared;
     symbol->value.needs_gradient = !symbol->tensor->stop_gradient;
@@ -73,6 +74,17 @@ tc_status tc_expect_refusal(tc_builder *b, int32_t index, tc_status status, cons
         b->loaded->program.tests_graph = true;
     }
     return TC_OK;
+}
+
+void tc_touch_table(tc_builder *b, int32_t index, const tc_table *table) {
+    tc_values *tables = &b->loaded->program.steps[index].tables;
+    for (int32_t i = 0; i < tables->count; i++) {
+        if (tables->items[i]->table == table) {
+            b->pushes_twice = true;
+            return;
+        }
+    }
+    TC_PUSH(b->arena, tables->items, tables->count, (tc_value *)tc_value_of_table(table));
 }
 
 /* ---- What a call may read ---- */
@@ -131,7 +143,7 @@ static const tc_tensor *note_unknown(void *all_known, const tc_tensor *tensor) {
     return tensor;
 }
 
-/* Gives no types for a call that is to be refused. */
+/* Gives no types for a call that is to be refused, unless that is for what its inputs hold. */
 static tc_status verify(tc_builder *b, const tc_call *call, tc_error_kind expected,
                         tc_arena *scratch, tc_types *types) {
     bool all_known = true;
@@ -144,10 +156,11 @@ static tc_status verify(tc_builder *b, const tc_call *call, tc_error_kind expect
                        tc_error_kind_name(found.kind), found.rule, found.message);
     if (status != TC_OK && status != TC_INVALID)
         return tc_fail(b->error, "%s", found.message);
-    if (status == TC_OK && expected && all_known)
+    bool is_up_to_data = status == TC_OK && (tc_op_find(call->op)->traits & TC_CHECKS_DATA);
+    if (status == TC_OK && expected && all_known && !is_up_to_data)
         return tc_fail(b->error, "this call of %s is valid, yet the step expects %s", call->op,
                        tc_error_kind_name(expected));
-    if (expected)
+    if (expected && !is_up_to_data)
         *types = (tc_types){0};
     return TC_OK;
 }
@@ -189,10 +202,13 @@ static void overwrite(tc_builder *b, int32_t index, const tc_symbol *target, tc_
 
 static void share_storage(tc_builder *b, int32_t index, int32_t slot, tc_symbol *output) {
     const tc_call *call = b->loaded->program.steps[index].call;
-    const tc_op *op = tc_op_find(call->op);
-    const char *viewed = op->outputs[tc_output_port(op, call->output_count, slot)].view;
     const tc_tensor *target = tc_inplace_target(call, slot);
-    const tc_tensor *base = target || !viewed ? target : tc_call_tensor(call, viewed);
+    const tc_tensor *base = target ? target : tc_viewed_input(call, slot);
+    const tc_tensor *with_lod = target ? target : tc_lod_source(call, slot);
+    if (with_lod) {
+        output->value.tensor.lod = with_lod->lod;
+        output->value.tensor.lod_count = with_lod->lod_count;
+    }
     if (!base)
         return;
     output->storage = tc_symbol_of(base)->storage;
@@ -267,11 +283,15 @@ static tc_status add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_
     TC_TRY(verify(b, call, refused_by_graph ? TC_NO_ERROR : error, scratch, &types));
     if (!call->wanted)
         tc_call_set_outputs(call, b->arena, types.count);
-    /* A call that only the graph refuses has outputs, but they get no values. */
+    /* A call that is refused for the graph or for its data has outputs, but they get no values. */
     *outputs = (tc_values){call->output_count, TC_NEW(b->arena, tc_value *, call->output_count)};
     TC_TRY(tc_add_step(
         b, (tc_step){.call = call, .outputs = *outputs, .no_grad = b->no_grad, .error = error},
         &index));
+    if (call->table)
+        tc_touch_table(b, index, call->table);
+    if (call->table && b->in_pass)
+        tc_touch_table(b, b->whole, call->table);
     if (refused_by_graph)
         TC_TRY(tc_expect_refusal(b, index, TC_INVALID, &leaf_refusal));
     if (tc_is_composed(call))

@@ -16,7 +16,8 @@ typedef struct tc_builder {
     bool no_grad;            /* for the calls that are being added */
     bool in_pass;            /* they are its parts */
     int64_t round;           /* of the innermost `repeat`, or -1 */
-    bool asks_for_gradients; /* some tensor says "stop_gradient": false */
+    bool asks_for_gradients; /* some tensor says "stop_gradient": false, or is pulled */
+    bool pushes_twice;       /* some pass pushes twice to one table, in an order that is open */
 } tc_builder;
 
 /* ---- builder.c ---- */
@@ -38,6 +39,9 @@ tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_valu
 tc_status tc_expect_refusal(tc_builder *b, int32_t index, tc_status status, const tc_error *found);
 /* Sets tc_step.saved, once all steps are there. */
 void tc_mark_saved_parts(tc_builder *b);
+
+/* Notes that step `index` names a table. */
+void tc_touch_table(tc_builder *b, int32_t index, const tc_table *table);
 
 /* ---- backward.c ---- */
 
@@ -64,7 +68,7 @@ tc_status tc_define_name(tc_builder *b, const tc_json *at, const char *name, tc_
 /* Finds released values too. */
 tc_status tc_find_name(tc_builder *b, const tc_json *at, const char *name, tc_value **value);
 /* Each reads values of one kind that the case still holds. TC_ANY_KIND takes all. */
-#define TC_ANY_KIND ((tc_value_kind)(TC_VALUE_HOOK + 1))
+#define TC_ANY_KIND ((tc_value_kind)(TC_VALUE_TABLE + 1))
 tc_status tc_read_name(tc_builder *b, const tc_json *json, tc_value_kind kind, tc_value **value);
 tc_status tc_read_names(tc_builder *b, const tc_json *json, tc_value_kind kind, tc_values *values);
 /* Gives the step's "out" to its outputs. */
@@ -76,6 +80,8 @@ tc_status tc_read_tensors(tc_builder *b, const tc_json *tensors);
 tc_status tc_read_steps(tc_builder *b, const tc_json *steps);
 /* A step with a "do". */
 tc_status tc_read_action(tc_builder *b);
+/* tables.c */
+tc_status tc_read_table_action(tc_builder *b, tc_action action);
 /* The current step's "op" and "attrs". */
 tc_status tc_read_op(tc_builder *b, tc_call **call);
 tc_status tc_read_error(tc_builder *b, tc_error_kind *kind);
@@ -84,6 +90,8 @@ tc_status tc_placed(tc_builder *b, tc_status status);
 
 /* Dimensions from `least` up: 0, or -1 where they may be unknown. */
 tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error);
+/* `json` may be NULL. */
+tc_status tc_read_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_tensor *tensor);
 tc_status tc_read_data(tc_builder *b, const tc_json *json, const tc_type *type, const void **data);
 
 #endif

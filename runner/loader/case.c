@@ -2,6 +2,7 @@
 #include "loader/builder.h"
 
 #include <tc/rules.h>
+#include <tc/table.h>
 #include <tc/vjp.h>
 
 #include <string.h>
@@ -24,6 +25,29 @@ static tc_status read_node_pin(tc_builder *b, const tc_json *json, const tc_symb
     return TC_OK;
 }
 
+static tc_status read_tolerance(tc_builder *b, tc_pin *pin) {
+    TC_TRY(tc_json_element(tc_json_get(pin->json, "rtol"), TC_FLOAT64, &pin->rtol, b->error));
+    return tc_json_element(tc_json_get(pin->json, "atol"), TC_FLOAT64, &pin->atol, b->error);
+}
+
+/* {"keys": [...], "rows": [[...], ...]}: all that the table holds in the end, by ascending key. */
+static tc_status read_table_pin(tc_builder *b, const tc_json *json, const tc_value *table) {
+    tc_pin pin = {.json = json, .value = table};
+    const tc_json *keys;
+    const tc_json *rows = tc_json_get(json, "rows");
+    TC_TRY(tc_json_keys(json, TC_KEYS("keys", "rows", "rtol", "atol"), b->error));
+    TC_TRY(tc_json_require(json, "keys", &keys, b->error));
+    TC_TRY(tc_json_expect(keys, TC_JSON_ARRAY, b->error));
+    TC_TRY(tc_read_data(b, keys, &(tc_type){TC_INT64, 1, {keys->count}}, (const void **)&pin.keys));
+    pin.type =
+        (tc_type){TC_FLOAT32, 2, {keys->count, tc_row_layout_of(&table->table->config).width}};
+    if (rows)
+        TC_TRY(tc_read_data(b, rows, &pin.type, &pin.data));
+    TC_TRY(read_tolerance(b, &pin));
+    TC_PUSH(b->arena, b->loaded->pins, b->loaded->pin_count, pin);
+    return TC_OK;
+}
+
 static tc_status read_pin(tc_builder *b, const tc_json *json) {
     if (json->kind == TC_JSON_NULL)
         return exists(tc_names_get(&b->names, json->key))
@@ -37,10 +61,13 @@ static tc_status read_pin(tc_builder *b, const tc_json *json) {
     if (!exists(symbol) || pin.value->kind == TC_VALUE_HOOK)
         return tc_json_fail(json, b->error, "%s is %s, so this pin cannot hold", json->key,
                             exists(symbol) ? "a hook" : "null");
+    if (pin.value->table)
+        return read_table_pin(b, json, pin.value);
     if (pin.value->kind == TC_VALUE_NODE)
         return read_node_pin(b, json, symbol);
     TC_TRY(tc_json_keys(
-        json, TC_KEYS("dtype", "shape", "data", "rtol", "atol", "static_shape", "stop_gradient"),
+        json,
+        TC_KEYS("dtype", "shape", "data", "rtol", "atol", "static_shape", "lod", "stop_gradient"),
         b->error));
     bool stops = symbol->tensor->stop_gradient;
     TC_TRY(tc_json_bool(tc_json_get(json, "stop_gradient"), &stops, b->error));
@@ -51,10 +78,15 @@ static tc_status read_pin(tc_builder *b, const tc_json *json) {
     TC_TRY(tc_json_dtype(member, &pin.type.dtype, b->error));
     TC_TRY(tc_json_require(json, "shape", &member, b->error));
     TC_TRY(tc_read_shape(member, 0, &pin.type, b->error));
-    TC_TRY(tc_json_element(tc_json_get(json, "rtol"), TC_FLOAT64, &pin.rtol, b->error));
-    TC_TRY(tc_json_element(tc_json_get(json, "atol"), TC_FLOAT64, &pin.atol, b->error));
+    TC_TRY(read_tolerance(b, &pin));
     if ((member = tc_json_get(json, "data")))
         TC_TRY(tc_read_data(b, member, &pin.type, &pin.data));
+    if ((member = tc_json_get(json, "lod"))) {
+        tc_tensor pinned = {.type = pin.type};
+        TC_TRY(tc_read_lod(b, member, 0, &pinned));
+        if (tc_lod_digest(&pinned) != tc_lod_digest(&pin.value->tensor))
+            return tc_json_fail(member, b->error, "%s does not have this LoD", json->key);
+    }
     if ((member = tc_json_get(json, "static_shape"))) {
         tc_type declared = pin.type;
         TC_TRY(tc_read_shape(member, TC_UNKNOWN_DIM, &declared, b->error));
@@ -85,6 +117,8 @@ static const char *obstacle_to_program(const tc_program *program, int passes) {
         return "a second backward pass";
     for (int32_t id = 0; id < program->values.count; id++) {
         const tc_source *source = program->values.items[id]->source;
+        if (program->values.items[id]->table || program->values.items[id]->tensor.lod)
+            return "a table or a LoD";
         if (source && source->layout > TC_LAYOUT_MISALIGNED)
             return "a strided tensor";
         if (source && !tc_type_is_known(&program->values.items[id]->tensor.type))
@@ -114,8 +148,12 @@ static tc_status read_mode(tc_builder *b, const tc_json *json) {
     if (only == TC_MODE_PROGRAM && obstacle)
         return tc_json_fail(json, b->error, "the program mode does not take %s", obstacle);
     only = program->tests_graph ? TC_MODE_EAGER : only;
+    if (only == TC_MODE_EAGER && b->pushes_twice)
+        return tc_json_fail(
+            b->step, b->error,
+            "a pass pushes twice to one table, and an engine may do so in either order");
     b->loaded->modes[only < 0 ? TC_MODE_KERNELS : only] = true;
-    b->loaded->modes[TC_MODE_EAGER] |= only < 0 && passes;
+    b->loaded->modes[TC_MODE_EAGER] |= only < 0 && passes && !b->pushes_twice;
     b->loaded->modes[TC_MODE_PROGRAM] |= only < 0 && passes && !obstacle;
     return TC_OK;
 }
@@ -135,7 +173,7 @@ static tc_status release_all(tc_builder *b) {
 
 static bool tests_something(const tc_program *program) {
     for (int32_t i = 0; i < program->step_count; i++)
-        if (program->steps[i].call)
+        if (program->steps[i].call || program->steps[i].tables.count)
             return true;
     return program->tests_graph;
 }

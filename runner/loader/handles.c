@@ -90,7 +90,7 @@ tc_status tc_find_name(tc_builder *b, const tc_json *at, const char *name, tc_va
 
 static tc_status check_usable(tc_builder *b, const tc_json *at, const tc_value *value,
                               tc_value_kind kind) {
-    static const char *const kinds[] = {"a tensor", "a node", "a hook"};
+    static const char *const kinds[] = {"a tensor", "a node", "a hook", "a table"};
     const tc_symbol *symbol = tc_symbol_of(value);
     if (kind != TC_ANY_KIND && value->kind != kind)
         return tc_json_fail(at, b->error, "\"%s\" is %s, not %s", value->name, kinds[value->kind],

@@ -2,6 +2,7 @@
 #include "loader/suite.h"
 
 #include <tc/reference.h>
+#include <tc/table.h>
 #include <tc/vjp.h>
 
 #include <inttypes.h>
@@ -42,6 +43,8 @@ static void append_typed(tc_text *text, const tc_value *value) {
         return;
     }
     tc_text_printf(text, "%s: %s", value->name, tc_type_text(text->arena, &value->tensor.type));
+    if (value->tensor.lod)
+        tc_text_printf(text, " in %" PRId64 " sequences", tc_sequence_count(&value->tensor));
     if (!tc_type_equal(&value->declared, &value->tensor.type))
         tc_text_printf(text, " inferred as %s", tc_type_text(text->arena, &value->declared));
 }
@@ -89,6 +92,8 @@ static void append_call(tc_text *text, const tc_call *call) {
         tc_text_printf(text, "%s%s=", separator, call->attrs[i]->name);
         append_attr(text, call->attrs[i]);
     }
+    if (call->table)
+        tc_text_printf(text, ", table=%s", tc_value_of_table(call->table)->name);
     tc_text_printf(text, ")");
 }
 
@@ -123,6 +128,11 @@ static void append_action(tc_text *text, const tc_step *step) {
         }
         append_flag(text, "once", step->reaction->once);
         append_flag(text, "fails", step->reaction->fails);
+    } else if (step->action == TC_DO_CREATE_TABLE) {
+        const tc_table_config *config = &operands.items[0]->table->config;
+        tc_text_printf(text, ", embedx_dim=%d, optimizer=%s, missing_key=%s", config->embedx_dim,
+                       tc_optimizer_names[config->optimizer],
+                       tc_missing_key_names[config->missing_key]);
     } else if (step->action == TC_DO_SET_STOP) {
         tc_text_printf(text, ", %s", step->no_grad ? "true" : "false");
     }

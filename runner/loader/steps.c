@@ -208,16 +208,30 @@ static void rename_overwritten(tc_builder *b, const tc_call *call, tc_values out
     tc_rebind(b, outputs.items[0]->name, outputs.items[0]);
 }
 
+static tc_status read_table(tc_builder *b, const tc_op *op, tc_call *call) {
+    const tc_json *name = tc_json_get(b->step, "table");
+    tc_value *value;
+    if (!(op->traits & TC_ON_TABLE))
+        return name ? tc_json_fail(name, b->error, "%s takes no table", op->name) : TC_OK;
+    TC_TRY(tc_json_require(b->step, "table", &name, b->error));
+    TC_TRY(tc_read_name(b, name, TC_VALUE_TABLE, &value));
+    call->table = value->table;
+    b->asks_for_gradients |= tc_op_has_gradient(op);
+    return TC_OK;
+}
+
 static tc_status read_call(tc_builder *b) {
     tc_call *call;
     tc_error_kind error;
     tc_values outputs;
     int32_t first = b->loaded->program.step_count;
-    TC_TRY(tc_json_keys(b->step, TC_KEYS("op", "in", "attrs", "out", "inplace", "no_grad", "error"),
+    TC_TRY(tc_json_keys(b->step,
+                        TC_KEYS("op", "in", "attrs", "out", "inplace", "no_grad", "table", "error"),
                         b->error));
     TC_TRY(tc_read_op(b, &call));
     const tc_op *op = tc_op_find(call->op);
     TC_TRY(read_inputs(b, op, call));
+    TC_TRY(read_table(b, op, call));
     TC_TRY(tc_read_error(b, &error));
     TC_TRY(tc_json_bool(tc_json_get(b->step, "inplace"), &call->inplace, b->error));
     TC_TRY(tc_json_bool(tc_json_get(b->step, "no_grad"), &b->no_grad, b->error));

@@ -65,7 +65,8 @@ typedef struct tc_pin {
     const tc_json *json;
     const tc_value *value;
     tc_type type;
-    const void *data; /* may be NULL */
+    const void *data;     /* may be NULL */
+    const uint64_t *keys; /* of a table, whose rows `type` and `data` describe */
     double rtol, atol;
 } tc_pin;
 

@@ -3,9 +3,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TENSORS = 65536 };
+enum { MAX_TENSORS = 65536, MAX_SEQUENCES = 1 << 20 };
 
 tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error) {
     TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, error));
@@ -72,10 +73,11 @@ static tc_status read_parameters(const tc_json *json, tc_dtype dtype, tc_fill *f
         [TC_FILL_IOTA] = {{"start"}},
         [TC_FILL_SPECIAL] = {{"each"}, .integers = {1}},
         [TC_FILL_TIES] = {{"of"}},
+        [TC_FILL_ZIPF] = {{"high"}, .integers = {1000}},
     };
     const char *const *names = kinds[fill->kind].names;
     if (json->kind == TC_JSON_OBJECT)
-        TC_TRY(tc_json_keys(json, TC_KEYS("kind", "zeros", names[0], names[1]), error));
+        TC_TRY(tc_json_keys(json, TC_KEYS("kind", "zeros", "stride", names[0], names[1]), error));
     for (int i = 0; i < 2 && names[i]; i++) {
         const tc_json *given = tc_json_get(json, names[i]);
         fill->reals[i] = kinds[fill->kind].reals[i];
@@ -88,8 +90,9 @@ static tc_status read_parameters(const tc_json *json, tc_dtype dtype, tc_fill *f
         else if (fill->kind == TC_FILL_NORMAL || fill->kind == TC_FILL_UNIFORM)
             TC_TRY(read_finite(given, &fill->reals[i], error));
         else
-            TC_TRY(tc_json_integer(given, fill->kind == TC_FILL_SPECIAL ? 1 : INT64_MIN, INT64_MAX,
-                                   &fill->integers[i], error));
+            TC_TRY(tc_json_integer(
+                given, fill->kind == TC_FILL_SPECIAL || fill->kind == TC_FILL_ZIPF ? 1 : INT64_MIN,
+                INT64_MAX, &fill->integers[i], error));
     }
     return read_finite(tc_json_get(json, "zeros"), &fill->zeros, error);
 }
@@ -101,10 +104,14 @@ static tc_status read_fill(const tc_json *json, tc_dtype dtype, tc_fill *fill, t
         TC_TRY(tc_json_require(json, "kind", &kind, error));
     TC_TRY(tc_json_choice(kind, "generator",
                           TC_KEYS("random", "normal", "uniform", "integers", "constant", "iota",
-                                  "bits", "patterns", "special", "ties"),
+                                  "bits", "patterns", "special", "ties", "zipf"),
                           &chosen, error));
     fill->kind = (tc_fill_kind)chosen;
     TC_TRY(read_parameters(json, dtype, fill, error));
+    const tc_json *stride = tc_json_get(json, "stride");
+    TC_TRY(tc_json_integer(stride, 1, INT64_MAX, (int64_t *)&fill->stride, error));
+    if (stride && (tc_dtype_kind(dtype) != TC_KIND_INTEGER || fill->kind == TC_FILL_CONSTANT))
+        return tc_json_fail(stride, error, "\"stride\" is for integers that are not constant");
     if (fill->zeros < 0 || fill->zeros > 1)
         return tc_json_fail(json, error, "\"zeros\" is a share from 0 to 1");
     if ((fill->kind == TC_FILL_UNIFORM && fill->reals[0] > fill->reals[1]) ||
@@ -112,6 +119,53 @@ static tc_status read_fill(const tc_json *json, tc_dtype dtype, tc_fill *fill, t
         return tc_json_fail(json, error, "\"low\" is above \"high\"");
     if (fill->kind == TC_FILL_TIES && tc_dtype_kind(fill->of) != TC_KIND_FLOAT)
         return tc_json_fail(json, error, "\"of\" must name a float dtype");
+    return TC_OK;
+}
+
+/* ---- LoDs ---- */
+
+static int ascending(const void *a, const void *b) {
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* {"sequences": n} cuts the rows at n - 1 random places. */
+static tc_status draw_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_tensor *tensor) {
+    const tc_json *count;
+    int64_t sequences = 0;
+    TC_TRY(tc_json_keys(json, TC_KEYS("sequences"), b->error));
+    TC_TRY(tc_json_require(json, "sequences", &count, b->error));
+    TC_TRY(tc_json_integer(count, 1, MAX_SEQUENCES, &sequences, b->error));
+    int64_t *lod = TC_NEW(b->arena, int64_t, sequences + 1);
+    lod[sequences] = tensor->type.shape[0];
+    tc_fill cuts = {TC_FILL_INTEGERS, .seed = ~seed, .integers = {0, lod[sequences]}};
+    tc_fill_range(&cuts, TC_INT64, 0, sequences - 1, lod + 1);
+    qsort(lod + 1, (size_t)sequences - 1, sizeof *lod, ascending);
+    tensor->lod = lod;
+    tensor->lod_count = sequences + 1;
+    return TC_OK;
+}
+
+tc_status tc_read_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_tensor *tensor) {
+    if (!json)
+        return TC_OK;
+    if (tensor->type.rank == 0)
+        return tc_json_fail(json, b->error, "a 0-D tensor has no LoD");
+    if (json->kind == TC_JSON_OBJECT)
+        return draw_lod(b, json, seed, tensor);
+    TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, b->error));
+    if (json->count == 1 && json->items[0].kind == TC_JSON_ARRAY)
+        json = json->items; /* as Paddle writes one level */
+    int64_t rows = tensor->type.shape[0];
+    int64_t *lod = TC_NEW(b->arena, int64_t, json->count);
+    for (int32_t i = 0; i < json->count; i++)
+        TC_TRY(
+            tc_json_integer(&json->items[i], i ? lod[i - 1] : 0, i ? rows : 0, &lod[i], b->error));
+    if (json->count == 0 || lod[json->count - 1] != rows)
+        return tc_json_fail(json, b->error,
+                            "a LoD is one level of offsets, from 0 to the %" PRId64 " rows", rows);
+    tensor->lod = lod;
+    tensor->lod_count = json->count;
     return TC_OK;
 }
 
@@ -166,13 +220,14 @@ static tc_status read_tensor(tc_builder *b, const tc_json *json, const char *nam
             return tc_json_fail(static_shape, b->error, "this contradicts the shape of %s",
                                 tc_type_text(b->arena, &type));
     }
-    return read_source(b, json, value);
+    TC_TRY(read_source(b, json, value));
+    return tc_read_lod(b, tc_json_get(json, "lod"), value->source->fill.seed, &value->tensor);
 }
 
 static tc_status read_definition(tc_builder *b, const tc_json *json) {
     TC_TRY(tc_json_keys(json,
                         TC_KEYS("dtype", "shape", "data", "fill", "stop_gradient", "layout",
-                                "static_shape", "count", "shapes"),
+                                "static_shape", "lod", "count", "shapes"),
                         b->error));
     const tc_json *shape = tc_json_get(json, "shape");
     const tc_json *shapes = tc_json_get(json, "shapes");

@@ -145,6 +145,14 @@ static uint64_t tie(draw d) {
     return (negative ? sign_of(d.format) : 0) | (bits ? bits + nudge : 0);
 }
 
+/* From 1 to `high`, with every octave equally likely: so k has about the weight 1 / k. */
+static uint64_t zipf(draw d) {
+    uint64_t high = (uint64_t)d.fill->integers[0];
+    uint64_t least = UINT64_C(1) << random_words(d).v[2] % (uint32_t)(64 - __builtin_clzll(high));
+    uint64_t choices = high - least < least ? high - least + 1 : least;
+    return least + random_bits(d) % choices;
+}
+
 static uint64_t generate(draw d) {
     const double *reals = d.fill->reals;
     uint64_t first = (uint64_t)d.fill->integers[0];
@@ -168,6 +176,8 @@ static uint64_t generate(draw d) {
         return from_pattern(d.format, (uint64_t)d.index);
     case TC_FILL_SPECIAL:
         return special(d);
+    case TC_FILL_ZIPF:
+        return from_integer(d.format, zipf(d));
     default:
         return tie(d);
     }
@@ -182,7 +192,7 @@ static void write_element(const tc_fill *fill, tc_dtype dtype, int64_t index, ch
         memcpy(out, fill->element, size);
     } else {
         for (d.stream = REAL_STREAM; d.stream * d.format->size < size; d.stream++) {
-            uint64_t bits = generate(d);
+            uint64_t bits = generate(d) * (fill->stride ? fill->stride : 1);
             memcpy(out + d.stream * d.format->size, &bits, d.format->size);
         }
     }

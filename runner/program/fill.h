@@ -16,6 +16,7 @@ typedef enum tc_fill_kind {
     TC_FILL_PATTERNS,
     TC_FILL_SPECIAL,
     TC_FILL_TIES,
+    TC_FILL_ZIPF,
     TC_FILL_KIND_COUNT
 } tc_fill_kind;
 
@@ -25,7 +26,8 @@ typedef struct tc_fill {
     uint64_t seed;
     double zeros;
     double reals[2];     /* normal: mean, std; uniform: low, high */
-    int64_t integers[2]; /* integers: low, high; iota: start; special: each */
+    int64_t integers[2]; /* integers: low, high; iota: start; special: each; zipf: high */
+    uint64_t stride;     /* multiplies an integer, unless it is 0 */
     uint64_t element[2]; /* constant */
 } tc_fill;
 

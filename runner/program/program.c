@@ -1,7 +1,9 @@
 #include "program/program.h"
 
 static const tc_tensor *as_declared(void *arena, const tc_tensor *tensor) {
-    tc_tensor declared = tc_tensor_of(&tc_value_of(tensor)->declared, NULL);
+    tc_tensor declared = *tensor;
+    declared.type = tc_value_of(tensor)->declared;
+    declared = tc_outline_of(&declared);
     return tc_arena_copy(arena, &declared, sizeof declared);
 }
 
@@ -45,6 +47,13 @@ void *tc_source_elements(const tc_source *source, const tc_type *type, tc_arena 
     if (elements)
         tc_fill_range(&source->fill, type->dtype, 0, tc_numel(type), elements);
     return elements;
+}
+
+uint64_t tc_lod_digest(const tc_tensor *tensor) {
+    uint64_t digest = 0;
+    for (int64_t i = 0; tensor->lod && i < tensor->lod_count; i++)
+        digest = (digest + (uint64_t)tensor->lod[i] + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    return digest;
 }
 
 const void *tc_poison(tc_dtype dtype) {

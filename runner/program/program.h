@@ -25,7 +25,12 @@ typedef struct tc_source {
     const tc_value *like; /* a seed or a zero gradient takes the type that this value had */
 } tc_source;
 
-typedef enum tc_value_kind { TC_VALUE_TENSOR, TC_VALUE_NODE, TC_VALUE_HOOK } tc_value_kind;
+typedef enum tc_value_kind {
+    TC_VALUE_TENSOR,
+    TC_VALUE_NODE,
+    TC_VALUE_HOOK,
+    TC_VALUE_TABLE
+} tc_value_kind;
 
 /* What a name stands for, defined once. An in-place call defines a new value in the old one's
  * storage. */
@@ -36,12 +41,22 @@ struct tc_value {
     const char *name;
     const tc_source *source;
     const tc_value *alias; /* an earlier value, whose elements it has */
+    tc_table *table;       /* the first member of a tc_named_table */
     tc_value_kind kind;
     bool needs_gradient; /* when it is made */
 };
 
 static inline const tc_value *tc_value_of(const tc_tensor *tensor) {
     return (const tc_value *)tensor;
+}
+
+typedef struct tc_named_table {
+    tc_table table;
+    const tc_value *value;
+} tc_named_table;
+
+static inline const tc_value *tc_value_of_table(const tc_table *table) {
+    return ((const tc_named_table *)table)->value;
 }
 
 typedef struct tc_values {
@@ -79,10 +94,19 @@ typedef struct tc_reaction {
     X(TC_DO_GRAD_FN, "grad_fn", "A3")                                                              \
     X(TC_DO_NEXT, "next_functions", "A4")                                                          \
     X(TC_DO_INPUT_META, "input_meta", "A5")                                                        \
-    X(TC_DO_OUTPUT_META, "output_meta", "A5")
+    X(TC_DO_OUTPUT_META, "output_meta", "A5")                                                      \
+    X(TC_DO_CREATE_TABLE, "create_table", "S11")                                                   \
+    X(TC_DO_IMPORT, "import_table", "S11")                                                         \
+    X(TC_DO_SHRINK, "shrink_table", "S12")
 
 #define TC_ACTION_ENUMERATOR(action, name, rule) action,
 typedef enum tc_action { TC_DO_CALL, TC_ACTIONS(TC_ACTION_ENUMERATOR) TC_ACTION_COUNT } tc_action;
+
+/* These run in every mode. Their operands are the table, then keys and rows if there are any, or
+ * else the table that is exported. */
+static inline bool tc_is_table_action(tc_action action) {
+    return action >= TC_DO_CREATE_TABLE && action <= TC_DO_SHRINK;
+}
 
 const char *tc_action_name(tc_action action);
 const char *tc_action_rule(tc_action action);
@@ -98,6 +122,7 @@ typedef struct tc_step {
      * each operand. */
     tc_values outputs;
     tc_values dropped; /* in the eager mode, their handles are released as the step ends */
+    tc_values tables;  /* that it names, or its parts do: each is exported as it ends */
     tc_action action;
     int32_t parts;           /* how many of the next steps are its parts */
     bool saved;              /* a part whose result later steps need even if the whole was taken */
@@ -127,6 +152,21 @@ tc_call *tc_declared_call(const tc_call *call, tc_arena *arena);
 
 /* The row-major elements of a source, given the type it turned out to have; NULL if no memory. */
 void *tc_source_elements(const tc_source *source, const tc_type *type, tc_arena *arena);
+
+typedef struct tc_keyed_rows {
+    int64_t count;
+    uint64_t *keys;
+    float *rows; /* may be NULL */
+} tc_keyed_rows;
+
+/* Sorts by key into new memory. With `distinct` it drops key 0, and all but the last row of a key.
+ * False if there is no memory. */
+bool tc_sort_rows(tc_keyed_rows *rows, int32_t width, bool distinct, tc_arena *arena);
+/* The distinct keys, with their rows, that a step imports from the case's tensors. */
+bool tc_rows_to_import(const tc_step *step, tc_arena *arena, tc_keyed_rows *rows);
+
+/* 0 stands for no LoD. */
+uint64_t tc_lod_digest(const tc_tensor *tensor);
 
 /* The element that outputs and scratch start as. In a float dtype it is a NaN that no fill makes
  * and no arithmetic creates. */

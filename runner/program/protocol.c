@@ -114,6 +114,16 @@ static void transfer_value(codec *c, tc_value *value) {
     value->name = transfer_string(c, value->name);
     value->alias = transfer_reference(c, value->alias);
     TRANSFER(c, value->kind);
+    int32_t offsets = transfer_count(c, (int32_t)value->tensor.lod_count);
+    value->tensor.lod_count = offsets;
+    value->tensor.lod =
+        offsets ? transfer_block(c, value->tensor.lod, (size_t)offsets * sizeof(int64_t)) : NULL;
+    if (value->kind == TC_VALUE_TABLE) {
+        tc_named_table *named = workpiece(c, value->table, sizeof *named);
+        TRANSFER(c, named->table.config);
+        named->value = value;
+        value->table = &named->table;
+    }
     value->needs_gradient = transfer_flag(c, value->needs_gradient);
     c->broken = c->broken || !tc_type_is_within_limits(&value->tensor.type);
     if (c->broken || !transfer_flag(c, value->source))
@@ -158,6 +168,9 @@ static const tc_call *transfer_call(codec *c, const tc_call *given, int32_t outp
     for (int32_t i = 0; i < output_count; i++)
         wanted[i] = transfer_flag(c, given && given->wanted[i]);
     call->inplace = transfer_flag(c, call->inplace);
+    const tc_value *table =
+        transfer_reference(c, call->table ? tc_value_of_table(call->table) : NULL);
+    call->table = table ? table->table : NULL;
     return call;
 }
 
@@ -187,6 +200,7 @@ static void transfer_step(codec *c, tc_step *step) {
     transfer_values(c, &step->operands);
     transfer_values(c, &step->outputs);
     transfer_values(c, &step->dropped);
+    transfer_values(c, &step->tables);
     TRANSFER(c, step->action);
     c->broken = c->broken || (unsigned)step->action >= TC_ACTION_COUNT;
     step->no_grad = transfer_flag(c, step->no_grad);

@@ -19,10 +19,15 @@ typedef enum tc_event_kind {
     TC_EVENT_RELEASED,  /* allocation number `index` */
     TC_EVENT_NODE,      /* tc_sighting of the node that is output `index` */
     TC_EVENT_META,      /* tc_meta of output `index` */
+    TC_EVENT_TABLE,     /* an int64_t count of the rows of table `index` of the step; its sorted
+                           keys, then its rows, follow as DATA */
     TC_EVENT_END,       /* of the case */
 } tc_event_kind;
 
 enum { TC_MAX_PIECE = 1 << 20, TC_MAX_PAYLOAD = 8 << 20, TC_NO_STEP = -1, TC_NONE = -1 };
+
+/* Where launchers put a process's rank. Only rank 0 talks to the runner. */
+#define TC_RANK_VARIABLES "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"
 
 typedef enum tc_request { TC_RUN_KERNELS, TC_RUN_EAGER, TC_RUN_WHOLE } tc_request;
 
@@ -56,6 +61,7 @@ typedef struct tc_answer {
 
 typedef struct tc_output_header {
     tc_type type;
+    uint64_t lod_digest;
     int32_t allocation;     /* of an engine's tensor, or TC_NONE */
     uint16_t poisoned;      /* it started as the poison */
     uint16_t stop_gradient; /* in the eager mode */

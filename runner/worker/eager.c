@@ -119,7 +119,8 @@ static tc_status make_leaves(turn *t) {
 
 static tc_status do_call(turn *t) {
     const tc_step *step = t->step;
-    if (step->error && step->outputs.count == 0 && !t->session->backend->checks)
+    if (step->error && !(step->call->inplace && step->outputs.count) &&
+        !t->session->backend->checks)
         return tc_unsupported(t->error, "the backend does not verify arguments");
     const tc_tensor **outputs = TC_NEW(&t->arena, const tc_tensor *, step->outputs.count);
     TC_TRY(t->engine->apply(t->eager, tc_call_map(step->call, &t->arena, handle_of, t->session),
@@ -209,6 +210,10 @@ static tc_status do_unhook(turn *t) {
     return tc_remove_hook(t->session, t->step->operands.items[0], t->error);
 }
 
+static tc_status do_table(turn *t) {
+    return tc_run_table_action(t->session, t->step, t->error);
+}
+
 /* ---- Nodes ---- */
 
 static tc_status sight(turn *t, tc_grad_node *node, tc_sighting *sighting) {
@@ -288,7 +293,7 @@ static void release_handle(tc_session *s, const tc_value *value) {
 static bool lacks_operand(const turn *t) {
     bool lacks = false;
     for (int32_t i = 0; i < t->step->operands.count; i++)
-        lacks |= !operand(t, i);
+        lacks |= !operand(t, i) && !t->step->operands.items[i]->table;
     return lacks;
 }
 
@@ -313,11 +318,15 @@ static tc_status check_watchable(const turn *t) {
 
 static void run_step(tc_session *s, bool first) {
     static tc_status (*const actions[TC_ACTION_COUNT])(turn *) = {
-        [TC_DO_CALL] = do_call,         [TC_DO_BACKWARD] = do_pass,    [TC_DO_GRAD] = do_pass,
-        [TC_DO_RELEASE] = do_release,   [TC_DO_READ] = do_read,        [TC_DO_DETACH] = do_detach,
-        [TC_DO_SET_STOP] = do_set_stop, [TC_DO_CLEAR] = do_clear,      [TC_DO_HOOK] = do_hook,
-        [TC_DO_UNHOOK] = do_unhook,     [TC_DO_GRAD_FN] = do_grad_fn,  [TC_DO_NEXT] = do_next,
-        [TC_DO_INPUT_META] = do_meta,   [TC_DO_OUTPUT_META] = do_meta,
+        [TC_DO_CALL] = do_call,          [TC_DO_BACKWARD] = do_pass,
+        [TC_DO_GRAD] = do_pass,          [TC_DO_RELEASE] = do_release,
+        [TC_DO_READ] = do_read,          [TC_DO_DETACH] = do_detach,
+        [TC_DO_SET_STOP] = do_set_stop,  [TC_DO_CLEAR] = do_clear,
+        [TC_DO_HOOK] = do_hook,          [TC_DO_UNHOOK] = do_unhook,
+        [TC_DO_GRAD_FN] = do_grad_fn,    [TC_DO_NEXT] = do_next,
+        [TC_DO_INPUT_META] = do_meta,    [TC_DO_OUTPUT_META] = do_meta,
+        [TC_DO_CREATE_TABLE] = do_table, [TC_DO_IMPORT] = do_table,
+        [TC_DO_SHRINK] = do_table,
     };
     tc_answer answer = {0};
     const tc_step *step = &s->program.steps[s->step];
@@ -328,6 +337,7 @@ static void run_step(tc_session *s, bool first) {
     if (answer.status == TC_OK)
         answer.status = lacks_operand(&t) ? tc_fail(t.error, "an earlier step gave no handle")
                                           : actions[step->action](&t);
+    answer.status = tc_send_tables(s, step, answer.status, &answer.error);
     bool goes_on = answer.status == (step->error ? TC_INVALID : TC_OK) && !lacks_output(&t);
     for (int32_t i = 0; i < step->dropped.count && goes_on && !s->stopped; i++)
         release_handle(s, step->dropped.items[i]);

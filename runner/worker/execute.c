@@ -26,7 +26,11 @@ tc_status tc_hold_value(tc_session *s, const tc_value *value, tc_error *error) {
                                           elements, &s->held[value->id], error)
                                 : tc_fail(error, "no memory for %s", value->name);
     tc_arena_free(&scratch);
-    return status == TC_OK ? TC_OK : TC_FAILED;
+    if (status != TC_OK)
+        return TC_FAILED;
+    s->held[value->id]->tensor.lod = value->tensor.lod;
+    s->held[value->id]->tensor.lod_count = value->tensor.lod_count;
+    return TC_OK;
 }
 
 static const tc_tensor *bind_tensor(void *context, const tc_tensor *tensor) {
@@ -47,7 +51,7 @@ void tc_hide_meta_inputs(tc_call *call, tc_arena *arena) {
     for (int32_t i = 0; i < call->input_count; i++) {
         const tc_tensor **tensors = (const tc_tensor **)call->inputs[i].tensors;
         for (int32_t j = 0; j < call->inputs[i].count && (op->inputs[i].flags & TC_META); j++) {
-            tc_tensor meta = tc_tensor_of(&tensors[j]->type, NULL);
+            tc_tensor meta = tc_outline_of(tensors[j]);
             tensors[j] = tc_arena_copy(arena, &meta, sizeof meta);
         }
     }
@@ -106,6 +110,7 @@ static tc_status check_memory(tc_hosted_call *h, tc_error *error) {
 
 void tc_send_output(tc_session *s, int32_t index, const tc_held *held, tc_output_header header) {
     header.type = held->tensor.type;
+    header.lod_digest = tc_lod_digest(&held->tensor);
     header.poisoned = held->poisoned;
     tc_emit(s, TC_EVENT_OUTPUT, index, &header, sizeof header);
     tc_arena scratch = {0};
@@ -152,15 +157,27 @@ tc_status tc_collect(tc_hosted_call *h, tc_status status, tc_error *error) {
     return TC_OK;
 }
 
-/* False if the backend will not take the call whole, and its parts are to be tried. */
-static bool run_call(tc_session *s, int32_t index, tc_arena *arena) {
-    const tc_step *step = &s->program.steps[index];
-    tc_hosted_call h = {
-        .session = s, .arena = arena, .due = &step->outputs, .refused = step->error};
-    h.outputs = TC_NEW(arena, tc_held *, step->outputs.count);
+static void begin_step(tc_session *s, int32_t index) {
     s->step = index;
     tc_emit(s, TC_EVENT_BEGIN, 0, NULL, 0);
     tc_flush(s);
+}
+
+static void end_step(tc_session *s, const tc_step *step, tc_answer *answer) {
+    answer->status = tc_send_tables(s, step, answer->status, &answer->error);
+    tc_emit(s, TC_EVENT_ANSWER, 0, answer, sizeof *answer);
+    s->stopped = s->stopped || answer->status != (step->error ? TC_INVALID : TC_OK);
+}
+
+/* False if the backend will not take the call whole, and its parts are to be tried. */
+static bool run_call(tc_session *s, int32_t index, tc_arena *arena) {
+    const tc_step *step = &s->program.steps[index];
+    tc_hosted_call h = {.session = s,
+                        .arena = arena,
+                        .due = step->error ? NULL : &step->outputs,
+                        .refused = step->error && step->outputs.count == 0};
+    h.outputs = TC_NEW(arena, tc_held *, step->outputs.count);
+    begin_step(s, index);
 
     tc_answer answer = {0};
     answer.status = prepare(&h, step, &answer.error);
@@ -171,17 +188,26 @@ static bool run_call(tc_session *s, int32_t index, tc_arena *arena) {
         ask_inference(s, step, arena);
         answer.status = tc_run_hosted(&h, &answer.error);
     }
-    if (answer.status == TC_OK)
+    if (answer.status == TC_OK && !step->error)
         send_outputs(&h);
-    tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
-    s->stopped = s->stopped || answer.status != (step->error ? TC_INVALID : TC_OK);
+    end_step(s, step, &answer);
     return true;
+}
+
+static void run_table_action(tc_session *s, int32_t index) {
+    const tc_step *step = &s->program.steps[index];
+    tc_answer answer = {0};
+    begin_step(s, index);
+    answer.status = tc_run_table_action(s, step, &answer.error);
+    end_step(s, step, &answer);
 }
 
 void tc_execute(tc_session *s) {
     int32_t taken_until = 0; /* the end of the parts of the last call that was taken whole */
     for (int32_t i = 0; i < s->program.step_count && !s->stopped; i++) {
         const tc_step *step = &s->program.steps[i];
+        if (tc_is_table_action(step->action))
+            run_table_action(s, i);
         if (!step->call || (i < taken_until && !step->saved))
             continue;
         tc_arena arena = {0};

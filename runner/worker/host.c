@@ -182,9 +182,21 @@ static void release(const tc_call *call, const tc_tensor *scratch) {
     tc_emit(s, TC_EVENT_RELEASED, held->storage->allocation, NULL, 0);
 }
 
+static void set_lod(const tc_call *call, int32_t index, const int64_t *lod, int64_t lod_count) {
+    tc_hosted_call *h = hosted(call);
+    tc_held *held = index >= 0 && index < call->output_count ? h->outputs[index] : NULL;
+    if (!held || !lod || lod_count < 1 || lod_count > TC_MAX_TENSOR_ELEMENTS) {
+        tc_violate(h->session, TC_MISUSE, "gave a malformed LoD, or one to no output");
+        return;
+    }
+    held->tensor.lod = tc_arena_copy(&h->session->arena, lod, (size_t)lod_count * sizeof *lod);
+    held->tensor.lod_count = lod_count;
+}
+
 const tc_host tc_host_services = {.size = sizeof(tc_host),
                                   .output = output,
                                   .view = view,
                                   .adopt = adopt,
                                   .allocate = allocate,
-                                  .release = release};
+                                  .release = release,
+                                  .set_lod = set_lod};

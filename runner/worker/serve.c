@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -19,6 +20,7 @@ typedef struct tables {
     tc_checks checks;
     tc_programs programs;
     tc_autograd autograd;
+    tc_tables sparse;
 } tables;
 
 static int connect_to(const char *path) {
@@ -72,12 +74,16 @@ static tc_status take_tables(const tc_backend *given, tables *t, tc_error *error
     t->backend.programs = widened(&t->programs, sizeof t->programs, b->programs);
     const tc_autograd *e = t->backend.autograd =
         widened(&t->autograd, sizeof t->autograd, b->autograd);
+    const tc_tables *s = t->backend.tables = widened(&t->sparse, sizeof t->sparse, b->tables);
     if (!b->name || !b->supports || !b->run)
         return tc_fail(error, "its tc_backend lacks `name`, `supports` or `run`");
     if (m && !(m->allocate && m->release && m->upload && m->download && m->wait))
         return tc_fail(error, "its tc_memory lacks one of the five functions");
     if (e && !(e->make_leaf && e->apply && e->read && e->release && e->run_pass && e->gradient))
         return tc_fail(error, "its tc_autograd lacks one of the first six functions");
+    if (s && !(s->create && s->destroy && s->import_rows && s->count_rows && s->export_rows &&
+               s->shrink))
+        return tc_fail(error, "its tc_tables lacks one of the six functions");
     if ((unsigned)b->profile > TC_PROFILE_PRECISE)
         return tc_fail(error, "it claims the unknown profile %d", (int)b->profile);
     return TC_OK;
@@ -122,6 +128,7 @@ static void introduce(const tables *t, tc_hello *hello) {
 void tc_end_session(tc_session *s) {
     tc_abandon_hooks(s);
     tc_free_blocks(s);
+    tc_destroy_tables(s);
     for (size_t i = 0; i < s->storage_count; i++)
         tc_free_storage(s, s->storages[i]);
 }
@@ -163,7 +170,37 @@ static bool serve_case(const tc_backend *backend, int runner) {
     return received;
 }
 
+/* True in every process but the first of those that a launcher such as mpirun has started. A run
+ * that is itself one task of many takes these variables out of its workers' environment. */
+static bool is_follower(void) {
+    static const char *const variables[] = {TC_RANK_VARIABLES};
+    for (size_t i = 0; i < TC_COUNT(variables); i++) {
+        const char *rank = getenv(variables[i]);
+        if (rank)
+            return strcmp(rank, "0") != 0;
+    }
+    return false;
+}
+
+static int follow(int argc, char **argv, tc_backend_opener opener) {
+    tc_arena arena = {0};
+    tables t = {0};
+    tc_error error = {0};
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    bool opened = open_backend(argc, argv, opener, &arena, &t, &error) == TC_OK;
+    if (!opened)
+        fprintf(stderr, "%s\n", error.message);
+    if (opened && t.backend.follow)
+        t.backend.follow(t.backend.context);
+    if (opened && t.backend.close)
+        t.backend.close(t.backend.context);
+    tc_arena_free(&arena);
+    return opened ? 0 : 3;
+}
+
 int tc_worker_main(int argc, char **argv, tc_backend_opener opener) {
+    if (argc >= 3 && is_follower())
+        return follow(argc, argv, opener);
     int runner = argc >= 3 ? connect_to(argv[1]) : -1;
     if (runner < 0) {
         fputs("This program is started by conformance-runner, which it could not reach.\n", stderr);

@@ -49,6 +49,8 @@ typedef struct tc_session {
     int32_t scratch_count, allocation_count;
     int64_t calls;
     int32_t step;
+    tc_table **tables; /* that the backend has created */
+    size_t table_count;
     bool quiet; /* a repeat of the case, of which nothing is reported */
 
     /* In the eager mode: */
@@ -158,6 +160,13 @@ tc_status tc_remove_hook(tc_session *s, const tc_value *value, tc_error *error);
 void tc_arm_hooks(tc_session *s, const tc_step *step);
 /* A hook that outlives its case does nothing. */
 void tc_abandon_hooks(tc_session *s);
+
+/* ---- tables.c ---- */
+
+tc_status tc_run_table_action(tc_session *s, const tc_step *step, tc_error *error);
+/* Sends the step's tables, if it ended with a `status` that leaves them to be judged. */
+tc_status tc_send_tables(tc_session *s, const tc_step *step, tc_status status, tc_error *error);
+void tc_destroy_tables(tc_session *s);
 
 /* ---- growth.c ---- */
 

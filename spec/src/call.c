@@ -26,6 +26,10 @@ int64_t tc_call_int(const tc_call *call, const char *name) {
 }
 
 tc_dtype tc_call_dtype(const tc_call *call) {
+    const tc_op *op = tc_op_find(call->op);
+    for (int32_t i = 0; op && i < call->input_count; i++)
+        if (op->inputs[i].flags & TC_GIVES_DTYPE)
+            return call->inputs[i].count ? call->inputs[i].tensors[0]->type.dtype : TC_FLOAT32;
     for (int32_t i = 0; i < call->input_count; i++)
         if (call->inputs[i].count)
             return call->inputs[i].tensors[0]->type.dtype;
@@ -76,6 +80,7 @@ static const tc_attr *default_attr(tc_arena *arena, const tc_attr_spec *spec) {
         tc_attr_set_real(attr, spec->fallback);
     else
         tc_attr_set_int(attr, arena, spec->kind, (int64_t)spec->fallback);
+    attr->text = spec->text;
     return attr;
 }
 

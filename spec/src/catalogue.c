@@ -22,6 +22,8 @@ static const tc_op *derive_gradient(const tc_op *forward) {
     op->forward = forward;
     op->dtypes = forward->dtypes & TC_INEXACT;
     op->traits = forward->traits & ~(unsigned)(TC_PROMOTES | TC_PROMOTES_INTEGERS);
+    if (forward->traits & TC_SURROGATE_GRADIENT)
+        op->traits &= ~(unsigned)(TC_ROUNDS | TC_SUMS);
     op->infer = tc_infer_gradient;
     memcpy(op->inputs, forward->vjp.inputs, sizeof op->inputs);
     memcpy(op->attrs, forward->attrs, sizeof op->attrs);
@@ -30,7 +32,7 @@ static const tc_op *derive_gradient(const tc_op *forward) {
         if (input->flags & TC_NO_GRAD)
             continue;
         output->name = tc_format(&catalogue.arena, "%s_grad", input->name);
-        output->flags = input->flags;
+        output->flags = input->flags & ~(unsigned)TC_GIVES_DTYPE;
         output->view = forward->outputs[0].view && !(forward->outputs[0].flags & TC_LIST)
                            ? tc_format(&catalogue.arena, "%s_grad", forward->outputs[0].name)
                            : NULL;
@@ -152,11 +154,24 @@ int tc_output_port(const tc_op *op, int32_t output_count, int32_t index) {
     return locate_output(op, output_count, &index);
 }
 
-const tc_tensor *tc_inplace_target(const tc_call *call, int32_t index) {
-    if (!call->inplace)
-        return NULL;
+/* The tensor that is paired with an output by the name at `offset` in its port. Lists of equal
+ * length are paired one by one. */
+static const tc_tensor *paired_input(const tc_call *call, int32_t index, size_t offset) {
     const tc_op *op = tc_op_find(call->op);
-    const char *paired = op->outputs[locate_output(op, call->output_count, &index)].inplace;
-    const tc_input *input = paired ? tc_call_list(call, paired) : NULL;
-    return input && index < input->count ? input->tensors[index] : NULL;
+    const tc_port *port = &op->outputs[locate_output(op, call->output_count, &index)];
+    const char *name = *(const char *const *)((const char *)port + offset);
+    const tc_input *input = name ? tc_call_list(call, name) : NULL;
+    return input && input->count ? input->tensors[index < input->count ? index : 0] : NULL;
+}
+
+const tc_tensor *tc_inplace_target(const tc_call *call, int32_t index) {
+    return call->inplace ? paired_input(call, index, offsetof(tc_port, inplace)) : NULL;
+}
+
+const tc_tensor *tc_viewed_input(const tc_call *call, int32_t index) {
+    return paired_input(call, index, offsetof(tc_port, view));
+}
+
+const tc_tensor *tc_lod_source(const tc_call *call, int32_t index) {
+    return paired_input(call, index, offsetof(tc_port, lod));
 }

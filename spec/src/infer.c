@@ -66,7 +66,12 @@ static tc_status check_saved_outputs(tc_inference *inference, const tc_types *re
         for (size_t n = 0; n < TC_COUNT(names); n++) {
             if (tc_port_index(inference->op->inputs, names[n]) < 0)
                 continue;
-            const tc_tensor *given = tc_call_tensor(inference->call, names[n]);
+            const tc_input *list = tc_call_list(inference->call, names[n]);
+            if (list->count && list->count != results->count && !op->outputs[1].name)
+                return tc_fail(inference->error,
+                               "%s has %d tensors where the forward call gives %d", names[n],
+                               list->count, results->count);
+            const tc_tensor *given = list->count ? list->tensors[i < list->count ? i : 0] : NULL;
             if (given && !tc_type_compatible(&given->type, &results->items[i]))
                 return tc_fail(inference->error, "%s is %s where the forward call gives %s",
                                names[n], tc_show(inference, &given->type),

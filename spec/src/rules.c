@@ -7,11 +7,12 @@
 #include <string.h>
 
 /* The spec's pages, embedded by the build. A rule is a paragraph that opens with "**T1.** ". */
-extern const char tc_tensors_page[], tc_numerics_page[], tc_execution_page[], tc_autograd_page[];
+extern const char tc_tensors_page[], tc_numerics_page[], tc_execution_page[], tc_autograd_page[],
+    tc_sparse_page[];
 
 static const char *general_rule(tc_arena *arena, const char *id) {
     const char *const pages[] = {tc_tensors_page, tc_numerics_page, tc_execution_page,
-                                 tc_autograd_page};
+                                 tc_autograd_page, tc_sparse_page};
     const char *opening = tc_format(arena, "\n**%s.** ", id);
     for (size_t i = 0; i < TC_COUNT(pages); i++) {
         const char *start = strstr(pages[i], opening);

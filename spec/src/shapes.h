@@ -55,7 +55,12 @@ tc_status tc_infer_gradient(tc_inference *inference);
 /* Rules T7 and T8: the dtype in which the op is computed. */
 tc_status tc_promoted_dtype(tc_inference *inference, tc_dtype *dtype);
 
-/* ---- vjp.c: what a second derivative is written with ---- */
+/* ---- vjp.c: what a derivative is written with ---- */
+
+/* The call that the op's VJP rule describes, still without outputs. */
+tc_call *tc_vjp_call(tc_derivation *d);
+/* Runs or records a call, and gives its outputs. */
+const tc_tensor **tc_derive_all(tc_derivation *d, tc_call *call);
 
 /* The last input of the gradient call is the gradient g of the forward op's output. */
 void tc_second_of_linear(tc_derivation *d);
@@ -82,7 +87,9 @@ const tc_tensor *tc_derive_sum(tc_derivation *d, const tc_tensor *a, const tc_te
     X("activation", tc_activation_ops)                                                             \
     X("reduce", tc_reduce_ops)                                                                     \
     X("linalg", tc_linalg_ops)                                                                     \
-    X("index", tc_index_ops)
+    X("index", tc_index_ops)                                                                       \
+    X("embedding", tc_embedding_ops)                                                               \
+    X("sparse", tc_sparse_ops)
 
 #define TC_DECLARE_FAMILY(name, entries) extern const tc_op entries[];
 TC_FAMILIES(TC_DECLARE_FAMILY)

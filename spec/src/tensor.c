@@ -79,6 +79,21 @@ tc_tensor tc_tensor_of(const tc_type *type, void *memory) {
     return tensor;
 }
 
+tc_tensor tc_outline_of(const tc_tensor *tensor) {
+    tc_tensor outline = tc_tensor_of(&tensor->type, NULL);
+    outline.lod = tensor->lod;
+    outline.lod_count = tensor->lod_count;
+    return outline;
+}
+
+int64_t tc_sequence_count(const tc_tensor *tensor) {
+    return tensor->lod ? tensor->lod_count - 1 : tensor->type.shape[0];
+}
+
+int64_t tc_sequence_start(const tc_tensor *tensor, int64_t sequence) {
+    return tensor->lod ? tensor->lod[sequence] : sequence;
+}
+
 bool tc_is_contiguous(const tc_tensor *tensor) {
     int64_t stride = 1;
     for (int i = tensor->type.rank - 1; i >= 0; i--) {

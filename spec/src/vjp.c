@@ -48,7 +48,7 @@ const char *tc_node_name(const tc_op *op, tc_arena *arena) {
 }
 
 /* After a failure the rule goes on, and any tensor will do for it. */
-static const tc_tensor **emit(tc_derivation *d, tc_call *call) {
+const tc_tensor **tc_derive_all(tc_derivation *d, tc_call *call) {
     const tc_tensor **outputs = TC_NEW(d->arena, const tc_tensor *, call->output_count);
     if (d->status == TC_OK)
         d->status = d->emit(d, call, outputs);
@@ -67,6 +67,7 @@ static const tc_tensor *given_or_zeros(tc_derivation *d, int32_t output, const t
 /* A call of `op` with those attributes of the differentiated call that it has too. */
 static tc_call *call_like(tc_derivation *d, const tc_op *op) {
     tc_call *call = tc_call_new(d->arena, op);
+    call->table = op->traits & TC_ON_TABLE ? d->call->table : NULL;
     for (int32_t i = 0; i < call->attr_count; i++) {
         const char *name = call->attrs[i]->name;
         if (tc_attr_index(tc_op_find(d->call->op), name) >= 0)
@@ -94,8 +95,8 @@ static tc_input gather(tc_derivation *d, const tc_op *op, const char *name) {
     return (tc_input){name, count, tensors};
 }
 
-static void first_derivative(tc_derivation *d, const tc_op *op, const tc_argument *arguments,
-                             int32_t count) {
+tc_call *tc_vjp_call(tc_derivation *d) {
+    const tc_op *op = tc_op_find(d->call->op);
     tc_call *call = call_like(d, tc_op_find(op->vjp.op));
     for (int32_t i = 0; i < call->input_count; i++) {
         tc_input found = gather(d, op, op->vjp.inputs[i].name);
@@ -103,12 +104,17 @@ static void first_derivative(tc_derivation *d, const tc_op *op, const tc_argumen
     }
     if (op->vjp.adjust)
         op->vjp.adjust(d->call, call, d->arena);
+    return call;
+}
+
+static void first_derivative(tc_derivation *d, const tc_argument *arguments, int32_t count) {
+    tc_call *call = tc_vjp_call(d);
     bool *wanted = tc_call_set_outputs(call, d->arena, count);
     call->output_count = 0;
     for (int32_t i = 0; i < count; i++)
         if (!(arguments[i].port->flags & TC_NO_GRAD))
             wanted[call->output_count++] = d->wanted[i];
-    const tc_tensor **gradients = emit(d, call);
+    const tc_tensor **gradients = tc_derive_all(d, call);
     for (int32_t i = 0; i < count; i++)
         if (!(arguments[i].port->flags & TC_NO_GRAD))
             d->found[i] = *gradients++;
@@ -127,7 +133,7 @@ static const tc_tensor *only_output(tc_derivation *d, tc_call *call, int32_t ind
     bool *wanted = tc_call_set_outputs(call, d->arena, count);
     for (int32_t i = 0; i < count; i++)
         wanted[i] = i == index;
-    return emit(d, call)[index];
+    return tc_derive_all(d, call)[index];
 }
 
 const tc_tensor *tc_derive(tc_derivation *d, const char *op, const tc_tensor *const *inputs) {
@@ -166,7 +172,7 @@ void tc_second_of_linear(tc_derivation *d) {
         tc_call_set_list(call, d->arena, call->inputs[i].name, tensors, count);
     }
     tc_call_set_outputs(call, d->arena, g->count);
-    const tc_tensor **results = emit(d, call);
+    const tc_tensor **results = tc_derive_all(d, call);
     int32_t first = d->call->input_count > 1 ? next : 0;
     for (int32_t j = 0; j < g->count; j++)
         d->found[first + j] = results[j];
@@ -199,8 +205,10 @@ tc_status tc_differentiate(tc_derivation *d) {
     d->status = TC_OK;
     if (op->forward)
         op->forward->vjp.second(d);
+    else if (op->vjp.first)
+        op->vjp.first(d);
     else
-        first_derivative(d, op, arguments, count);
+        first_derivative(d, arguments, count);
     for (int32_t i = 0; i < count; i++)
         d->found[i] = d->wanted[i] ? d->found[i] : NULL;
     return d->status;

@@ -45,6 +45,9 @@ typedef struct tc_omp_factor {
  * its last two axes, which may be swapped. */
 tc_status tc_omp_matmul(tc_job *job, const tc_tensor *out, tc_omp_factor a, tc_omp_factor b);
 
+/* to[i] += from[i], on dense arrays of a work dtype, in the calling thread. */
+void tc_omp_add_to(const tc_job *job, tc_dtype dtype, int64_t count, void *to, const void *from);
+
 /* Row-major scratch with the shape of `like`. */
 static inline tc_status tc_omp_scratch_like(tc_job *job, const tc_tensor *like, tc_dtype dtype,
                                             const tc_tensor **scratch) {

@@ -80,3 +80,7 @@ tc_status tc_omp_map_lines(tc_job *job, const tc_tensor *out, const tc_omp_expre
     tc_omp_share(threads, tasks, map_line_tiles, &plan);
     return TC_OK;
 }
+
+void tc_omp_add_to(const tc_job *job, tc_dtype dtype, int64_t count, void *to, const void *from) {
+    tc_omp_simd_of(job)->add(&(tc_omp_span){dtype, count, count, to, {to, from, to}});
+}

@@ -5,7 +5,11 @@
 #include "engines/engines.h"
 
 extern const tc_kernel tc_omp_movement_kernels[], tc_omp_scalar_kernels[], tc_omp_reduce_kernels[],
-    tc_omp_linalg_kernels[], tc_omp_index_kernels[];
+    tc_omp_linalg_kernels[], tc_omp_index_kernels[], tc_omp_embedding_kernels[],
+    tc_omp_cvm_kernels[], tc_omp_sparse_kernels[];
+
+/* Its context is a tc_sdk whose own is a tc_omp_machine. */
+extern const tc_tables tc_omp_tables;
 
 /* A kernel for each of the instruction set's recipes. */
 const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena);

@@ -182,6 +182,7 @@ static const tc_tensor *revive(void *context, const tc_tensor *tensor) {
         p->derivation.status = tc_fail(p->error, "no memory for a tensor");
         return tensor;
     }
+    var->tensor = *tensor; /* with its LoD */
     tc_attach(p->eager, var, memo->next);
     var->stop_gradient = !memo->next.node;
     return temporary(p, var);

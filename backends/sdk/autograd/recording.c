@@ -111,6 +111,8 @@ static void remember_input(application *a, tc_argument argument) {
     /* The version that counts is the one before the call, which has run by now. */
     if (a->call->inplace && memo->saved == tc_var_of(a->arguments[0].tensor)->buffer)
         memo->version--;
+    if (input->buffer)
+        memo->tensor = tc_outline_of(input->buffer->data);
     if (argument.has_gradient && !input->stop_gradient)
         memo->next = (tc_edge){tc_sdk_retain_node(input->source.node), input->source.slot};
 }
@@ -155,6 +157,7 @@ static tc_status record(application *a, const tc_tensor **outputs) {
 
 static tc_status apply(application *a, tc_grad_mode mode, const tc_tensor **outputs) {
     a->arguments = tc_arguments(a->call, &a->arena, &a->argument_count);
+    a->recorded = a->op->traits & TC_ON_TABLE; /* rule S10 */
     for (int32_t i = 0; i < a->argument_count; i++)
         a->recorded |=
             a->arguments[i].has_gradient && !tc_var_of(a->arguments[i].tensor)->stop_gradient;

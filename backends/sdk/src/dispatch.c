@@ -3,6 +3,7 @@
 #include <tc/compose.h>
 #include <tc/infer.h>
 
+#include <stdio.h>
 #include <string.h>
 
 /* A job with what the SDK keeps about it. */
@@ -63,17 +64,39 @@ tc_status tc_job_scratch_bytes(tc_job *job, size_t bytes, void **address) {
     return TC_OK;
 }
 
+tc_status tc_job_row_major(tc_job *job, const tc_tensor *input, const tc_tensor **result) {
+    dispatch *d = (dispatch *)job;
+    *result = input;
+    if (!input->memory || tc_is_contiguous(input))
+        return TC_OK;
+    TC_TRY(tc_job_scratch(job, &input->type, result));
+    TC_TRY(d->sdk->copy(job, *result, input));
+    if (input->lod) {
+        tc_tensor *with_lod = tc_arena_copy(job->arena, *result, sizeof **result);
+        with_lod->lod = input->lod;
+        with_lod->lod_count = input->lod_count;
+        *result = with_lod;
+    }
+    return TC_OK;
+}
+
+tc_status tc_job_refuse(tc_job *job, tc_error_kind kind, int number, const char *message) {
+    const tc_op *op = tc_op_find(job->call->op);
+    tc_error_printf(job->error, "%s", message);
+    job->error->kind = kind;
+    snprintf(job->error->rule, sizeof job->error->rule, "%s.%d",
+             (op->forward ? op->forward : op)->name, number);
+    return TC_INVALID;
+}
+
 /* ---- Running a kernel ---- */
 
 static const tc_tensor *row_major(void *context, const tc_tensor *tensor) {
     dispatch *d = context;
-    if (d->status != TC_OK || !tensor->memory || tc_is_contiguous(tensor))
-        return tensor;
-    const tc_tensor *copy;
-    d->status = tc_job_scratch(&d->job, &tensor->type, &copy);
+    const tc_tensor *result = tensor;
     if (d->status == TC_OK)
-        d->status = d->sdk->copy(&d->job, copy, tensor);
-    return d->status == TC_OK ? copy : tensor;
+        d->status = tc_job_row_major(&d->job, tensor, &result);
+    return d->status == TC_OK ? result : tensor;
 }
 
 static const void *read_on_host(void *context, const tc_tensor *tensor) {
@@ -109,6 +132,15 @@ static tc_status run_row_major(dispatch *d, const tc_kernel *kernel) {
     return TC_OK;
 }
 
+static void pass_on_lods(const dispatch *d) {
+    const tc_call *call = d->original;
+    for (int32_t i = 0; i < call->output_count; i++) {
+        const tc_tensor *source = d->job.outputs[i] ? tc_lod_source(call, i) : NULL;
+        if (source && source->lod)
+            call->host->set_lod(call, i, source->lod, source->lod_count);
+    }
+}
+
 static tc_status run_job(dispatch *d) {
     tc_job *job = &d->job;
     tc_call *call = tc_call_map(d->original, job->arena, NULL, NULL);
@@ -125,16 +157,17 @@ static tc_status run_job(dispatch *d) {
     job->outputs = TC_NEW(job->arena, const tc_tensor *, types.count);
 
     bool own_outputs = kernel->flags & TC_KERNEL_OWN_OUTPUTS;
-    bool has_work = own_outputs;
+    bool has_work = own_outputs || (tc_op_find(call->op)->traits & TC_CHECKS_DATA);
     for (int32_t i = 0; i < types.count && !own_outputs; i++) {
         if (!call->wanted[i])
             continue;
         TC_TRY(tc_job_output(job, i, &types.items[i]));
         has_work = has_work || tc_numel(&types.items[i]) > 0;
     }
-    if (!has_work)
-        return TC_OK;
-    return kernel->flags & TC_KERNEL_STRIDED ? kernel->run(job) : run_row_major(d, kernel);
+    if (has_work)
+        TC_TRY(kernel->flags & TC_KERNEL_STRIDED ? kernel->run(job) : run_row_major(d, kernel));
+    pass_on_lods(d);
+    return TC_OK;
 }
 
 /* ---- The backend's functions ---- */

@@ -27,7 +27,8 @@ typedef struct tc_settings {
 typedef struct tc_arrays {
     int32_t count;
     tc_array **items;
-    int64_t terms; /* of each sum, in a forward op that sums */
+    int64_t terms;        /* of each sum, in a forward op that sums */
+    struct tc_rows *rows; /* of the call's table afterwards, if it has one */
 } tc_arrays;
 
 /* An output that is not wanted may be left zero. Inputs stay as they are, even in place. The

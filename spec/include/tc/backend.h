@@ -93,12 +93,54 @@ typedef struct tc_tensor {
     int64_t strides[TC_MAX_RANK]; /* never negative; row-major without TC_STRIDED_INPUTS */
     void *memory; /* a tc_memory handle, else a host address; NULL if only the type is given */
     size_t offset;
+    /* The LoD, on the host, valid until the case ends: sequence i is rows [lod[i], lod[i + 1]) of
+     * the first dimension. NULL if there is none. */
+    const int64_t *lod;
+    int64_t lod_count; /* of offsets, so one more than of sequences */
 } tc_tensor;
 
 /* Where the data starts, for host memory and for handles that are device addresses. */
 static inline void *tc_data(const tc_tensor *tensor) {
     return (char *)tensor->memory + tensor->offset;
 }
+
+/* ---- Sparse tables (rules S1 to S13) ---- */
+
+typedef enum tc_optimizer {
+    TC_SGD = 0,
+    TC_ADAGRAD = 1,
+    TC_STD_ADAGRAD = 2,
+    TC_ADAM = 3,
+    TC_SHARED_ADAM = 4,
+    TC_ADAGRAD_V2 = 5
+} tc_optimizer;
+
+typedef enum tc_missing_key {
+    TC_MISSING_IS_ERROR = 0,
+    TC_MISSING_IS_ZEROS = 1,
+    TC_MISSING_IS_INSERTED = 2
+} tc_missing_key;
+
+typedef struct tc_table_config {
+    size_t size;
+    int32_t embedx_dim;
+    tc_optimizer optimizer;
+    tc_missing_key missing_key;
+    bool multi_node;
+    float nonclk_coeff, clk_coeff;
+    float learning_rate, initial_g2sum, initial_range, min_bound, max_bound;
+    float beta1_decay_rate, beta2_decay_rate, ada_epsilon;
+    float mf_learning_rate, mf_initial_g2sum, mf_initial_range, mf_min_bound, mf_max_bound;
+    float mf_beta1_decay_rate, mf_beta2_decay_rate, mf_ada_epsilon;
+    float mf_create_thresholds, feature_learning_rate, nodeid_slot;
+    float show_click_decay_rate, delete_threshold, delete_after_unseen_days;
+} tc_table_config;
+
+/* The runner's, from tc_tables.create to tc_tables.destroy. */
+typedef struct tc_table {
+    void *state; /* the backend's */
+    tc_table_config config;
+} tc_table;
 
 /* ---- Calls ---- */
 
@@ -144,10 +186,11 @@ typedef struct tc_call {
     const tc_input *inputs;
     int32_t attr_count;
     const tc_attr *const *attrs;
-    int32_t output_count; /* lists flattened; 0 if the call is invalid */
-    const bool *wanted;   /* per output; a gradient that is not wanted need not be made */
-    bool inplace;         /* outputs overwrite the inputs that the catalogue pairs them with */
-    const tc_host *host;  /* set during tc_backend.run */
+    int32_t output_count;  /* lists flattened; 0 if its types or attributes make it invalid */
+    const bool *wanted;    /* per output; a gradient that is not wanted need not be made */
+    bool inplace;          /* outputs overwrite the inputs that the catalogue pairs them with */
+    const tc_host *host;   /* set during tc_backend.run */
+    const tc_table *table; /* of a pull or a push */
 } tc_call;
 
 /* The runner's allocator. Each wanted output is made by one call of output, view or adopt.
@@ -168,6 +211,8 @@ struct tc_host {
     const tc_tensor *(*allocate)(const tc_call *call, const tc_type *type);
     /* Waits for the device, then frees scratch. */
     void (*release)(const tc_call *call, const tc_tensor *scratch);
+    /* Gives an output that has been made a copy of this LoD, where the catalogue says so. */
+    void (*set_lod)(const tc_call *call, int32_t index, const int64_t *lod, int64_t lod_count);
 };
 
 /* ---- Optional tables ---- */
@@ -228,6 +273,23 @@ typedef struct tc_programs {
     size_t size;
     tc_status (*run)(void *context, const tc_graph *graph, tc_error *error);
 } tc_programs;
+
+/* Sparse tables. Pull and push come through tc_backend.run. Keys and rows here are in host memory,
+ * and rows are laid out as rule S2 says. */
+typedef struct tc_tables {
+    size_t size;
+    /* Sets table->state to an empty table. */
+    tc_status (*create)(void *context, tc_table *table, tc_error *error);
+    void (*destroy)(void *context, tc_table *table);
+    /* The keys are distinct, and none is 0. `rows` may be NULL (rule S11). */
+    tc_status (*import_rows)(void *context, const tc_table *table, int64_t count,
+                             const uint64_t *keys, const float *rows, tc_error *error);
+    tc_status (*count_rows)(void *context, const tc_table *table, int64_t *count, tc_error *error);
+    /* There is room for as many as count_rows has just given. */
+    tc_status (*export_rows)(void *context, const tc_table *table, uint64_t *keys, float *rows,
+                             tc_error *error);
+    tc_status (*shrink)(void *context, const tc_table *table, tc_error *error);
+} tc_tables;
 
 /* ---- The `eager` mode: the backend's own autograd engine (rules A1 to A17) ---- */
 
@@ -371,6 +433,10 @@ typedef struct tc_backend {
     const tc_checks *checks;     /* optional */
     const tc_programs *programs; /* optional */
     const tc_autograd *autograd; /* optional */
+    const tc_tables *tables;     /* optional */
+    /* Optional. Under a launcher such as mpirun, only rank 0 gets cases. Every other rank opens the
+     * backend, calls this, and closes it. It serves rank 0, and returns when that closes. */
+    void (*follow)(void *context);
 } tc_backend;
 
 typedef struct tc_option {

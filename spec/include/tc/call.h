@@ -14,7 +14,8 @@ const tc_tensor *tc_call_tensor(const tc_call *call, const char *name); /* NULL 
 const tc_attr *tc_call_attr(const tc_call *call, const char *name);
 int64_t tc_call_int(const tc_call *call, const char *name); /* a bool, an int or a dtype */
 
-/* The dtype that selects the kernel: that of the first tensor, else the attribute `dtype`. */
+/* The dtype that selects the kernel: that of the input that the catalogue marks, else that of the
+ * first tensor, else the attribute `dtype`. It is float32 if those are left out. */
 tc_dtype tc_call_dtype(const tc_call *call);
 
 /* False while a value is still to be read from a tensor. */

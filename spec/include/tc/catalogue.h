@@ -10,8 +10,9 @@ enum { TC_MAX_PORTS = 14, TC_MAX_ATTRS = 16, TC_MAX_RULES = 12 };
 enum {
     TC_LIST = 1 << 0,
     TC_OPTIONAL = 1 << 1,
-    TC_META = 1 << 2,    /* an input of which only the type is given */
-    TC_NO_GRAD = 1 << 3, /* an input that has no gradient, such as an index */
+    TC_META = 1 << 2,        /* an input of which only the type is given */
+    TC_NO_GRAD = 1 << 3,     /* an input that has no gradient, such as an index */
+    TC_GIVES_DTYPE = 1 << 4, /* the input that selects the kernel, if that is not the first */
 };
 
 typedef struct tc_port {
@@ -19,6 +20,7 @@ typedef struct tc_port {
     unsigned flags;
     const char *inplace; /* the input that this output overwrites in an in-place call */
     const char *view;    /* the input whose storage this output may share */
+    const char *lod;     /* the input whose LoD this output has (rule T12) */
 } tc_port;
 
 enum {
@@ -32,7 +34,8 @@ typedef struct tc_attr_spec {
     const char *name;
     tc_attr_kind kind;
     unsigned flags;
-    double fallback; /* the default; that of a list is the empty list */
+    double fallback;  /* the default; that of a list is the empty list */
+    const char *text; /* the default of a string */
 } tc_attr_spec;
 
 typedef struct tc_inference tc_inference;
@@ -50,6 +53,8 @@ typedef struct tc_vjp {
     void (*adjust)(const tc_call *forward, tc_call *backward, tc_arena *arena);
     /* Optional. Needed where the inputs' types are neither saved nor those of the outputs. */
     tc_status (*infer)(tc_inference *inference);
+    /* Optional. Differentiates the op, where that takes more than the one call of `op`. */
+    void (*first)(tc_derivation *derivation);
     /* Optional. Differentiates a call of "<name>_grad", for second derivatives (rule A13). */
     void (*second)(tc_derivation *derivation);
 } tc_vjp;
@@ -60,6 +65,11 @@ enum {
     TC_ROUNDS = 1 << 2,            /* does float arithmetic, and so has an error budget */
     TC_SUMS = 1 << 3,              /* adds up a number of terms that its shapes decide */
     TC_NO_SCALARS = 1 << 4,        /* takes no 0-D input */
+    TC_MATRICES = 1 << 5,          /* takes only inputs of rank 2 */
+    TC_CHECKS_DATA = 1 << 6,       /* may be refused for what its inputs hold */
+    TC_ON_TABLE = 1 << 7, /* its calls name a sparse table, and have effects beside their outputs */
+    TC_SURROGATE_GRADIENT = 1 << 8, /* its gradient is a convention, and no derivative */
+    TC_ONLY_A_GRADIENT = 1 << 9,    /* is called by VJP rules, like a derived gradient op */
 };
 
 struct tc_op {
@@ -96,5 +106,9 @@ int tc_attr_index(const tc_op *op, const char *name);
 int tc_output_port(const tc_op *op, int32_t output_count, int32_t index);
 /* The input that output `index` overwrites, or NULL if it overwrites none in this call. */
 const tc_tensor *tc_inplace_target(const tc_call *call, int32_t index);
+/* The input whose storage output `index` may share, or NULL. */
+const tc_tensor *tc_viewed_input(const tc_call *call, int32_t index);
+/* The input whose LoD output `index` has, or NULL. */
+const tc_tensor *tc_lod_source(const tc_call *call, int32_t index);
 
 #endif

@@ -32,11 +32,18 @@ static inline int tc_axis(int64_t axis, int rank) {
 
 /* A row-major tensor at the start of `memory`. */
 tc_tensor tc_tensor_of(const tc_type *type, void *memory);
+/* The type and the LoD of a tensor, without its elements. */
+tc_tensor tc_outline_of(const tc_tensor *tensor);
 bool tc_is_contiguous(const tc_tensor *tensor);
 
 /* Elements from the first to just past the last one that the strides reach. */
 int64_t tc_span(const tc_tensor *tensor);
 /* Where row-major element `index` lies, in elements from the first. */
 int64_t tc_position(const tc_tensor *tensor, int64_t index);
+
+/* Rule T12, for a tensor of rank 1 or more. The count may be unknown. The start of sequence
+ * `count` is the end of the last. */
+int64_t tc_sequence_count(const tc_tensor *tensor);
+int64_t tc_sequence_start(const tc_tensor *tensor, int64_t sequence);
 
 #endif

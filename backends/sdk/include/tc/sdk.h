@@ -10,6 +10,7 @@ extern "C" {
 #endif
 
 #include <tc/call.h>
+#include <tc/table.h>
 
 typedef struct tc_sdk tc_sdk;
 
@@ -28,7 +29,7 @@ enum {
     /* Takes strided inputs, and in place a strided output. Others get row-major copies. */
     TC_KERNEL_STRIDED = 1 << 0,
     /* Makes its outputs with tc_job_output or tc_job_view. Others get them ready made, and are
-     * not run at all if every one is empty. */
+     * not run at all if every one is empty, unless the op checks what its inputs hold. */
     TC_KERNEL_OWN_OUTPUTS = 1 << 1,
 };
 
@@ -40,7 +41,8 @@ typedef struct tc_kernel {
 } tc_kernel;
 
 struct tc_sdk {
-    /* Fill in its identity, and `memory` and `close` if needed. Their context is this tc_sdk. */
+    /* Fill in its identity, and `memory`, `tables` and `close` if needed. Their context is this
+     * tc_sdk. */
     tc_backend backend;
     /* A NULL-terminated list of tables, each ended by {0}. The first match is taken. */
     const tc_kernel *const *kernels;
@@ -69,6 +71,11 @@ tc_status tc_job_output(tc_job *job, int32_t index, const tc_type *type);
  * strides mean row-major. The kernel must be TC_KERNEL_STRIDED, or `base` might be a copy. */
 tc_status tc_job_view(tc_job *job, int32_t index, const tc_tensor *base, const int64_t *strides,
                       int64_t first);
+
+/* For a TC_KERNEL_STRIDED kernel: the input itself if it is row-major, else a copy in scratch. */
+tc_status tc_job_row_major(tc_job *job, const tc_tensor *input, const tc_tensor **result);
+/* Refuses the call for what its inputs hold, by the op's own rule `number`. */
+tc_status tc_job_refuse(tc_job *job, tc_error_kind kind, int number, const char *message);
 
 /* Row-major scratch in the backend's memory, released when the kernel returns. */
 tc_status tc_job_scratch(tc_job *job, const tc_type *type, const tc_tensor **scratch);

@@ -1,0 +1,59 @@
+/* Where a table's rows lie, and how a key finds its own.
+ *
+ * Records, each a key and its row, lie densely in chunks that never move. An open-addressing index
+ * holds a record's number beside 32 bits of its key's hash, so that a probe rarely touches a record
+ * in vain. Growing rebuilds only the index: 8 bytes a slot, at most 70% full. */
+#ifndef TC_OMP_STORE_H
+#define TC_OMP_STORE_H
+
+#include "engines/machine.h"
+
+#include <stdatomic.h>
+
+#define TC_OMP_NO_ROW UINT32_MAX
+
+enum { TC_OMP_KEY_FLOATS = 2, TC_OMP_LOOKAHEAD = 8 };
+
+typedef struct tc_omp_store {
+    const tc_omp_machine *machine;
+    size_t record_floats;
+    int chunk_bits;
+    float **chunks;
+    size_t chunk_count;
+    int64_t count;
+    _Atomic uint64_t *index; /* 0 in a free slot */
+    uint64_t mask;
+} tc_omp_store;
+
+/* Every bit of the key reaches every bit of the hash (the finalizer of SplitMix64). */
+static inline uint64_t tc_omp_hash(uint64_t key) {
+    key = (key ^ key >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+    key = (key ^ key >> 27) * UINT64_C(0x94D049BB133111EB);
+    return key ^ key >> 31;
+}
+
+static inline float *tc_omp_row(const tc_omp_store *store, uint32_t number) {
+    size_t within = number & ((UINT32_C(1) << store->chunk_bits) - 1);
+    return store->chunks[number >> store->chunk_bits] + within * store->record_floats +
+           TC_OMP_KEY_FLOATS;
+}
+
+uint64_t tc_omp_key(const tc_omp_store *store, uint32_t number);
+
+/* How many threads `tasks` tasks of `floats` floats each deserve. */
+int tc_omp_store_team(const tc_omp_store *store, int64_t tasks, int64_t floats);
+
+tc_omp_store tc_omp_empty_store(const tc_omp_machine *machine, int32_t row_floats);
+void tc_omp_free_store(tc_omp_store *store);
+
+/* The row number of each key, or TC_OMP_NO_ROW. Any threads may look up at once. */
+void tc_omp_look_up(const tc_omp_store *store, int64_t count, const uint64_t *keys,
+                    uint32_t *numbers);
+/* Gives each key with TC_OMP_NO_ROW a copy of `fresh`, and its number. Those keys are distinct and
+ * not 0. If there is no memory, nothing changes. */
+tc_status tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *keys,
+                          uint32_t *numbers, const float *fresh, tc_error *error);
+/* Deletes the rows whose flag is false, and renumbers the others. */
+void tc_omp_keep_rows(tc_omp_store *store, const bool *kept);
+
+#endif
