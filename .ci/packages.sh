@@ -18,6 +18,7 @@ build_packages=(
 test_packages=(
     'chromium: has_any chromium chromium-browser google-chrome'
     'chromium-driver: hash chromedriver'
+    'graphviz: hash dot'
     'locales: test -e /usr/share/i18n/locales/de_DE'
     'python3-jsonschema: has_module jsonschema'
     'python3-numpy: has_module numpy'

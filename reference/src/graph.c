@@ -149,6 +149,7 @@ void tc_model_add_hook(tc_model *model, const tc_tensor *tensor, tc_model_hook *
     tc_model_edge source = model->find(tensor)->source;
     *(source.node->last_hook ? &source.node->last_hook->next : &source.node->hooks) = hook;
     source.node->last_hook = hook;
+    hook->node = source.node;
     hook->slot = source.slot;
     hook->link = keep(model, source.node, &hook->life);
 }

@@ -62,6 +62,10 @@ function definitions(pairs) {
 
 const code = text => text && make("code", text);
 
+// A command's words, which a line then does not break at their hyphens.
+const unbroken = command =>
+    command.split(/( )/).map(word => word === " " ? word : make("span.word", word));
+
 // ---- The results ----
 
 const byKind = Object.fromEntries(Object.keys(KINDS).map(kind => [kind, []]));
@@ -180,7 +184,7 @@ function drawRun() {
         ["Digest", code(suite.digest)],
     ]));
     if (report.command)
-        byId("run").append(make("dt.row", "Command"), make("dd.row", code(report.command)));
+        byId("run").append(make("dt.row", "Command"), make("dd.row", code(unbroken(report.command))));
 }
 
 // ---- The matrix ----
@@ -217,6 +221,7 @@ function drawMatrix() {
         Object.assign(make("th", filterButton("button", target, name)), {scope});
     const row = op => make("tr", heading("row", {op}, op),
                            dtypes.map(dtype => matrixCell(op, dtype, cells.get(`${op}:${dtype}`))));
+    byId("matrix").style.setProperty("--dtypes", dtypes.length);
     byId("matrix").append(
         make("thead", make("tr", make("td"), dtypes.map(dtype => heading("col", {dtype}, dtype)))),
         make("tbody", ops.map(row)));
@@ -229,7 +234,7 @@ function drawMatrix() {
 function mismatchRows(mismatch) {
     return [
         ["Output", [code(mismatch.output),
-                    ` ${number(mismatch.wrong)} of ${plural(mismatch.total, "element")} wrong`]],
+                    ` (${number(mismatch.wrong)} of ${plural(mismatch.total, "element")} wrong)`]],
         ["Worst element", code(mismatch.index)],
         ["Expected", code(mismatch.expected)],
         ["Actual", code(mismatch.actual)],
@@ -248,7 +253,7 @@ function failureRows(failure) {
         ...(failure.mismatch ? mismatchRows(failure.mismatch) : []),
         ["Rule", failure.rule && [make("b", failure.rule), " ", ...withCode(ruleText)]],
         ["Worker log", failure.log && make("pre", failure.log)],
-        ["Repeat", failure.repeat && make("pre.command", failure.repeat)],
+        ["Repeat", failure.repeat && make("pre.command", unbroken(failure.repeat))],
     ];
 }
 

@@ -1,12 +1,13 @@
 tc_add_test(reports SOURCES writers.c LIBRARIES tc_reports PkgConfig::CJSON)
 
-add_executable(sample-report sample.c)
+add_executable(sample-report sample.c sample_graphs.c)
 target_link_libraries(sample-report PRIVATE tc_reports)
 
 # The system's Python comes first, since that is the one which the system's packages serve.
 find_program(TC_PYTHON python3 HINTS /usr/bin)
 find_program(TC_CHROMIUM NAMES chromium chromium-browser google-chrome)
 find_program(TC_CHROMEDRIVER chromedriver)
+find_program(TC_DOT dot)
 
 # add_python_test(NAME [MODULE name] [PROGRAMS variables...]): test_NAME.py, skipped if it lacks any.
 function(add_python_test name)
@@ -33,12 +34,15 @@ function(add_python_test name)
   else()
     add_test(NAME ${test} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
       COMMAND "${CMAKE_COMMAND}" -E env "SAMPLE_REPORT=$<TARGET_FILE:sample-report>"
-              "CHROMIUM=${TC_CHROMIUM}" "CHROMEDRIVER=${TC_CHROMEDRIVER}"
+              "CHROMIUM=${TC_CHROMIUM}" "CHROMEDRIVER=${TC_CHROMEDRIVER}" "DOT=${TC_DOT}"
               "${TC_PYTHON}" -B -m unittest test_${name})
   endif()
   set_tests_properties(${test} PROPERTIES LABELS python)
 endfunction()
 
 add_python_test(junit)
+add_python_test(svg)
+add_python_test(dot PROGRAMS TC_DOT)
 add_python_test(schemas MODULE jsonschema)
 add_python_test(page MODULE selenium PROGRAMS TC_CHROMIUM TC_CHROMEDRIVER)
+add_python_test(graph_page MODULE selenium PROGRAMS TC_CHROMIUM TC_CHROMEDRIVER)

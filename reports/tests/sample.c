@@ -1,11 +1,13 @@
 /* Writes a report for the tests of the page, the XML and the schema.
  *
- *     sample-report mixed|passing|failing|unsupported DIRECTORY
+ *     sample-report mixed|passing|failing|unsupported|graphs DIRECTORY
  *
- * `mixed` has every status and hostile strings; `passing` and `failing` have 25,000 cases. */
+ * `mixed` has every status and hostile strings; `passing` and `failing` have 25,000 cases.
+ * `graphs` comes with DOT and SVG files. */
+#include "sample_graphs.h"
+
 #include <stdio.h>
 #include <string.h>
-#include <tc/report.h>
 
 #define HOSTILE                                                                                    \
     "</script><script>document.title='owned'</script><!--<script> <img src=x onerror=alert(1)> "   \
@@ -111,12 +113,16 @@ int main(int argc, char **argv) {
         make_uniform(&report, &arena, TC_FAIL, 25000);
     } else if (strcmp(kind, "unsupported") == 0) {
         make_uniform(&report, &arena, TC_NOT_SUPPORTED, 3);
+    } else if (strcmp(kind, "graphs") == 0) {
+        tc_sample_graphs(&report, HOSTILE, &arena);
     } else {
-        fputs("usage: sample-report mixed|passing|failing|unsupported DIRECTORY\n", stderr);
+        fputs("usage: sample-report mixed|passing|failing|unsupported|graphs DIRECTORY\n", stderr);
         return 2;
     }
     tc_error error = {0};
     tc_status status = tc_report_write(&report, argv[2], &error);
+    if (status == TC_OK)
+        status = tc_write_sample_graphs(&report, argv[2], &arena, &error);
     if (status != TC_OK)
         fprintf(stderr, "%s\n", error.message);
     tc_arena_free(&arena);

@@ -14,6 +14,7 @@ HOSTILE = (
     "]]> &amp; \"'\\ {{script}} "
     r"\x01\x1b[31m \xff\xc0\xaf \xef\xbf\xbf 张量"
 )
+HOSTILE_IN_GRAPH = HOSTILE + r" \N\G\l\\ {a|b}"
 
 
 @functools.cache

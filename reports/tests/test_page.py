@@ -1,51 +1,16 @@
 """Opens report.html in Chromium and uses it as a reader would."""
 
-import os
-import unittest
-
+from browser import Reader
 from samples import HOSTILE, sample
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver.support.ui import Select
 
 
-class Page(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        options = webdriver.ChromeOptions()
-        options.binary_location = os.environ["CHROMIUM"]
-        for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "window-size=1280,900"):
-            options.add_argument(f"--{flag}")
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        cls.browser = webdriver.Chrome(service=Service(os.environ["CHROMEDRIVER"]), options=options)
-        cls.addClassCleanup(cls.browser.quit)
-
-    def tearDown(self):
-        # A script error shows here, and so does any request, which the page's policy forbids.
-        self.assertEqual(self.browser.get_log("browser"), [])
-
-    def open(self, kind):
-        self.browser.get((sample(kind) / "report.html").as_uri())
-
-    def one(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
-
+class Page(Reader):
     def cell(self, op, dtype):
         return self.one(f'#matrix [data-op="{op}"][data-dtype="{dtype}"]')
 
     def listed(self):
         return [element.text for element in self.all("#cases summary code")]
-
-    def detail(self, search):
-        self.one("#search").send_keys(search)
-        self.one("#cases summary").send_keys(Keys.ENTER)
-        terms = WebDriverWait(self.browser, 60).until(lambda _: self.all("#cases dt"))
-        return {t.text: value.text for t, value in zip(terms, self.all("#cases dd"), strict=True)}
 
     def colours(self, scheme):
         features = [{"name": "prefers-color-scheme", "value": scheme}]
@@ -114,6 +79,15 @@ class Page(unittest.TestCase):
         self.assertEqual(detail["Allowed"], "[2.718281, 2.7182825]")
         self.assertIn("N3 Division and functions", detail["Rule"])
         self.assertIn("--filter 'exp/after-split*'", detail["Repeat"])
+
+    def test_a_click_selects_the_whole_command(self):
+        self.open("mixed")
+        self.detail("exp/after")
+        self.one(".command .word").click()
+        self.assertEqual(
+            self.browser.execute_script("return getSelection().toString()").strip(),
+            "conformance-runner --backend sample --filter 'exp/after-split*'",
+        )
 
     def test_hostile_strings_stay_text(self):
         self.open("mixed")

@@ -114,8 +114,17 @@ class Schemas(unittest.TestCase):
                 self.assertFalse(self.cases.is_valid(changed(documented_case(), path, value)))
 
     def test_written_reports(self):
-        for kind in ("mixed", "unsupported"):
+        for kind in ("mixed", "unsupported", "graphs"):
             self.assert_valid(self.reports, load(sample(kind) / "report.json"))
+
+    def test_every_diagnosis_is_listed_everywhere(self):
+        failure = self.reports.schema["$defs"]["failure"]
+        listed = failure["properties"]["diagnosis"]["examples"]
+        manual = (ROOT / "docs/reports.md").read_text(encoding="utf-8")
+        header = (ROOT / "reports/include/tc/report.h").read_text(encoding="utf-8")
+        comment = re.search(r"One of:(.*?)\*/", header, re.DOTALL).group(1)
+        self.assertCountEqual(re.findall(r"[a-z-]+", comment), listed)
+        self.assertEqual([name for name in listed if f"`{name}`" not in manual], [])
 
     def test_bad_reports(self):
         for path, value in [

@@ -91,11 +91,11 @@ int tc_graph_command(tc_command *command) {
     int status = select_by_operands(command, true, &suite);
     if (status != TC_EXIT_PASSED)
         return status;
-    const char *id = suite.entries[0].id;
-    if (suite.count > 1)
+    if (suite.count != 1)
         return tc_complain(TC_EXIT_USAGE,
-                           "graph takes one case, but %zu match, such as %s; `list` prints the ids",
-                           suite.count, id);
+                           "graph takes one case, but %zu match; `list` prints the ids",
+                           suite.count);
+    const char *id = suite.entries[0].id;
     tc_case loaded;
     tc_error error;
     if (tc_load_case(&suite.entries[0], command->arena, &loaded, &error) != TC_OK)

@@ -12,6 +12,7 @@ typedef struct artist {
     const tc_evidence *evidence;
     tc_arena *arena, scratch;
     tc_excerpt excerpt;
+    tc_values hooks; /* all of the case: a node's own list loses those that are removed */
 } artist;
 
 /* ---- Words ---- */
@@ -61,8 +62,9 @@ static void describe(artist *a, const tc_model_node *node, tc_drawn_node *drawn)
         add_name(&outputs, tc_value_of(node->outputs[i])->name);
     for (int32_t i = 0; i < node->saved_count; i++)
         add_name(&saved, i < MOST_NAMES ? saved_name(node, &node->saved[i]) : "");
-    for (const tc_model_hook *hook = node->hooks; hook; hook = hook->next)
-        add_name(&hooks, tc_value_of(hook->handle)->name);
+    for (int32_t i = 0; i < a->hooks.count; i++)
+        if (tc_symbol_of(a->hooks.items[i])->hook->node == node)
+            add_name(&hooks, a->hooks.items[i]->name);
     drawn->name = tc_node_name(node->call ? tc_op_find(node->call->op) : NULL, a->arena);
     drawn->origin = listed(
         a, node->call ? tc_format(&a->scratch, "step %d:", node->step + 1) : "leaf", &outputs);
@@ -143,6 +145,7 @@ static void draw_recording(artist *a, const tc_model_node *last, tc_drawn_node *
                 add_entry(a, drawn, target == TC_LEFT_OUT ? "…" : "?", target);
         }
     }
+    drawn->life.may_free = drawn->life.born; /* the judge demands none of them */
 }
 
 static tc_drawn_node draw_node(artist *a, int32_t position) {
@@ -222,6 +225,10 @@ static const tc_model_node *focus_of(const tc_case *loaded, const tc_evidence *e
 const tc_drawing *tc_draw(const tc_case *loaded, const tc_evidence *evidence, int32_t most_nodes,
                           tc_arena *arena) {
     artist a = {loaded, evidence, arena};
+    const tc_values *values = &loaded->program.values;
+    for (int32_t id = 0; id < values->count; id++)
+        if (values->items[id]->kind == TC_VALUE_HOOK)
+            TC_PUSH(&a.scratch, a.hooks.items, a.hooks.count, values->items[id]);
     const tc_model_node *focus = focus_of(loaded, evidence);
     a.excerpt = tc_excerpt_of(loaded, focus, most_nodes, &a.scratch);
     tc_drawing drawing = {.nodes = TC_NEW(arena, tc_drawn_node, a.excerpt.count),

@@ -1,11 +1,16 @@
 /* A case in each of its modes. */
 #include "judge/trial.h"
 
-/* The rules of the graph are A1, A2 and so on. */
+#include <string.h>
+
+/* The rules of the graph and of its lifetime are A1, A2 and so on. */
+static bool is_about_the_graph(const tc_failure *failure) {
+    return failure && (failure->rule[0] == 'A' || strcmp(failure->diagnosis, "wrong-graph") == 0);
+}
+
 static bool is_worth_drawing(const tc_trial *t) {
-    const tc_failure *failure = t->result->failure;
     return t->mode == TC_MODE_EAGER && t->loaded->node_count > 0 &&
-           (t->loaded->program.tests_graph || (failure && failure->rule[0] == 'A'));
+           (t->loaded->program.tests_graph || is_about_the_graph(t->result->failure));
 }
 
 static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worker, double timeout,

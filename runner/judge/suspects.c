@@ -15,24 +15,26 @@ const tc_model_node *tc_node_in_question(const tc_trial *t) {
     return t->loaded->notes[t->step].node;
 }
 
-static bool has_held(const tc_model_node *node, const tc_symbol *symbol) {
-    for (const tc_model_hook *hook = node->hooks; hook; hook = hook->next)
-        if (hook == symbol->hook)
-            return true;
-    for (int32_t i = 0; symbol->tensor && i < node->saved_count; i++)
-        if (node->saved[i].kept == &symbol->tensor->elements->life)
+static bool has_saved(const tc_model_node *node, const tc_elements *elements) {
+    for (int32_t i = 0; i < node->saved_count; i++)
+        if (node->saved[i].kept == &elements->life)
             return true;
     return false;
 }
 
+static bool is_gone(const tc_trial *t, const tc_model_node *node) {
+    return node->life.ends[TC_LOOSE] < t->step;
+}
+
 const tc_model_node *tc_holder_of(const tc_trial *t, const tc_value *value) {
-    const tc_case *loaded = t->loaded;
-    int32_t step = t->step;
+    const tc_symbol *symbol = tc_symbol_of(value);
+    if (symbol->hook)
+        return symbol->hook->node;
     const tc_model_node *holder = NULL;
-    for (int32_t i = 0; i < loaded->node_count && loaded->nodes[i]->step <= step; i++) {
-        const tc_model_node *node = loaded->nodes[i];
-        if (has_held(node, tc_symbol_of(value)) &&
-            (!holder || holder->life.ends[TC_LOOSE] < step || node->life.ends[TC_LOOSE] >= step))
+    for (int32_t i = 0; i < t->loaded->node_count; i++) {
+        const tc_model_node *node = t->loaded->nodes[i];
+        if (node->step <= t->step && has_saved(node, symbol->tensor->elements) &&
+            (!holder || is_gone(t, holder) || !is_gone(t, node)))
             holder = node;
     }
     return holder;

@@ -68,7 +68,7 @@ void tc_judge_eager_step(tc_trial *t, const tc_answer *answer);
 void tc_suspect(tc_trial *t, const tc_model_node *node);
 /* The node that the current step makes or asks about, or NULL. */
 const tc_model_node *tc_node_in_question(const tc_trial *t);
-/* The youngest node so far that has had this hook or saved these elements, or NULL. One that may
+/* The node of a hook; or the youngest so far that saved a tensor's elements, or NULL. One that may
  * still be alive comes before one that is gone. */
 const tc_model_node *tc_holder_of(const tc_trial *t, const tc_value *value);
 

@@ -16,6 +16,7 @@ target_link_libraries(tc_harness PUBLIC tc_runner tc_test_main)
 target_compile_definitions(tc_harness PRIVATE TC_RUNNER="$<TARGET_FILE:conformance-runner>"
   TC_BROKEN="$<TARGET_FILE:broken-backend>" TC_BROKEN_ENGINE="$<TARGET_FILE:broken-engine>")
 
+tc_add_test(drawings SOURCES drawings.c LIBRARIES tc_harness)
 tc_add_test(engines SOURCES engines.c LIBRARIES tc_harness)
 target_compile_definitions(test-engines PRIVATE TC_SILENT_HEAP="$<TARGET_FILE:silent-heap>")
 tc_add_test(faults SOURCES faults.c LIBRARIES tc_harness)

@@ -131,6 +131,58 @@ START_TEST(a_fault_costs_one_case)
 }
 END_TEST
 
+static const char *drawn(int node, const char *key) {
+    return tc_reported(tc_format(&tc_test_arena, "cases.1.graph.nodes.%d.%s", node, key));
+}
+
+/* For each node that is marked: its origin, when it was born, may and must be freed, and was. */
+static const char *marked_nodes(void) {
+    tc_text text = {&tc_test_arena};
+    for (int i = 0; *drawn(i, "name"); i++)
+        for (int j = 0; j < 4; j++)
+            if (strstr(drawn(i, tc_format(text.arena, "notes.%d", j)), "at fault"))
+                tc_text_printf(&text, "%s (%s %s %s %s)", drawn(i, "origin"), drawn(i, "life.born"),
+                               drawn(i, "life.may_free"), drawn(i, "life.must_free"),
+                               *drawn(i, "life.freed") ? drawn(i, "life.freed") : "-");
+    return tc_text_string(&text);
+}
+
+static const struct {
+    const char *fault, *cases, *marked, *more;
+} marks[] = {
+    {"dangling-pointer", walk, "step 2: y (2 7 7 4)"},
+    {"dangling-pointer", hooked_walk, "step 2: y (2 6 6 -)", HIDDEN},
+    {"next-functions-leaks", walk, "step 1: m (1 9 9 -)"},
+    {"node-freed-twice", walk, "step 2: y (2 7 7 7)"},
+    {"write-after-first-free", chain, "step 20001: y (20001 20004 20004 20004)"},
+    {"always-retains", training, "step 1: m (1 8 8 8)"},
+    {"next-functions-reversed", twins, "step 3: y (3 7 7 7)"},
+    {"hook-never-called", training, "step 1: m (1 8 8 8)"},
+    /* The worker gives up here, and what it then releases is no part of a life. */
+    {"metas-swapped", walk, "step 1: m (1 9 9 -)"},
+    /* This case does not test the graph, and its fault is at no node. */
+    {"stops-no-leaf", ordinary, ""},
+};
+
+START_TEST(the_report_draws_the_node_at_fault)
+{
+    tc_session_log log = run(marks[_i].cases, marks[_i].fault, marks[_i].more);
+    ck_assert_exit(log, 1);
+    ck_assert_str_ne(drawn(0, "name"), "");
+    ck_assert_str_eq(drawn(24, "name"), "");
+    ck_assert_str_eq(marked_nodes(), marks[_i].marked);
+}
+END_TEST
+
+START_TEST(a_case_that_passes_is_drawn_only_if_it_tests_the_graph)
+{
+    tc_session_log log = run(_i ? walk : ordinary, "none", NULL);
+    ck_assert_exit(log, 0);
+    ck_assert_str_eq(drawn(0, "life.freed"), _i ? "7" : "");
+    ck_assert_str_eq(marked_nodes(), "");
+}
+END_TEST
+
 static const struct {
     const char *difference, *cases, *more;
 } correct[] = {
@@ -176,6 +228,8 @@ END_TEST
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, a_fault_costs_one_case, 0, TC_COUNT(faults));
+    tcase_add_loop_test(tests, the_report_draws_the_node_at_fault, 0, TC_COUNT(marks));
+    tcase_add_loop_test(tests, a_case_that_passes_is_drawn_only_if_it_tests_the_graph, 0, 2);
     tcase_add_loop_test(tests, a_correct_engine_passes, 0, TC_COUNT(correct));
     tcase_add_test(tests, no_shipped_case_accuses_a_correct_engine_that_cannot_be_observed);
 #ifndef __SANITIZE_ADDRESS__

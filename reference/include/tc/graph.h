@@ -38,7 +38,8 @@ typedef enum tc_wear { TC_INTACT, TC_SPENT, TC_MAYBE_SPENT } tc_wear;
 
 typedef struct tc_model_hook {
     tc_life life;
-    const tc_tensor *handle; /* stands for it in the program */
+    const tc_tensor *handle;   /* stands for it in the program */
+    const tc_model_node *node; /* that it was added to */
     int32_t slot;
     bool once;             /* it removes itself */
     tc_error_kind refusal; /* what calling it leads to */
