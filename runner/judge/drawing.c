@@ -42,7 +42,7 @@ static bool is_in(const tc_tensor *tensor, const tc_saved *saved) {
     return tc_symbol_of(tensor)->tensor->elements == saved->elements;
 }
 
-/* An input that is overwritten is saved as a copy, so its elements mean the output here. */
+/* Elements that an in-place call overwrites go by the name of its output. */
 static const char *saved_name(const tc_model_node *node, const tc_saved *saved) {
     if (!saved->elements)
         return saved->kept == node->copies ? "a copy" : "perhaps an attribute";
