@@ -13,6 +13,13 @@ static bool is_worth_drawing(const tc_trial *t) {
            (t->loaded->program.tests_graph || is_about_the_graph(t->result->failure));
 }
 
+static bool uses_a_table(const tc_program *program) {
+    for (int32_t i = 0; i < program->step_count; i++)
+        if (program->steps[i].tables.count)
+            return true;
+    return false;
+}
+
 static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worker, double timeout,
                           tc_arena *arena, tc_result *result, tc_error *error) {
     tc_trial t = {loaded,       &worker->hello,     arena,         .result = result,
@@ -32,7 +39,8 @@ static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worke
     for (int32_t i = 0; i < loaded->program.step_count; i++)
         if (loaded->program.steps[i].call && loaded->notes[i].whole < 0)
             tc_note_use(&t, loaded->program.steps[i].call);
-    result->checked_by_sdk |= worker->hello.engine_by_sdk && loaded->program.tests_graph;
+    result->checked_by_sdk |= worker->hello.engine_by_sdk && loaded->program.tests_graph &&
+                              !uses_a_table(&loaded->program);
     tc_arena_free(&t.step_arena);
     tc_arena_free(&t.arena);
     return t.status;
@@ -82,7 +90,8 @@ tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *l
         merge(result, (tc_mode)mode, &in_mode);
     }
     /* The SDK runs no kernel for outputs that are all empty. */
-    result->checked_by_sdk |= worker->hello.checked_by_sdk && result->elements == 0;
+    result->checked_by_sdk |= worker->hello.checked_by_sdk && result->elements == 0 &&
+                              !loaded->program.tests_graph && !uses_a_table(&loaded->program);
     result->seconds = tc_now() - start;
     return TC_OK;
 }

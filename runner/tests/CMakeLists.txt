@@ -9,6 +9,10 @@ target_include_directories(broken-engine PRIVATE .. ../../backends/sdk)
 target_link_libraries(broken-engine PRIVATE tc_sdk ${CMAKE_DL_LIBS})
 target_compile_definitions(broken-engine PRIVATE TC_KERNELS="$<TARGET_FILE:backend-openmp>")
 
+add_library(broken-table MODULE broken_table.c)
+target_link_libraries(broken-table PRIVATE tc_sdk ${CMAKE_DL_LIBS} m)
+target_compile_definitions(broken-table PRIVATE TC_KERNELS="$<TARGET_FILE:backend-openmp>")
+
 add_library(silent-heap MODULE silent_heap.c)
 
 add_library(tc_harness STATIC harness.c)
@@ -24,6 +28,8 @@ tc_add_test(gradients SOURCES gradients.c LIBRARIES tc_runner tc_reference_inter
 tc_add_test(input SOURCES input.c LIBRARIES tc_harness)
 tc_add_test(programs SOURCES programs.c LIBRARIES tc_runner)
 tc_add_test(steps SOURCES steps.c LIBRARIES tc_harness)
+tc_add_test(tables SOURCES tables.c LIBRARIES tc_harness)
+target_compile_definitions(test-tables PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:broken-table>")
 
 # The quick tier alone must cover the catalogue.
 add_test(NAME coverage COMMAND conformance-runner check --tier quick)
