@@ -33,10 +33,12 @@ static void accumulate(tc_trial *t, int32_t index) {
             TC_PUSH(&t->arena, sum.terms, sum.count, tc_ledger_get(&t->ledger, value));
     }
     int32_t id = add->outputs.items[0]->id;
-    if (t->loaded->notes[index].continued)
+    if (t->loaded->notes[index].continued) {
         by_value[id] = sum;
-    if (t->loaded->notes[index].superseded)
+        /* A second derivative still asks for its type. */
+        t->ledger.arrays[id] = tc_array_of(&t->arena, &sum.terms[0]->tensor.type, NULL);
         return;
+    }
     t->ledger.arrays[id] =
         tc_accumulate(sum.terms, sum.count, (tc_profile)t->backend->profile, &t->arena);
     if (!t->ledger.arrays[id]) {

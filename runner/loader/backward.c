@@ -41,10 +41,8 @@ static tc_status accumulate(tc_builder *b, const tc_tensor **total, const tc_ten
         TC_TRY(tc_add_call(b, add, TC_NO_ERROR, &sum));
         last_note(b)->accumulates = true;
         int32_t producer = tc_symbol_of(*total)->producer;
-        if (producer > b->whole && b->loaded->notes[producer].accumulates) {
+        if (producer > b->whole && b->loaded->notes[producer].accumulates)
             b->loaded->notes[producer].continued = true;
-            b->loaded->notes[producer].superseded = b->no_grad;
-        }
         more = &sum.items[0]->tensor;
     }
     *total = more;

@@ -176,14 +176,14 @@ static void overwrite(tc_builder *b, int32_t index, const tc_symbol *target, tc_
         return;
     tc_values *others = TC_NEW(b->arena, tc_values, 1);
     for (int32_t i = 0; i < output->sharers->count; i++) {
-        tc_value **sharer = &output->sharers->items[i];
-        if (*sharer == &target->value) {
-            *sharer = &output->value;
-        } else if (tc_symbol_of(*sharer)->released == TC_FOREVER) {
-            tc_symbol_of(*sharer)->version = output->version;
-            TC_PUSH(b->arena, others->items, others->count, *sharer);
+        tc_symbol *sharer = tc_symbol_of(output->sharers->items[i]);
+        if (sharer != target && sharer->released == TC_FOREVER) {
+            sharer->version = output->version;
+            TC_PUSH(b->arena, others->items, others->count, &sharer->value);
         }
     }
+    *output->sharers = *others; /* without those that are released */
+    TC_PUSH(b->arena, output->sharers->items, output->sharers->count, &output->value);
     b->loaded->notes[index].sharers = others;
 }
 

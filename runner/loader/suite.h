@@ -75,8 +75,7 @@ typedef struct tc_step_note {
     int32_t whole;            /* the step that it is a part of, or -1 */
     int32_t forward;          /* the step that it computes the gradient of, or -1 */
     bool accumulates;         /* it adds two gradients of one tensor */
-    bool continued;           /* a later such addition adds to its result */
-    bool superseded;          /* and nothing else reads that */
+    bool continued;           /* a later such addition adds to its result, and alone reads it */
     bool differentiated;      /* a backward pass went through it */
     bool unused_outputs;      /* and found some output without a gradient */
     const tc_error *refusal;  /* if a rule of the graph refuses it */

@@ -61,6 +61,11 @@ static const char stale[] =
 static const char leaf_in_place[] = CASE(EXP(x, "'inplace': true, 'error': 'InvalidArgument'"));
 static const char many_passes[] =
     CASE(FORWARD RELEASE("'m'") REPEAT(50, BACKWARD(", 'retain_graph': true")));
+static const char
+    second_of_a_fan[] = CASE(REPEAT(2000, "{'op': 'multiply', 'in': {'x': 'x', 'y': 'x'}, 'out': "
+                                          "['z#']},") "{'do': 'grad', 'roots': ['z*'], 'inputs': "
+                                                      "['x'], 'create_graph': true, 'out': "
+                                                      "['y']}," BACKWARD(""));
 
 #define HIDDEN "--option observable=no"
 #define SMALL_STACK "--launcher 'prlimit --stack=262144'"
@@ -187,6 +192,7 @@ static const struct {
     const char *difference, *cases, *more;
 } correct[] = {
     {"none", chain, SMALL_STACK},
+    {"none", second_of_a_fan},
     {"none", walk, HIDDEN},
     {"none", training, HIDDEN},
     {"none", stale, HIDDEN " --option memory=device"},
