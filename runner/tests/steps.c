@@ -47,7 +47,7 @@ static const struct {
     {DO(repeat, "'times': 0, 'steps': []"), 3, "0 is not from 1 to 2000000"},
     {DO(repeat, "'times': 2, 'steps': []"), 3, "there is no step to repeat"},
     {HOOK(y, ", 'op': 'add'"), 3, "a hook's op takes one tensor"},
-    {HOOK(y, "") BACKWARD("") OP(exp, h @SEEN, "'out': ['z']"), 5, "can only be pinned"},
+    {HOOK(y, "") BACKWARD("") DO(detach, "'of': 'h@SEEN'"), 5, "can only be pinned"},
     {BACKWARD("") DO(clear_gradient, "'of': 'x'") DO(read, "'names': ['x@GRAD']"), 5,
      "no tensor is named \"x@GRAD\""},
     {BACKWARD(", 'seeds': ['c', 'c']"), 3, "there are 2 seeds for 1 roots"},
