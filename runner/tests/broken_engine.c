@@ -117,6 +117,10 @@ static tc_status add_hook(tc_eager *eager, const tc_tensor *tensor, const tc_hoo
     return add_own_hook(eager, tensor, (own_hook){.given = hook}, token, error);
 }
 
+static tc_status remove_hook(tc_eager *eager, void *token, tc_error *error) {
+    return is("hook-never-removed") ? TC_OK : SDK.remove_hook(eager, token, error);
+}
+
 /* Tells the runner that the next step has begun, and gives no answer for this one. */
 static void skip_answer(const tc_session *s) {
     tc_event begin = {.kind = TC_EVENT_BEGIN, .step = s->step + 1};
@@ -143,6 +147,7 @@ static tc_status run_pass(tc_eager *eager, const tc_pass *pass, const tc_tensor 
     tc_pass changed = *pass;
     changed.retain_graph |= is("always-retains");
     changed.retain_graph &= !is("never-retains");
+    changed.input_count = is("grad-runs-every-node") ? 0 : pass->input_count;
     return SDK.run_pass(eager, &changed, results, error);
 }
 
@@ -222,6 +227,7 @@ tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_
     engine.apply = apply;
     engine.run_pass = run_pass;
     engine.add_hook = add_hook;
+    engine.remove_hook = remove_hook;
     engine.grad_fn = grad_fn;
     engine.next_functions = next_functions;
     engine.meta = meta;

@@ -58,14 +58,19 @@ static const char retained[] = CASE(FORWARD RELEASE("'c'") BACKWARD(", 'retain_g
 static const char unrecorded[] = CASE(EXP(x, "'no_grad': true"));
 static const char stale[] =
     CASE(FORWARD EXP(c, "'inplace': true") BACKWARD(", 'error': 'PermissionDenied'"));
+static const char hooked_stale[] = CASE(FORWARD DO(hook, y, "'h'") EXP(c, "'inplace': true")
+                                            BACKWARD(", 'error': 'PermissionDenied'"));
+static const char unhooked[] = CASE(FORWARD DO(hook, y, "'h'") "{'do': 'remove_hook', 'of': 'h'},");
+static const char pruned[] =
+    CASE(FORWARD DO(hook, x, "'h'") "{'do': 'grad', 'roots': ['y'], 'inputs': ['m']},");
 static const char leaf_in_place[] = CASE(EXP(x, "'inplace': true, 'error': 'InvalidArgument'"));
 static const char many_passes[] =
     CASE(FORWARD RELEASE("'m'") REPEAT(50, BACKWARD(", 'retain_graph': true")));
-static const char
-    second_of_a_fan[] = CASE(REPEAT(2000, "{'op': 'multiply', 'in': {'x': 'x', 'y': 'x'}, 'out': "
-                                          "['z#']},") "{'do': 'grad', 'roots': ['z*'], 'inputs': "
-                                                      "['x'], 'create_graph': true, 'out': "
-                                                      "['y']}," BACKWARD(""));
+static const char second_of_a_fan[] =
+    CASE(REPEAT(2000, "{'op': 'multiply', 'in': {'x': 'x', 'y': 'x'}, 'out': "
+                      "['z#']},") "{'do': 'grad', 'roots': ['z*'], 'inputs': "
+                                  "['x'], 'create_graph': true, 'out': "
+                                  "['y']}," BACKWARD(""));
 
 #define HIDDEN "--option observable=no"
 #define SMALL_STACK "--launcher 'prlimit --stack=262144'"
@@ -110,7 +115,10 @@ static const struct {
     {"overwrites-leaves", leaf_in_place, "not-refused", "A8", "1", "cannot be overwritten"},
     {"skips-an-answer", walk, "crash", "E2", "1", "sent garbage"},
 
-    {"hook-called-twice", training, "wrong-hook", "A11", "5", "h was called, and was not due"},
+    {"hook-called-twice", training, "wrong-hook", "A11", "5", "the hook h was called twice"},
+    {"hook-called-twice", hooked_stale, "wrong-hook", "A11", "5", "the hook h was called twice"},
+    {"hook-never-removed", unhooked, "leak", "A16", "4", "the hook h is still alive"},
+    {"grad-runs-every-node", pruned, "wrong-hook", "A11", "4", "h was called, and was not due"},
     {"hook-never-called", training, "wrong-hook", "A11", "5", "the hook h was not called"},
     {"hook-never-dropped", hooked_walk, "leak", "A16", "6", "the hook h is still alive"},
     {"hook-dropped-twice", hooked_walk, "double-free", "A16", "6", "the hook h was freed twice"},

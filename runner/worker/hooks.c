@@ -19,6 +19,7 @@ typedef struct tc_placed_hook {
     void *token;
     int32_t allocation;
     int32_t armed_step, output; /* the pass that is to call it, and what it then sends */
+    int32_t called_step;
     bool removed, dropped;
 } tc_placed_hook;
 
@@ -61,12 +62,14 @@ static tc_status call(const tc_hook *hook, const tc_tensor *gradient, const tc_t
     bool is_due = placed->armed_step == s->step;
     if (placed->dropped)
         tc_accuse(s, TC_USED_AFTER_FREE, placed->allocation);
-    else if (!is_due && !(step->backward && step->error))
+    else if (placed->called_step == s->step)
+        tc_violate(s, TC_WRONG_HOOK, "the hook %s was called twice", placed->value->name);
+    else if (!is_due && !(step->backward && step->error)) /* rule A14 */
         tc_violate(s, TC_WRONG_HOOK, "the hook %s was called, and was not due",
                    placed->value->name);
     if (s->stopped)
         return tc_fail(error, "the case has been stopped");
-    placed->armed_step = TC_NO_STEP;
+    placed->called_step = s->step;
     if (is_due)
         TC_TRY(tc_send_handle(s, placed->output, gradient, false, error));
     if (placed->reaction->once)
@@ -91,8 +94,12 @@ static void drop(const tc_hook *hook) {
 tc_status tc_place_hook(tc_session *s, const tc_step *step, tc_error *error) {
     static const tc_value unnamed = {.id = TC_NONE, .name = "that is to be refused"};
     tc_placed_hook *placed = TC_NEW(&s->arena, tc_placed_hook, 1);
-    *placed = (tc_placed_hook){s, step->error ? &unnamed : step->outputs.items[0], step->reaction,
-                               malloc(sizeof(given_hook)), .armed_step = TC_NO_STEP};
+    *placed = (tc_placed_hook){s,
+                               step->error ? &unnamed : step->outputs.items[0],
+                               step->reaction,
+                               malloc(sizeof(given_hook)),
+                               .armed_step = TC_NO_STEP,
+                               .called_step = TC_NO_STEP};
     if (!placed->given)
         return tc_fail(error, "no memory for a hook");
     *placed->given = (given_hook){{sizeof(tc_hook), call, drop}, placed};
