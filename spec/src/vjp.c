@@ -176,7 +176,7 @@ void tc_second_of_bilinear(tc_derivation *d) {
     enum { X, Y, G };
     const tc_op *forward = tc_op_find(d->call->op)->forward;
     for (int side = X; side <= Y; side++) {
-        const tc_tensor *inputs[] = {d->inputs[X], d->inputs[Y], d->inputs[G]};
+        const tc_tensor *inputs[TC_MAX_PORTS] = {d->inputs[X], d->inputs[Y], d->inputs[G]};
         int other = side == X ? Y : X;
         inputs[side] = d->given[side];
         if (inputs[side] && d->wanted[other])

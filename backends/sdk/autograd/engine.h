@@ -122,7 +122,7 @@ tc_status tc_set_stop(tc_eager *eager, tc_var *var, bool stop_gradient, tc_error
 
 /* ---- pass.c ---- */
 
-tc_status tc_run_pass(tc_eager *eager, const tc_pass *pass, const tc_tensor **results,
+tc_status tc_run_pass(tc_eager *eager, const tc_pass *given, const tc_tensor **results,
                       tc_error *error);
 
 #endif

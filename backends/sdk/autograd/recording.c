@@ -96,7 +96,7 @@ static tc_status copy_overwritten(application *a) {
     tc_call_set_tensor(cast, &a->arena, "x", input);
     tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), &a->arena, TC_ATTR_DTYPE, input->type.dtype);
     tc_call_set_outputs(cast, &a->arena, 1);
-    const tc_tensor *copy;
+    const tc_tensor *copy = NULL;
     TC_TRY(tc_apply(a->eager, cast, TC_NO_GRAD_MODE, &copy, a->error));
     a->copy = tc_retain_buffer(tc_var_of(copy)->buffer);
     tc_release_var(a->eager, tc_var_of(copy));
