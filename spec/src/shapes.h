@@ -63,10 +63,11 @@ void tc_second_of_bilinear(tc_derivation *d);
 
 /* The first output of a call of `op` with its default attributes. */
 const tc_tensor *tc_derive(tc_derivation *d, const char *op, const tc_tensor *const *inputs);
-#define TC_DERIVE(d, op, ...) tc_derive(d, op, (const tc_tensor *const[]){__VA_ARGS__})
+#define TC_DERIVE(d, op, ...) tc_derive(d, op, (const tc_tensor *[TC_MAX_PORTS]){__VA_ARGS__})
 /* Output `index` alone of the gradient op that is being differentiated, on other inputs. */
 const tc_tensor *tc_derive_again(tc_derivation *d, int32_t index, const tc_tensor *const *inputs);
-#define TC_AGAIN(d, index, ...) tc_derive_again(d, index, (const tc_tensor *const[]){__VA_ARGS__})
+#define TC_AGAIN(d, index, ...)                                                                    \
+    tc_derive_again(d, index, (const tc_tensor *[TC_MAX_PORTS]){__VA_ARGS__})
 const tc_tensor *tc_derive_scaled(tc_derivation *d, const tc_tensor *x, double scale, double bias);
 /* Either term may be NULL. */
 const tc_tensor *tc_derive_sum(tc_derivation *d, const tc_tensor *a, const tc_tensor *b);
