@@ -15,7 +15,8 @@ void fail_device(cudaError_t error, const char *format, ...) SIM_PRINTF;
 /* Fails the device in the name of the running thread, and ends its kernel. */
 [[noreturn]] void trap(cudaError_t error, const char *format, ...) SIM_PRINTF;
 
-/* Device memory can be touched only while one of these lives. At other times that is a SIGSEGV. */
+/* Device memory can be touched only while one of these lives. At other times that is a SIGSEGV,
+ * but for allocations that are piled on top of 1,024 others. */
 class Unlocked {
   public:
     Unlocked(); /* all of it */

@@ -7,16 +7,25 @@
 #include <algorithm>
 #include <cerrno>
 #include <map>
+#include <utility>
 
 namespace {
 
 constexpr size_t CAPACITY = size_t{32} << 30;
 constexpr size_t GRANULE = 256;             /* cudaMalloc's alignment */
 constexpr size_t WORTH_RETURNING = 1 << 20; /* a smaller hole keeps its pages */
+/* Each launch pays for every locked page, so only this many allocations are locked. */
+constexpr size_t MAX_LOCKED = 1024;
+
+struct Block {
+    size_t end;
+    size_t height; /* one more than that of the highest block when it was made */
+};
 
 char *base;
-uint16_t *live_bytes;            /* per granule, from its start: this makes a check one look-up */
-std::map<size_t, size_t> blocks; /* the start and end of each allocation, as offsets */
+uint16_t *live_bytes;           /* per granule, from its start: this makes a check one look-up */
+std::map<size_t, Block> blocks; /* by their start; all are offsets */
+size_t locked_end = CAPACITY;   /* allocations above it are always open */
 
 size_t round_up(size_t value, size_t unit) {
     return (value + unit - 1) / unit * unit;
@@ -32,7 +41,7 @@ size_t offset_of(const void *address) {
 }
 
 size_t top() {
-    return blocks.empty() ? 0 : blocks.rbegin()->second;
+    return blocks.empty() ? 0 : blocks.rbegin()->second.end;
 }
 
 bool reserve() {
@@ -61,8 +70,19 @@ bool is_allocated(const void *address, size_t bytes) {
     auto after = blocks.upper_bound(start);
     if (after == blocks.begin())
         return false;
-    size_t end = std::prev(after)->second;
+    size_t end = std::prev(after)->second.end;
     return start < end && bytes <= end - start;
+}
+
+/* For a new allocation. The first that is too high to be locked has started a page. */
+bool set_lock(size_t start, size_t bytes, size_t height) {
+    size_t page = start / page_size() * page_size();
+    if (height > MAX_LOCKED) {
+        locked_end = std::min(locked_end, page);
+        return mprotect(base + page, start + bytes - page, PROT_READ | PROT_WRITE) == 0;
+    }
+    size_t open = std::exchange(locked_end, CAPACITY);
+    return open == CAPACITY || mprotect(base + open, CAPACITY - open, PROT_NONE) == 0;
 }
 
 } // namespace
@@ -72,7 +92,7 @@ sim::Unlocked::Unlocked() : Unlocked(base, top()) {}
 sim::Unlocked::Unlocked(const void *address, size_t bytes) {
     size_t lead = offset_of(address) % page_size();
     first = base + (offset_of(address) - lead);
-    length = lead + bytes;
+    length = std::min(lead + bytes, locked_end - std::min(locked_end, offset_of(first)));
     protect(PROT_READ | PROT_WRITE);
 }
 
@@ -104,11 +124,14 @@ cudaError_t cudaMalloc(void **address, size_t bytes) {
     if (!base && !reserve())
         return sim::refuse(cudaErrorMemoryAllocation, "cannot reserve %zu GiB of addresses: %s",
                            CAPACITY >> 30, strerror(errno));
-    size_t start = round_up(top(), GRANULE) + GRANULE;
+    size_t height = blocks.empty() ? 1 : blocks.rbegin()->second.height + 1;
+    size_t start = round_up(top(), height == MAX_LOCKED + 1 ? page_size() : GRANULE) + GRANULE;
     if (start > CAPACITY || bytes > CAPACITY - start)
         return sim::refuse(cudaErrorMemoryAllocation, "%zu more bytes do not fit in %zu GiB", bytes,
                            CAPACITY >> 30);
-    blocks.emplace(start, start + bytes);
+    if (!set_lock(start, bytes, height))
+        return sim::refuse(cudaErrorMemoryAllocation, "mprotect failed: %s", strerror(errno));
+    blocks.emplace(start, Block{start + bytes, height});
     mark(start, start + bytes, true);
     *address = base + start;
     return cudaSuccess;
@@ -120,10 +143,13 @@ cudaError_t cudaFree(void *address) {
     auto block = blocks.find(offset_of(address));
     if (block == blocks.end())
         return sim::refuse(cudaErrorInvalidValue, "%p is not the start of an allocation", address);
-    mark(block->first, block->second, false);
-    size_t from = round_up(block == blocks.begin() ? 0 : std::prev(block)->second, page_size());
-    size_t to = block->second / page_size() * page_size();
-    if (to >= from + WORTH_RETURNING)
+    size_t end = block->second.end;
+    mark(block->first, end, false);
+    size_t from = round_up(block == blocks.begin() ? 0 : std::prev(block)->second.end, page_size());
+    size_t to = end / page_size() * page_size();
+    /* A hole that grows by small blocks is returned now and then, and not with each of them. */
+    bool is_due = (block->first - GRANULE) / WORTH_RETURNING != end / WORTH_RETURNING;
+    if (is_due && to >= from + WORTH_RETURNING)
         madvise(base + from, to - from, MADV_DONTNEED);
     blocks.erase(block);
     return cudaDeviceSynchronize();

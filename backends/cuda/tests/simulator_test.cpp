@@ -181,6 +181,20 @@ START_TEST(a_kernel_reaches_only_live_allocations)
 }
 END_TEST
 
+START_TEST(memory_is_locked_again_once_a_crowd_of_allocations_is_gone)
+{
+    std::vector<void *> crowd(3000);
+    for (void *&memory : crowd)
+        ck_assert_int_eq(cudaMalloc(&memory, 8), cudaSuccess);
+    for (void *memory : crowd)
+        ck_assert_int_eq(cudaFree(memory), cudaSuccess);
+    void *large = nullptr;
+    ck_assert_int_eq(cudaMalloc(&large, 1 << 22), cudaSuccess);
+    signal(SIGSEGV, SIG_DFL);
+    *static_cast<volatile char *>(crowd.back()) = 1; /* which now lies within `large` */
+}
+END_TEST
+
 START_TEST(the_host_cannot_touch_device_memory)
 {
     auto *array = allocate<unsigned>(32);
@@ -262,6 +276,8 @@ void tc_add_tests(TCase *tests) {
     tcase_add_test(tests, a_misaligned_vector_load_fails_the_device_for_good);
     tcase_add_loop_test(tests, a_kernel_reaches_only_live_allocations, 0, 4);
     tcase_add_loop_test_raise_signal(tests, the_host_cannot_touch_device_memory, SIGSEGV, 0, 3);
+    tcase_add_test_raise_signal(tests, memory_is_locked_again_once_a_crowd_of_allocations_is_gone,
+                                SIGSEGV);
     tcase_add_test(tests, bad_copies_and_frees_are_refused);
     tcase_add_test(tests, a_bad_launch_is_refused);
     tcase_add_test(tests, cublas_checks_its_arguments);
