@@ -1,7 +1,7 @@
 set(Boost_USE_STATIC_LIBS ON) # so that the module can be copied to a machine without Boost
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 
-add_library(tc_cuda_simulator STATIC cublas.cpp device.cpp fiber.cpp grid.cpp memory.cpp)
+add_library(tc_cuda_simulator STATIC cub.cpp cublas.cpp device.cpp fiber.cpp grid.cpp memory.cpp)
 target_include_directories(tc_cuda_simulator PUBLIC include)
 target_link_libraries(tc_cuda_simulator PRIVATE Boost::context)
 target_compile_options(tc_cuda_simulator PUBLIC -Wno-unknown-pragmas)

@@ -65,6 +65,13 @@ bool is_allocated(const void *address, size_t bytes) {
     return start < end && bytes <= end - start;
 }
 
+cudaError_t check_range(const void *address, size_t bytes) {
+    if (is_allocated(address, bytes))
+        return cudaSuccess;
+    return sim::refuse(cudaErrorInvalidValue, "%zu bytes at %p are not within one allocation",
+                       bytes, address);
+}
+
 } // namespace
 
 sim::Unlocked::Unlocked() : Unlocked(base, top()) {}
@@ -134,14 +141,24 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind 
         return cudaDeviceSynchronize();
     const void *device = kind == cudaMemcpyHostToDevice ? to : from;
     const void *host = kind == cudaMemcpyHostToDevice ? from : to;
-    if (!is_allocated(device, bytes))
-        return sim::refuse(cudaErrorInvalidValue, "%zu bytes at %p are not within one allocation",
-                           bytes, device);
+    if (cudaError_t error = check_range(device, bytes))
+        return error;
     if (offset_of(host) < CAPACITY)
         return sim::refuse(cudaErrorInvalidValue, "the host's side of a copy, %p, is device memory",
                            host);
     sim::Unlocked pages(device, bytes);
     if (cudaDeviceSynchronize() == cudaSuccess)
         memcpy(to, from, bytes);
+    return cudaDeviceSynchronize();
+}
+
+cudaError_t cudaMemset(void *address, int byte, size_t bytes) {
+    if (cudaDeviceSynchronize() != cudaSuccess || bytes == 0)
+        return cudaDeviceSynchronize();
+    if (cudaError_t error = check_range(address, bytes))
+        return error;
+    sim::Unlocked pages(address, bytes);
+    if (cudaDeviceSynchronize() == cudaSuccess)
+        memset(address, byte, bytes);
     return cudaDeviceSynchronize();
 }

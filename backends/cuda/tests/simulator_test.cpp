@@ -1,6 +1,7 @@
 /* Each fault that the simulator claims to catch, beside the correct code that it lets through. */
 #include "access.cuh"
 
+#include <cub/device/device_radix_sort.cuh>
 #include <cublas_v2.h>
 
 #include <algorithm>
@@ -200,6 +201,7 @@ START_TEST(bad_copies_and_frees_are_refused)
     expect(cudaMemcpy(array, host, 9, cudaMemcpyHostToDevice), cudaErrorInvalidValue, "not within");
     expect(cudaMemcpy(array, array + 4, 4, cudaMemcpyDeviceToHost), cudaErrorInvalidValue,
            "host's side");
+    expect(cudaMemset(array + 1, 0, 8), cudaErrorInvalidValue, "not within");
     ck_assert_int_eq(cudaFree(array), cudaSuccess);
     expect(cudaFree(array), cudaErrorInvalidValue, "not the start");
 }
@@ -251,6 +253,34 @@ START_TEST(cublas_checks_its_arguments)
 }
 END_TEST
 
+START_TEST(cub_sorts_stably_by_the_given_bits_and_checks_its_arguments)
+{
+    const uint64_t given_keys[] = {0b0110, 0b1001, 0b0010, 0b0101};
+    const int64_t given_values[] = {0, 1, 2, 3};
+    auto *keys = allocate<uint64_t>(8);
+    auto *values = allocate<int64_t>(8);
+    cudaMemcpy(keys, given_keys, sizeof given_keys, cudaMemcpyHostToDevice);
+    cudaMemcpy(values, given_values, sizeof given_values, cudaMemcpyHostToDevice);
+    auto sort = [&](void *storage, size_t &bytes, int distance, int bits) {
+        return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, keys + distance, values,
+                                               values + distance, 4, 0, bits);
+    };
+    size_t bytes = 0;
+    ck_assert_int_eq(sort(nullptr, bytes, 4, 2), cudaSuccess);
+    char *storage = allocate<char>(bytes);
+    ck_assert_int_eq(sort(storage, bytes, 4, 2), cudaSuccess);
+    std::vector<int64_t> sorted(4);
+    cudaMemcpy(sorted.data(), values + 4, sizeof given_values, cudaMemcpyDeviceToHost);
+    ck_assert(sorted == std::vector<int64_t>({1, 3, 0, 2}));
+
+    size_t too_few = bytes - 1;
+    expect(sort(storage, too_few, 4, 2), cudaErrorInvalidValue, "bytes of storage");
+    expect(sort(storage + 1, bytes, 4, 2), cudaErrorInvalidValue, "not within");
+    expect(sort(storage, bytes, 3, 2), cudaErrorInvalidValue, "overlaps");
+    expect(sort(storage, bytes, 4, 65), cudaErrorInvalidValue, "bits 0 to 65");
+}
+END_TEST
+
 } // namespace
 
 void tc_add_tests(TCase *tests) {
@@ -265,4 +295,5 @@ void tc_add_tests(TCase *tests) {
     tcase_add_test(tests, bad_copies_and_frees_are_refused);
     tcase_add_test(tests, a_bad_launch_is_refused);
     tcase_add_test(tests, cublas_checks_its_arguments);
+    tcase_add_test(tests, cub_sorts_stably_by_the_given_bits_and_checks_its_arguments);
 }

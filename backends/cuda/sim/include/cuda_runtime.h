@@ -42,6 +42,26 @@ inline int __popc(unsigned bits) {
     return __builtin_popcount(bits);
 }
 
+/* A thread runs until it must wait, so nothing comes between the load and the store. */
+inline unsigned long long atomicAdd(unsigned long long *address, unsigned long long value) {
+    unsigned long long old = sim::load(address);
+    sim::store(address, old + value);
+    return old;
+}
+
+inline unsigned long long atomicMax(unsigned long long *address, unsigned long long value) {
+    unsigned long long old = sim::load(address);
+    sim::store(address, old > value ? old : value);
+    return old;
+}
+
+inline unsigned long long atomicCAS(unsigned long long *address, unsigned long long expected,
+                                    unsigned long long value) {
+    unsigned long long old = sim::load(address);
+    sim::store(address, old == expected ? value : old);
+    return old;
+}
+
 /* ---- On the host ---- */
 
 enum cudaError_t {
@@ -81,6 +101,7 @@ cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaMalloc(void **address, size_t bytes);
 cudaError_t cudaFree(void *address);
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
+cudaError_t cudaMemset(void *address, int byte, size_t bytes);
 
 namespace sim {
 /* Runs thread(closure) as every thread of a grid. */
