@@ -49,6 +49,20 @@ __device__ T &shared() {
 }
 #endif
 
+/* A struct that is too large for one access, in words of its alignment. */
+template <class T>
+__device__ T load_record(const T *from) {
+    using Part = Word<alignof(T)>;
+    Part parts[sizeof(T) / alignof(T)];
+    const auto *next = reinterpret_cast<const Part *>(from);
+    for (Part &part : parts)
+        part = load(next++);
+    return bit_cast<T>(parts);
+}
+
+/* What atomicAdd, atomicMax and atomicCAS work on. Only later kernels may load it. */
+using Atomic = unsigned long long;
+
 /* The elements that a thread handles at once, in registers. */
 template <class T, int Width>
 struct Pack {

@@ -114,8 +114,9 @@ tc_status probe(tc_error *error) {
 const tc_backend *assemble() {
     static const tc_memory memory = {sizeof memory, allocate, release, upload, download, wait};
     static const tc_kernel *const kernels[] = {
-        activation_kernels, arithmetic_kernels, cast_kernels, matmul_kernels, movement_kernels,
-        nonzero_kernels,    pieces_kernels,     sum_kernels,  nullptr};
+        activation_kernels, arithmetic_kernels, cast_kernels,     cvm_kernels,
+        embedding_kernels,  matmul_kernels,     movement_kernels, nonzero_kernels,
+        pieces_kernels,     sparse_kernels,     sum_kernels,      nullptr};
     tc_backend &backend = state.sdk.backend;
     backend.name = SIMULATED ? "cuda-sim" : "cuda";
     backend.flags = SIMULATED ? TC_SIMULATED : 0;
@@ -124,6 +125,7 @@ const tc_backend *assemble() {
     backend.device = SIMULATED ? "a GPU simulated on the host" : state.device_name;
     backend.driver = SIMULATED ? "none" : state.driver;
     backend.memory = &memory;
+    backend.tables = &sparse_tables;
     backend.close = [](void *) { close_blas(state.device); };
     state.sdk.kernels = kernels;
     state.sdk.copy = copy;

@@ -61,6 +61,24 @@ T *data(const tc_tensor *tensor) {
     return static_cast<T *>(tc_data(tensor));
 }
 
+/* Copies and clearing take their turn among the launches. Only a download waits for them. */
+template <class T>
+tc_status upload_array(tc_job *job, T *to, const T *from, int64_t count) {
+    return checked(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyHostToDevice),
+                   "copying to the device", job->error);
+}
+
+template <class T>
+tc_status download_array(tc_job *job, T *to, const T *from, int64_t count) {
+    return checked(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyDeviceToHost),
+                   "copying from the device", job->error);
+}
+
+template <class T>
+tc_status clear_array(tc_job *job, T *array, int64_t count) {
+    return checked(cudaMemset(array, 0, count * sizeof(T)), "cudaMemset", job->error);
+}
+
 /* Scratch that is aligned for any vector, and lasts until the op returns. */
 template <class T>
 tc_status scratch_array(tc_job *job, int64_t count, T **array) {
@@ -68,6 +86,15 @@ tc_status scratch_array(tc_job *job, int64_t count, T **array) {
     TC_TRY(tc_job_scratch_bytes(job, static_cast<size_t>(count) * sizeof(T), &address));
     *array = static_cast<T *>(address);
     return TC_OK;
+}
+
+/* The same, filled from the host. */
+template <class T>
+tc_status scratch_copy(tc_job *job, const T *from, int64_t count, const T **array) {
+    T *copy = nullptr;
+    TC_TRY(scratch_array(job, count, &copy));
+    *array = copy;
+    return upload_array(job, copy, from, count);
 }
 
 /* The same as a row-major tensor. */

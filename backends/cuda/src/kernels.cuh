@@ -16,8 +16,10 @@ tc_status fill_with_zeros(tc_job *job, const tc_tensor *out);
  * divisor other than 1 needs one inexact dtype for both. */
 tc_status sum_into(tc_job *job, const tc_tensor *out, const tc_tensor *x, int64_t divisor = 1);
 
-extern const tc_kernel activation_kernels[], arithmetic_kernels[], cast_kernels[], matmul_kernels[],
-    movement_kernels[], nonzero_kernels[], pieces_kernels[], sum_kernels[];
+extern const tc_kernel activation_kernels[], arithmetic_kernels[], cast_kernels[], cvm_kernels[],
+    embedding_kernels[], matmul_kernels[], movement_kernels[], nonzero_kernels[], pieces_kernels[],
+    sparse_kernels[], sum_kernels[];
+extern const tc_tables sparse_tables;
 
 } // namespace tc
 

@@ -82,15 +82,7 @@ tc_status make_table(tc_job *job, const tc_pieces &pieces, size_t word, Table *t
             entries[table->count++] = {pieces.tensors[i] ? tc_data(pieces.tensors[i]) : nullptr,
                                        pieces.starts[i] / per_word};
     entries[table->count] = {nullptr, pieces.starts[pieces.count] / per_word};
-    if (fits)
-        return TC_OK;
-
-    Piece *spilled = nullptr;
-    TC_TRY(scratch_array(job, table->count + 1, &spilled));
-    table->spilled = spilled;
-    return checked(
-        cudaMemcpy(spilled, entries, (table->count + 1) * sizeof(Piece), cudaMemcpyHostToDevice),
-        "uploading the list of pieces", job->error);
+    return fits ? TC_OK : scratch_copy(job, entries, table->count + 1, &table->spilled);
 }
 
 tc_status move_pieces(tc_job *job, const tc_pieces &pieces, Direction direction) {
