@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 static const double least_start_seconds = 120; /* a framework or a driver may load slowly */
+static const double launcher_seconds = 5;      /* to end its processes and delete their files */
 static const double exit_check_seconds = 0.02;
 
 double tc_now(void) {
@@ -118,13 +119,28 @@ tc_io tc_process_receive(tc_process *p, void *bytes, size_t count) {
 
 /* ---- Stopping ---- */
 
-tc_status tc_process_stop(tc_process *p, double grace, tc_error *error) {
-    if (p->socket >= 0)
-        close(p->socket);
-    p->seconds_left = grace;
+static bool await_exit(tc_process *p, double seconds) {
+    p->seconds_left = seconds;
     while (!has_exited(p) && p->seconds_left > 0)
         await(p, -1, 0, p->output < 0 ? 0.001 : exit_check_seconds);
-    bool exited = has_exited(p);
+    return has_exited(p);
+}
+
+/* True if the process that we started is not the one that talks to us. */
+static bool is_launcher(const tc_process *p) {
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(p->socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid != p->pid;
+}
+
+tc_status tc_process_stop(tc_process *p, double grace, tc_error *error) {
+    bool launcher = is_launcher(p);
+    if (p->socket >= 0)
+        close(p->socket);
+    bool exited = await_exit(p, grace);
+    /* mpirun puts its ranks in groups of their own, and their shared memory in files. */
+    if (!exited && launcher && kill(p->pid, SIGTERM) == 0)
+        await_exit(p, launcher_seconds);
     kill(-p->pid, SIGKILL);
     int status = 0;
     while (waitpid(p->pid, &status, 0) < 0 && errno == EINTR)
