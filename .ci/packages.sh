@@ -15,7 +15,12 @@ build_packages=(
     'libopenblas-openmp-dev: pkg-config openblas'
     'libboost-context-dev: has_header boost/context/fiber.hpp'
 )
+mpi_packages=(
+    'libopenmpi-dev: pkg-config ompi-c'
+    'openmpi-bin: hash mpirun'
+)
 test_packages=(
+    "${mpi_packages[@]}"
     'chromium: has_any chromium chromium-browser google-chrome'
     'chromium-driver: hash chromedriver'
     'graphviz: hash dot'
@@ -28,6 +33,7 @@ crosscheck_packages=(
     'python3-venv: has_module ensurepip'
 )
 lint_packages=(
+    "${mpi_packages[@]}"
     'clang-format: hash clang-format'
     'clang-tidy: hash clang-tidy'
     'libomp-dev: has_header omp.h'

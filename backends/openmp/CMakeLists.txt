@@ -30,13 +30,25 @@ target_compile_options(tc_openmp PRIVATE -fno-trapping-math -fno-math-errno)
 # clang warns of each `omp simd` loop that it leaves scalar, and not every dtype has a vector form.
 target_compile_options(tc_openmp PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
-tc_add_backend(openmp)
+tc_add_backend(openmp entry.c)
 target_link_libraries(backend-openmp PRIVATE tc_openmp)
 # OpenMP's idle threads outlive the backend, so their code must stay mapped.
 target_link_options(backend-openmp PRIVATE LINKER:-z,nodelete)
 
+add_subdirectory(mpi)
+
 if(BUILD_TESTING)
-  tc_add_test(openmp SOURCES tests/backend_test.c tests/host.c LIBRARIES tc_openmp)
+  tc_add_test(openmp SOURCES entry.c tests/backend_test.c tests/host.c LIBRARIES tc_openmp)
+  tc_add_test(openmp-table SOURCES tests/table_test.c tests/workout.c LIBRARIES tc_openmp)
+  set_tests_properties(openmp-table PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+  add_executable(table-scale tests/table_scale.c)
+  target_link_libraries(table-scale PRIVATE tc_openmp)
+  set_target_properties(table-scale PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  if(NOT TC_SANITIZE) # whose shadow memory would count
+    add_test(NAME openmp-table-memory COMMAND table-scale 2000000)
+    set_tests_properties(openmp-table-memory PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  endif()
 endif()
 
 # The default run takes the highest instruction set; these take the others.

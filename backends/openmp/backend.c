@@ -1,4 +1,6 @@
 /* The OpenMP backend: its options, its identity and its kernel tables. */
+#include "backend.h"
+
 #include "cpu.h"
 #include "kernels/kernels.h"
 
@@ -9,12 +11,6 @@
 #include <string.h>
 
 enum { MAX_THREADS = 1024 };
-
-typedef struct openmp_backend {
-    tc_sdk sdk; /* first, since it is the context of `close` */
-    tc_omp_machine machine;
-    tc_arena arena;
-} openmp_backend;
 
 static tc_status set_threads(tc_omp_machine *machine, const char *value, tc_error *error) {
     char *end;
@@ -27,7 +23,7 @@ static tc_status set_threads(tc_omp_machine *machine, const char *value, tc_erro
 }
 
 /* NULL chooses the highest. */
-static tc_status set_isa(openmp_backend *self, const char *name, tc_error *error) {
+static tc_status set_isa(tc_omp_backend *self, const char *name, tc_error *error) {
     const tc_omp_simd *isas[TC_OMP_MAX_ISAS];
     int count = tc_omp_usable_isas(isas);
     tc_text choices = {.arena = &self->arena};
@@ -41,7 +37,7 @@ static tc_status set_isa(openmp_backend *self, const char *name, tc_error *error
                    tc_text_string(&choices));
 }
 
-static tc_status read_options(openmp_backend *self, const tc_setup *setup, tc_error *error) {
+static tc_status read_options(tc_omp_backend *self, const tc_setup *setup, tc_error *error) {
     const char *isa = NULL;
     self->machine.threads = omp_get_max_threads();
     for (int32_t i = 0; i < setup->option_count; i++) {
@@ -57,13 +53,13 @@ static tc_status read_options(openmp_backend *self, const tc_setup *setup, tc_er
     return set_isa(self, isa, error);
 }
 
-static void close_backend(void *context) {
-    openmp_backend *self = context;
+void tc_omp_close(void *context) {
+    tc_omp_backend *self = context;
     tc_arena_free(&self->arena);
     free(self);
 }
 
-static void describe(openmp_backend *self) {
+static void describe(tc_omp_backend *self, const tc_kernel *sparse_kernels) {
     tc_arena *arena = &self->arena;
     const tc_omp_machine *machine = &self->machine;
     const tc_kernel *tables[] = {tc_omp_recipe_kernels(machine->simd, arena),
@@ -74,7 +70,7 @@ static void describe(openmp_backend *self) {
                                  tc_omp_index_kernels,
                                  tc_omp_embedding_kernels,
                                  tc_omp_cvm_kernels,
-                                 tc_omp_sparse_kernels,
+                                 sparse_kernels,
                                  NULL};
     self->sdk = (tc_sdk){
         .backend = {.name = "openmp",
@@ -86,24 +82,25 @@ static void describe(openmp_backend *self) {
                     .driver = tc_format(arena, "SLEEF %d.%d.%d, %s", SLEEF_VERSION_MAJOR,
                                         SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL,
                                         openblas_get_config()),
-                    .close = close_backend,
+                    .close = tc_omp_close,
                     .tables = &tc_omp_tables},
         .kernels = tc_arena_copy(arena, tables, sizeof tables),
         .copy = tc_omp_copy,
         .context = &self->machine};
 }
 
-tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
-    openmp_backend *self = calloc(1, sizeof *self);
+tc_status tc_omp_open(const tc_setup *setup, const tc_kernel *sparse_kernels,
+                      tc_omp_backend **opened, tc_error *error) {
+    tc_omp_backend *self = calloc(1, sizeof *self);
     if (!self)
         return tc_fail(error, "there is no memory for the backend");
     tc_status status = read_options(self, setup, error);
     if (status != TC_OK) {
-        close_backend(self);
+        tc_omp_close(self);
         return status;
     }
     openblas_set_num_threads(self->machine.threads);
-    describe(self);
-    *backend = tc_sdk_backend(&self->sdk);
+    describe(self, sparse_kernels);
+    *opened = self;
     return TC_OK;
 }

@@ -63,6 +63,9 @@ static tc_status find_library(tc_arena *arena, const char *backend, const char *
         return tc_fail(error,
                        "it was not built, which takes nvcc. Without a GPU, --backend cuda-sim "
                        "runs the same kernels on the host");
+    if (strcmp(backend, "openmp-mpi") == 0)
+        return tc_fail(error, "it was not built, which takes Open MPI. Install that (on Debian: "
+                              "libopenmpi-dev openmpi-bin), and run ./build.sh again");
     tc_suggestion nearest = {backend};
     tc_words names = tc_backend_names(arena);
     for (size_t i = 0; i < names.count; i++)

@@ -3,6 +3,7 @@
 #define TC_OMP_KERNELS_H
 
 #include "engines/engines.h"
+#include "table/table.h"
 
 extern const tc_kernel tc_omp_movement_kernels[], tc_omp_scalar_kernels[], tc_omp_reduce_kernels[],
     tc_omp_linalg_kernels[], tc_omp_index_kernels[], tc_omp_embedding_kernels[],
@@ -10,6 +11,11 @@ extern const tc_kernel tc_omp_movement_kernels[], tc_omp_scalar_kernels[], tc_om
 
 /* Its context is a tc_sdk whose own is a tc_omp_machine. */
 extern const tc_tables tc_omp_tables;
+
+/* The two sparse kernels, for any way to serve a table whose state is a tc_omp_table. */
+typedef tc_status (*tc_omp_server)(tc_omp_table *table, const tc_omp_batch *batch, tc_error *error);
+tc_status tc_omp_run_pull(tc_job *job, tc_omp_server serve);
+tc_status tc_omp_run_push(tc_job *job, tc_omp_server serve);
 
 /* A kernel for each of the instruction set's recipes. */
 const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena);

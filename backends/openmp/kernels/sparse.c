@@ -1,11 +1,9 @@
 /* The sparse table behind the ABI. */
 #include "kernels.h"
-#include "table/table.h"
 
 enum { MISSING_KEY_RULE = 5 };
 
-static tc_status run(tc_job *job, const tc_tensor *const *values,
-                     tc_status (*serve)(tc_omp_table *, const tc_omp_batch *, tc_error *)) {
+static tc_status run(tc_job *job, const tc_tensor *const *values, tc_omp_server serve) {
     const tc_input *ids = tc_call_list(job->call, "ids");
     tc_omp_slot *slots = TC_NEW(job->arena, tc_omp_slot, ids->count);
     for (int32_t i = 0; i < ids->count; i++) {
@@ -22,17 +20,25 @@ static tc_status run(tc_job *job, const tc_tensor *const *values,
                : status;
 }
 
-static tc_status pull(tc_job *job) {
-    return run(job, job->outputs, tc_omp_pull);
+tc_status tc_omp_run_pull(tc_job *job, tc_omp_server serve) {
+    return run(job, job->outputs, serve);
 }
 
-static tc_status push(tc_job *job) {
+/* The views come first, so that nothing can fail once the table has changed. */
+tc_status tc_omp_run_push(tc_job *job, tc_omp_server serve) {
     const tc_tensor *const *gradients = tc_call_list(job->call, "out_grad")->tensors;
-    TC_TRY(run(job, gradients, tc_omp_push));
     for (int32_t i = 0; i < job->call->output_count; i++)
         if (job->call->wanted[i])
             TC_TRY(tc_job_view(job, i, gradients[i], gradients[i]->strides, 0));
-    return TC_OK;
+    return run(job, gradients, serve);
+}
+
+static tc_status pull(tc_job *job) {
+    return tc_omp_run_pull(job, tc_omp_pull);
+}
+
+static tc_status push(tc_job *job) {
+    return tc_omp_run_push(job, tc_omp_push);
 }
 
 const tc_kernel tc_omp_sparse_kernels[] = {
@@ -42,7 +48,7 @@ const tc_kernel tc_omp_sparse_kernels[] = {
 };
 
 static tc_status create(void *sdk, tc_table *table, tc_error *error) {
-    table->state = tc_omp_table_new(((const tc_sdk *)sdk)->context, &table->config);
+    table->state = tc_omp_table_new(((const tc_sdk *)sdk)->context, &table->config, NULL);
     return table->state ? TC_OK : tc_fail(error, "there is no memory for a table");
 }
 

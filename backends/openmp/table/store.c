@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CHUNK_BYTES = 1 << 20, LEAST_SLOTS = 16, BLOCK = 64 };
+enum { CHUNK_BYTES = 1 << 20, LEAST_SLOTS = 512, BLOCK = 64 };
 static const uint64_t tag_bits = UINT64_C(0xFFFFFFFF00000000);
 
 uint64_t tc_omp_key(const tc_omp_store *store, uint32_t number) {
@@ -30,19 +31,32 @@ static void free_chunks_from(tc_omp_store *store, size_t first) {
         free(store->chunks[--store->chunk_count]);
 }
 
+static void free_index(const tc_omp_store *store) {
+    if (store->index)
+        munmap((void *)store->index, store->slot_count * sizeof *store->index);
+}
+
 void tc_omp_free_store(tc_omp_store *store) {
     free_chunks_from(store, 0);
     free((void *)store->chunks);
-    free((void *)store->index);
+    free_index(store);
 }
 
 /* ---- Looking up ---- */
 
+/* Where probing starts: the half of the hash that is not the tag, scaled to the index. */
+static uint64_t home_slot(const tc_omp_store *store, uint64_t hash) {
+    return (uint64_t)((unsigned __int128)(hash << 32 | hash >> 32) * store->slot_count >> 64);
+}
+
+static uint64_t next_slot(const tc_omp_store *store, uint64_t at) {
+    return at + 1 < store->slot_count ? at + 1 : 0;
+}
+
 /* The first entry from `*at` on that has this hash's tag, or TC_OMP_NO_ROW at a free slot. */
 static uint32_t next_candidate(const tc_omp_store *store, uint64_t hash, uint64_t *at) {
-    for (;; ++*at) {
-        uint64_t entry =
-            atomic_load_explicit(&store->index[*at & store->mask], memory_order_relaxed);
+    for (;; *at = next_slot(store, *at)) {
+        uint64_t entry = atomic_load_explicit(&store->index[*at], memory_order_relaxed);
         if (!entry || ((entry ^ hash) & tag_bits) == 0)
             return (uint32_t)entry - 1;
     }
@@ -53,8 +67,9 @@ static void look_up_block(const tc_omp_store *store, int count, const uint64_t *
                           uint32_t *numbers) {
     uint64_t hashes[BLOCK], places[BLOCK];
     for (int i = 0; i < count; i++) {
-        places[i] = hashes[i] = tc_omp_hash(keys[i]);
-        __builtin_prefetch((const void *)&store->index[hashes[i] & store->mask]);
+        hashes[i] = tc_omp_hash(keys[i]);
+        places[i] = home_slot(store, hashes[i]);
+        __builtin_prefetch((const void *)&store->index[places[i]]);
     }
     for (int i = 0; i < count; i++) {
         numbers[i] = next_candidate(store, hashes[i], &places[i]);
@@ -63,7 +78,7 @@ static void look_up_block(const tc_omp_store *store, int count, const uint64_t *
     }
     for (int i = 0; i < count; i++) {
         while (numbers[i] != TC_OMP_NO_ROW && tc_omp_key(store, numbers[i]) != keys[i]) {
-            places[i]++;
+            places[i] = next_slot(store, places[i]);
             numbers[i] = next_candidate(store, hashes[i], &places[i]);
         }
     }
@@ -84,6 +99,12 @@ typedef struct indexing {
     int64_t first;
 } indexing;
 
+static bool claim(_Atomic uint64_t *slot, uint64_t entry) {
+    uint64_t nothing = 0;
+    return atomic_compare_exchange_strong_explicit(slot, &nothing, entry, memory_order_relaxed,
+                                                   memory_order_relaxed);
+}
+
 /* Threads race for slots. Which of them wins changes no answer. */
 static void index_records(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
@@ -92,15 +113,13 @@ static void index_records(const void *context, int64_t begin, int64_t end, int t
     for (int64_t i = plan->first + begin; i < plan->first + end; i++) {
         if (i + TC_OMP_LOOKAHEAD < plan->first + end) {
             uint64_t later = tc_omp_hash(tc_omp_key(store, (uint32_t)(i + TC_OMP_LOOKAHEAD)));
-            __builtin_prefetch((const void *)&store->index[later & store->mask], 1);
+            __builtin_prefetch((const void *)&store->index[home_slot(store, later)], 1);
         }
         uint64_t hash = tc_omp_hash(tc_omp_key(store, (uint32_t)i));
         uint64_t entry = (hash & tag_bits) | (uint64_t)(i + 1);
-        for (uint64_t at = hash, nothing = 0; !atomic_compare_exchange_strong_explicit(
-                 &store->index[at & store->mask], &nothing, entry, memory_order_relaxed,
-                 memory_order_relaxed);
-             at++)
-            nothing = 0;
+        uint64_t at = home_slot(store, hash);
+        while (!claim(&store->index[at], entry))
+            at = next_slot(store, at);
     }
 }
 
@@ -130,34 +149,35 @@ static bool reserve_records(tc_omp_store *store, int64_t count) {
     return true;
 }
 
-/* The new index takes no memory until it is written, and by then the old one is gone. */
-static bool reserve_slots(tc_omp_store *store, int64_t count) {
-    uint64_t slots = LEAST_SLOTS;
-    while (10 * (uint64_t)count > 7 * slots)
-        slots *= 2;
-    if (slots <= store->mask + 1)
-        return true;
-    _Atomic uint64_t *index = calloc(slots, sizeof *index);
-    if (!index)
+/* An index that `count` rows fill by half. Its pages take no memory until they are written, and by
+ * then the old ones are gone; calloc and free promise neither. */
+static bool replace_index(tc_omp_store *store, int64_t count) {
+    uint64_t slot_count = (uint64_t)tc_omp_max(LEAST_SLOTS, 2 * count);
+    void *index = mmap(NULL, slot_count * sizeof *store->index, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (index == MAP_FAILED)
         return false;
-    free((void *)store->index);
+    free_index(store);
     store->index = index;
-    store->mask = slots - 1;
+    store->slot_count = slot_count;
     index_from(store, 0);
     return true;
 }
 
-tc_status tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *keys,
-                          uint32_t *numbers, const float *fresh, tc_error *error) {
-    int64_t first = store->count, total = first;
-    for (int64_t i = 0; i < count; i++)
-        total += numbers[i] == TC_OMP_NO_ROW;
-    if (total == first)
-        return TC_OK;
+tc_status tc_omp_reserve(tc_omp_store *store, int64_t more, tc_error *error) {
+    int64_t total = store->count + more;
     if (total >= TC_OMP_NO_ROW)
         return tc_fail(error, "a table holds at most 2^32 - 2 rows");
-    if (!reserve_records(store, total) || !reserve_slots(store, total))
-        return tc_fail(error, "there is no memory for a table of %lld rows", (long long)total);
+    bool is_crowded = 4 * (uint64_t)total > 3 * store->slot_count;
+    if (reserve_records(store, total) && (!is_crowded || replace_index(store, total)))
+        return TC_OK;
+    free_chunks_from(store, chunks_for(store, store->count));
+    return tc_fail(error, "there is no memory for a table of %lld rows", (long long)total);
+}
+
+void tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *keys, uint32_t *numbers,
+                     const float *fresh) {
+    int64_t first = store->count;
     for (int64_t i = 0; i < count; i++) {
         if (numbers[i] != TC_OMP_NO_ROW)
             continue;
@@ -166,7 +186,6 @@ tc_status tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *ke
         memcpy(row, fresh, (store->record_floats - TC_OMP_KEY_FLOATS) * sizeof *row);
     }
     index_from(store, first);
-    return TC_OK;
 }
 
 void tc_omp_keep_rows(tc_omp_store *store, const bool *kept) {
@@ -179,6 +198,8 @@ void tc_omp_keep_rows(tc_omp_store *store, const bool *kept) {
         return;
     store->count = count;
     free_chunks_from(store, chunks_for(store, count));
-    memset((void *)store->index, 0, (store->mask + 1) * sizeof *store->index);
-    index_from(store, 0);
+    if (!replace_index(store, count)) {
+        memset((void *)store->index, 0, store->slot_count * sizeof *store->index);
+        index_from(store, 0);
+    }
 }

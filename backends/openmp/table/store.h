@@ -2,7 +2,8 @@
  *
  * Records, each a key and its row, lie densely in chunks that never move. An open-addressing index
  * holds a record's number beside 32 bits of its key's hash, so that a probe rarely touches a record
- * in vain. Growing rebuilds only the index: 8 bytes a slot, at most 70% full. */
+ * in vain. Growing rebuilds only the index: 8 bytes a slot, from 50% to 75% full, which is less
+ * than half of even the narrowest records. */
 #ifndef TC_OMP_STORE_H
 #define TC_OMP_STORE_H
 
@@ -22,7 +23,7 @@ typedef struct tc_omp_store {
     size_t chunk_count;
     int64_t count;
     _Atomic uint64_t *index; /* 0 in a free slot */
-    uint64_t mask;
+    uint64_t slot_count;
 } tc_omp_store;
 
 /* Every bit of the key reaches every bit of the hash (the finalizer of SplitMix64). */
@@ -49,10 +50,12 @@ void tc_omp_free_store(tc_omp_store *store);
 /* The row number of each key, or TC_OMP_NO_ROW. Any threads may look up at once. */
 void tc_omp_look_up(const tc_omp_store *store, int64_t count, const uint64_t *keys,
                     uint32_t *numbers);
+/* Makes room for `more` rows. No key or row changes, whatever the outcome. */
+tc_status tc_omp_reserve(tc_omp_store *store, int64_t more, tc_error *error);
 /* Gives each key with TC_OMP_NO_ROW a copy of `fresh`, and its number. Those keys are distinct and
- * not 0. If there is no memory, nothing changes. */
-tc_status tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *keys,
-                          uint32_t *numbers, const float *fresh, tc_error *error);
+ * not 0, and room for them has been reserved. */
+void tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *keys, uint32_t *numbers,
+                     const float *fresh);
 /* Deletes the rows whose flag is false, and renumbers the others. */
 void tc_omp_keep_rows(tc_omp_store *store, const bool *kept);
 

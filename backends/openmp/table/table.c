@@ -14,14 +14,17 @@ struct tc_omp_table {
     tc_table_config config;
     tc_row_layout layout;
     tc_omp_store store;
+    tc_omp_consent consent;
     float fresh[]; /* a new row */
 };
 
-tc_omp_table *tc_omp_table_new(const tc_omp_machine *machine, const tc_table_config *config) {
+tc_omp_table *tc_omp_table_new(const tc_omp_machine *machine, const tc_table_config *config,
+                               tc_omp_consent consent) {
     tc_row_layout layout = tc_row_layout_of(config);
     tc_omp_table *table = malloc(sizeof *table + (size_t)layout.width * sizeof(float));
     if (table) {
-        *table = (tc_omp_table){*config, layout, tc_omp_empty_store(machine, layout.width)};
+        *table =
+            (tc_omp_table){*config, layout, tc_omp_empty_store(machine, layout.width), consent};
         tc_new_row(config, table->fresh);
     }
     return table;
@@ -51,14 +54,19 @@ typedef struct request {
     int64_t *starts;       /* per slot: its first id */
     tc_omp_groups groups;  /* of equal keys */
     const uint64_t *asked; /* the keys that are looked up */
-    uint32_t *numbers;     /* and their rows */
-    double *sums;          /* per thread: room for the widest slot */
-    float *merged;         /* likewise */
+    int64_t asked_count;
+    uint32_t *numbers; /* and their rows */
+    double *sums;      /* per thread: room for the widest slot */
+    float *merged;     /* likewise */
     size_t room;
 } request;
 
 static tc_status no_memory(const request *r) {
     return tc_fail(r->error, "there is no memory for %" PRId64 " ids", r->count);
+}
+
+static tc_status agreed(const tc_omp_table *table, tc_status own, tc_error *error) {
+    return table->consent ? table->consent(own, error) : own;
 }
 
 static tc_status line_up(request *r) {
@@ -95,23 +103,44 @@ static void look_up(const void *context, int64_t begin, int64_t end, int thread)
     tc_omp_look_up(&r->table->store, end - begin, r->asked + begin, r->numbers + begin);
 }
 
-/* Rule S4. Groups the keys, and finds each group's row. */
+/* Finds the rows of `count` distinct keys. */
+static void ask(request *r, int64_t count, const uint64_t *keys) {
+    r->asked = keys;
+    r->asked_count = count;
+    tc_omp_share(r->threads, count, look_up, r);
+}
+
+static tc_status reserve_missing(request *r) {
+    int64_t missing = 0;
+    for (int64_t i = 0; i < r->asked_count; i++)
+        missing += r->numbers[i] == TC_OMP_NO_ROW;
+    return tc_omp_reserve(&r->table->store, missing, r->error);
+}
+
+static void add_missing(request *r) {
+    tc_omp_add_rows(&r->table->store, r->asked_count, r->asked, r->numbers, r->table->fresh);
+}
+
+/* Goes by the order of the ids, since that of the groups depends on the threads. */
+static tc_status refuse_missing(const request *r) {
+    int64_t first = r->count;
+    for (int64_t group = 0; group < r->groups.count; group++)
+        if (r->numbers[group] == TC_OMP_NO_ROW)
+            first = tc_omp_min(first, r->groups.first[group]);
+    if (first == r->count)
+        return TC_OK;
+    tc_error_printf(r->error, "the key %" PRIu64 " has no row", r->keys[first]);
+    return TC_INVALID;
+}
+
+/* Rule S4. Groups the keys, and finds each group's row or room for it. */
 static tc_status find_rows(request *r) {
-    tc_omp_table *table = r->table;
+    tc_missing_key missing_key = r->table->config.missing_key;
     TC_TRY(tc_omp_group(r->keys, r->count, 0, r->threads, &r->arena, &r->groups, r->error));
-    r->asked = r->groups.keys;
-    tc_omp_share(r->threads, r->groups.count, look_up, r);
-    if (table->config.missing_key == TC_MISSING_IS_INSERTED)
-        return tc_omp_add_rows(&table->store, r->groups.count, r->asked, r->numbers, table->fresh,
-                               r->error);
-    for (int64_t i = 0; i < r->groups.count && table->config.missing_key == TC_MISSING_IS_ERROR;
-         i++) {
-        if (r->numbers[i] == TC_OMP_NO_ROW) {
-            tc_error_printf(r->error, "the key %" PRIu64 " has no row", r->asked[i]);
-            return TC_INVALID;
-        }
-    }
-    return TC_OK;
+    ask(r, r->groups.count, r->groups.keys);
+    if (missing_key == TC_MISSING_IS_ZEROS)
+        return TC_OK;
+    return missing_key == TC_MISSING_IS_ERROR ? refuse_missing(r) : reserve_missing(r);
 }
 
 /* ---- Pull ---- */
@@ -147,7 +176,7 @@ static void pull_ids(const void *context, int64_t begin, int64_t end, int thread
 }
 
 /* A new row pulls zeros, so the missing keys can wait until the end. */
-static tc_status pull(request *r) {
+static tc_status prepare_pull(request *r) {
     TC_TRY(line_up(r));
     r->asked = r->keys;
     tc_omp_share(r->threads, r->count, pull_ids, r);
@@ -193,42 +222,50 @@ static void push_groups(const void *context, int64_t begin, int64_t end, int thr
     }
 }
 
-static tc_status push(request *r) {
+static tc_status prepare_push(request *r) {
     TC_TRY(line_up(r));
-    TC_TRY(find_rows(r));
-    /* A spare cache line keeps the threads' sums apart. */
-    r->room = (size_t)r->table->config.embedx_dim + TC_SLOT_EMBEDX + LINE_FLOATS;
+    /* Whole cache lines, so that no vector sum depends on its thread's alignment, and one spare to
+     * keep the threads apart. */
+    int64_t lines = tc_omp_divide_up(r->table->config.embedx_dim + TC_SLOT_EMBEDX, LINE_FLOATS);
+    r->room = (size_t)(lines + 1) * LINE_FLOATS;
     r->sums = TC_NEW(&r->arena, double, (size_t)r->threads * r->room);
     r->merged = TC_NEW(&r->arena, float, (size_t)r->threads * r->room);
-    tc_omp_share(r->threads, r->groups.count, push_groups, r);
-    return TC_OK;
+    return find_rows(r);
 }
 
-static tc_status serve(tc_status (*work)(request *), request r) {
-    tc_status status = work(&r);
+/* `prepare` does all that can fail, and changes no key or row. */
+static tc_status serve(tc_status (*prepare)(request *), tc_omp_worker update, request r) {
+    tc_status status = agreed(r.table, prepare(&r), r.error);
+    if (status == TC_OK && r.table->config.missing_key == TC_MISSING_IS_INSERTED)
+        add_missing(&r);
+    if (status == TC_OK && update)
+        tc_omp_share(r.threads, r.groups.count, update, &r);
     tc_arena_free(&r.arena);
     return status;
 }
 
 tc_status tc_omp_pull(tc_omp_table *table, const tc_omp_batch *batch, tc_error *error) {
-    return serve(pull, (request){table, batch, .error = error});
+    return serve(prepare_pull, NULL, (request){table, batch, .error = error});
 }
 
 tc_status tc_omp_push(tc_omp_table *table, const tc_omp_batch *batch, tc_error *error) {
-    return serve(push, (request){table, batch, .error = error});
+    return serve(prepare_push, push_groups, (request){table, batch, .error = error});
 }
 
 /* ---- Keeping the table ---- */
 
 tc_status tc_omp_import(tc_omp_table *table, int64_t count, const uint64_t *keys, const float *rows,
                         tc_error *error) {
-    request r = {table, .error = error, .count = count, .asked = keys};
-    size_t width = (size_t)table->layout.width;
-    r.numbers = malloc(((size_t)count + 1) * sizeof *r.numbers);
+    request r = {table, .error = error, .count = count,
+                 .threads = tc_omp_store_team(&table->store, count, 0),
+                 .numbers = malloc(((size_t)count + 1) * sizeof *r.numbers)};
     if (!r.numbers)
-        return no_memory(&r);
-    tc_omp_share(tc_omp_store_team(&table->store, count, 0), count, look_up, &r);
-    tc_status status = tc_omp_add_rows(&table->store, count, keys, r.numbers, table->fresh, error);
+        return agreed(table, no_memory(&r), error);
+    ask(&r, count, keys);
+    tc_status status = agreed(table, reserve_missing(&r), error);
+    if (status == TC_OK)
+        add_missing(&r);
+    size_t width = (size_t)table->layout.width;
     for (int64_t i = 0; i < count && rows && status == TC_OK; i++)
         memcpy(tc_omp_row(&table->store, r.numbers[i]), rows + (size_t)i * width,
                width * sizeof *rows);
@@ -272,9 +309,12 @@ tc_status tc_omp_shrink(tc_omp_table *table, tc_error *error) {
     int64_t count = table->store.count;
     shrinking plan = {table, malloc((size_t)count + 1)};
     if (!plan.kept)
-        return tc_fail(error, "there is no memory to shrink the table");
-    tc_omp_share(tc_omp_store_team(&table->store, count, 0), count, age_rows, &plan);
-    tc_omp_keep_rows(&table->store, plan.kept);
+        return agreed(table, tc_fail(error, "there is no memory to shrink the table"), error);
+    tc_status status = agreed(table, TC_OK, error);
+    if (status == TC_OK) {
+        tc_omp_share(tc_omp_store_team(&table->store, count, 0), count, age_rows, &plan);
+        tc_omp_keep_rows(&table->store, plan.kept);
+    }
     free(plan.kept);
-    return TC_OK;
+    return status;
 }

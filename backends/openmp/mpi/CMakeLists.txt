@@ -1,0 +1,12 @@
+pkg_check_modules(OPENMPI IMPORTED_TARGET ompi-c)
+if(OPENMPI_FOUND)
+  add_library(tc_mpi OBJECT entry.c route.c sharded.c world.c)
+  target_link_libraries(tc_mpi PUBLIC tc_openmp PkgConfig::OPENMPI)
+  tc_add_backend(openmp-mpi)
+  target_link_libraries(backend-openmp-mpi PRIVATE tc_mpi tc_openmp)
+  target_link_options(backend-openmp-mpi PRIVATE LINKER:-z,nodelete)
+endif()
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

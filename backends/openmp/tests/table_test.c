@@ -1,0 +1,103 @@
+/* What the table promises beyond the spec. */
+#include "table/store.h"
+#include "workout.h"
+
+#include <tc/test.h>
+
+static uint64_t workout_on(int threads, tc_optimizer optimizer) {
+    tc_sdk sdk = {.context = &(tc_omp_machine){.threads = threads}};
+    return test_workout((test_subject){&sdk, &tc_omp_tables, tc_omp_pull, tc_omp_push}, optimizer);
+}
+
+START_TEST(has_the_same_bits_in_every_run_and_on_any_number_of_threads)
+{
+    uint64_t alone = workout_on(1, _i);
+    ck_assert_uint_eq(workout_on(2, _i), alone);
+    ck_assert_uint_eq(workout_on(5, _i), alone);
+    ck_assert_uint_eq(workout_on(5, _i), alone);
+}
+END_TEST
+
+static tc_omp_table *new_table(tc_missing_key missing_key, tc_omp_consent consent) {
+    static const tc_omp_machine machine = {.threads = 5};
+    tc_table_config config = tc_default_table_config();
+    config.missing_key = missing_key;
+    return tc_omp_table_new(&machine, &config, consent);
+}
+
+START_TEST(names_the_first_missing_key)
+{
+    enum { COUNT = 10000 };
+    static uint64_t keys[COUNT];
+    static float values[COUNT * TC_SLOT_EMBEDX];
+    for (int i = 0; i < COUNT; i++)
+        keys[i] = 77 + (uint64_t)i;
+    tc_omp_table *table = new_table(TC_MISSING_IS_ERROR, NULL);
+    tc_omp_batch batch = {1, &(tc_omp_slot){COUNT, keys, TC_SLOT_EMBEDX, values}, COUNT};
+    tc_error error = {0};
+    ck_assert_int_eq((_i ? tc_omp_push : tc_omp_pull)(table, &batch, &error), TC_INVALID);
+    ck_assert_str_eq(error.message, "the key 77 has no row");
+    tc_omp_table_free(table);
+}
+END_TEST
+
+static tc_status verdict;
+
+static tc_status consent(tc_status own, tc_error *error) {
+    (void)own, (void)error;
+    return verdict;
+}
+
+START_TEST(changes_nothing_without_consent)
+{
+    const uint64_t keys[] = {1, 2};
+    float values[] = {1, 1, 1, 1, 1, 1}, before[32] = {0}, after[32] = {0};
+    tc_omp_table *table = new_table(TC_MISSING_IS_INSERTED, consent);
+    tc_omp_batch batch = {1, &(tc_omp_slot){2, keys, TC_SLOT_EMBEDX, values}, 2};
+    tc_error error = {0};
+    uint64_t key;
+    verdict = TC_OK;
+    ck_assert_int_eq(tc_omp_import(table, 1, keys, NULL, &error), TC_OK);
+    tc_omp_export(table, &key, before);
+
+    verdict = TC_FAILED;
+    ck_assert_int_eq(tc_omp_push(table, &batch, &error), TC_FAILED);
+    ck_assert_int_eq(tc_omp_pull(table, &batch, &error), TC_FAILED);
+    ck_assert_int_eq(tc_omp_import(table, 2, keys, NULL, &error), TC_FAILED);
+    ck_assert_int_eq(tc_omp_shrink(table, &error), TC_FAILED);
+    ck_assert_int_eq(tc_omp_row_count(table), 1);
+    tc_omp_export(table, &key, after);
+    ck_assert_mem_eq(after, before, sizeof before);
+    tc_omp_table_free(table);
+}
+END_TEST
+
+START_TEST(keeps_its_index_in_proportion_as_it_grows_and_shrinks)
+{
+    enum { COUNT = 20000, KEPT = 1000 };
+    static bool kept[COUNT];
+    tc_omp_store store = tc_omp_empty_store(&(tc_omp_machine){.threads = 1}, 1);
+    for (uint64_t key = 1; key <= COUNT; key++) {
+        ck_assert_int_eq(tc_omp_reserve(&store, 1, &(tc_error){0}), TC_OK);
+        tc_omp_add_rows(&store, 1, &key, &(uint32_t){TC_OMP_NO_ROW}, &(float){0});
+        ck_assert(key < KEPT || store.slot_count <= 2 * key);
+        kept[key - 1] = key % (COUNT / KEPT) == 0;
+    }
+    tc_omp_keep_rows(&store, kept);
+    ck_assert_uint_le(store.slot_count, 2 * KEPT);
+    for (uint64_t key = 1; key <= COUNT; key++) {
+        uint32_t number;
+        tc_omp_look_up(&store, 1, &key, &number);
+        ck_assert(kept[key - 1] ? tc_omp_key(&store, number) == key : number == TC_OMP_NO_ROW);
+    }
+    tc_omp_free_store(&store);
+}
+END_TEST
+
+void tc_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, has_the_same_bits_in_every_run_and_on_any_number_of_threads, TC_SGD,
+                        TC_ADAGRAD_V2 + 1);
+    tcase_add_loop_test(tests, names_the_first_missing_key, 0, 2);
+    tcase_add_test(tests, changes_nothing_without_consent);
+    tcase_add_test(tests, keeps_its_index_in_proportion_as_it_grows_and_shrinks);
+}
