@@ -147,9 +147,12 @@ static void observe_tensors(survey *s, const tc_observation *o) {
             values |= value_kinds_of(tensor, &s->data_kinds[o->step]);
         }
     }
+    /* The rows of a table are no input, so their width shows only in the outputs. */
+    bool on_table = tc_op_find(o->call->op)->traits & TC_ON_TABLE;
+    unsigned from_outputs = o->call->input_count ? 1U << RANK_9 | on_table << TAIL : ~0U;
     for (int32_t i = 0; i < o->outputs.count; i++) {
         const tc_tensor *tensor = &o->outputs.items[i]->tensor;
-        shapes |= shape_kinds_of(&tensor->type) & (o->call->input_count ? 1U << RANK_9 : ~0U);
+        shapes |= shape_kinds_of(&tensor->type) & from_outputs;
         values |= o->call->input_count ? 0 : value_kinds_of(tensor, &s->data_kinds[o->step]);
     }
     tick(s, o->outputs.count >= 200, MANY);

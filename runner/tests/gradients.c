@@ -235,7 +235,8 @@ START_TEST(every_gradient_agrees_with_central_differences)
     int proved = 0;
     for (size_t i = 0; i < samples.count; i++)
         proved += prove_sample(&samples.entries[i], op, dtype);
-    ck_assert_msg((proved > 0) == (tc_op_has_gradient(op) && (op->dtypes & TC_ONLY(dtype))),
+    bool is_derivative = tc_op_has_gradient(op) && !(op->traits & TC_SURROGATE_GRADIENT);
+    ck_assert_msg((proved > 0) == (is_derivative && (op->dtypes & TC_ONLY(dtype))),
                   "gradients.json has no sample of %s in %s", op->name, tc_dtype_name(dtype));
     tc_arena_free(&arena);
     tc_reference_leave_thread();
