@@ -32,6 +32,10 @@ static tc_status check_arguments(tc_model *model, const tc_pass *pass, tc_error 
     tc_arena *arena = model->history.arena;
     for (int32_t i = 0; i < pass->root_count; i++) {
         const tc_type *root = &pass->roots[i]->type;
+        if (pass->seeds[i]->type.dtype != root->dtype)
+            return tc_unsupported(error, "seed %d is %s, but its root is %s (rule A9)", i + 1,
+                                  tc_type_text(arena, &pass->seeds[i]->type),
+                                  tc_type_text(arena, root));
         if (!tc_type_compatible(&pass->seeds[i]->type, root))
             return refuse(error, TC_INVALID_ARGUMENT, "A9", "seed %d is %s, but its root is %s",
                           i + 1, tc_type_text(arena, &pass->seeds[i]->type),
@@ -40,6 +44,9 @@ static tc_status check_arguments(tc_model *model, const tc_pass *pass, tc_error 
     if (pass->input_count && (has_duplicates(model, pass->roots, pass->root_count) ||
                               has_duplicates(model, pass->inputs, pass->input_count)))
         return refuse(error, TC_ALREADY_EXISTS, "A12", "a root or an input is given twice");
+    for (int32_t i = 0; i < pass->input_count; i++)
+        if (!model->find(pass->inputs[i])->source.node)
+            return refuse(error, TC_FATAL, "A12", "input %d has no node", i + 1);
     return TC_OK;
 }
 

@@ -54,7 +54,7 @@ static const struct {
 
     {BACKWARD(", 'error': 'Fatal'"), 3, "this step is valid, yet it expects Fatal"},
     {BACKWARD("") BACKWARD(""), 4, "refused with Fatal by rule A10"},
-    {BACKWARD(", 'seeds': ['i']"), 3, "refused with InvalidArgument by rule A9"},
+    {OP(sum, c, "'out': ['s']") BACKWARD(", 'seeds': ['s']"), 4, "InvalidArgument by rule A9"},
     {OP(exp, c, "'inplace': true") BACKWARD(""), 4, "refused with PermissionDenied by rule A8"},
     {OP(exp, x, "'inplace': true"), 3, "refused with InvalidArgument by rule A8"},
     {HOOK(c, ""), 3, "refused with PreconditionNotMet by rule A11"},
@@ -64,6 +64,7 @@ static const struct {
     {OP(softmax, y, "'out': ['z']") GRAD(z, ", 'create_graph': true"), 4,
      "refused with Unavailable by rule A13"},
 
+    {BACKWARD(", 'seeds': ['i']"), 3, "does not define this step: seed 1 is int32"},
     {HOOK(x, "") GRAD(y, ""), 4, "grad may or may not call a leaf's hook"},
     {HIGHER DO(grad_fn, "'of': 'g'"), 4, "the nodes that create_graph makes are not defined"},
     {HIGHER HOOK(g, ""), 4, "the node of g is not defined"},

@@ -58,6 +58,9 @@ static tc_status check_arguments(const tc_pass *given, tc_error *error) {
                                has_duplicates(given->inputs, given->input_count)))
         return tc_engine_refuse(error, TC_ALREADY_EXISTS, "A12",
                                 "a root or an input is given twice");
+    for (int32_t i = 0; i < given->input_count; i++)
+        if (!tc_var_of(given->inputs[i])->source.node)
+            return tc_engine_refuse(error, TC_FATAL, "A12", "input %d has no node", i + 1);
     return TC_OK;
 }
 
