@@ -163,7 +163,7 @@ static bool is_likelier_cause(const record *r, const record *other) {
 
 static void convict_of_leak(tc_trial *t, const record *r) {
     const char *what = tc_allocation_text(t, r - t->lives->records);
-    t->spoiled = true;
+    t->spoiled |= t->backend->engine_observable; /* a foreign engine's leak harms no later case */
     tc_suspect(t, holder_of(t, r));
     if (t->loaded->program.steps[t->step].backward && r->kind == TC_FOR_ELEMENTS &&
         r->born < t->step)
