@@ -63,6 +63,8 @@ def write_outputs(call: Pointer, results: Sequence[Tensor | None]) -> None:
             continue
         array = checked_array(result, f"output {index}")
         output = raw.host.contents.output(call, index, write_type(result))
+        if not output and not raw.output_count:
+            return  # the host has reported it, and a failure would also cost the worker
         if not output:
             raise ValueError(f"the host refused output {index}")
         np.copyto(read_tensor(output.contents).array, array)

@@ -18,6 +18,7 @@ _BROKEN = ("ResourceExhausted", "ExecutionTimeout", "Unavailable", "Fatal", "Ext
 # The refusals of its autograd engine (rules A9 to A13) that have no tag, or one of those above.
 _REFUSALS = {
     "The TensorWrappers of": "Fatal",
+    "There is no grad op for inputs": "Fatal",
     "doesn't have any grad op": "Unavailable",
     "Invalid: ": "External",  # what a hook raised
     "Cannot register hook on a tensor that stop gradient": "PreconditionNotMet",

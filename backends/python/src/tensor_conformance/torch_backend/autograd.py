@@ -102,8 +102,11 @@ class TorchEngine(Engine[torch.Tensor, Node]):
     def add_hook(
         self, value: torch.Tensor, hook: Callable[[torch.Tensor], torch.Tensor | None]
     ) -> Callable[[], None]:
+        shape, dtype = value.shape, value.dtype
+
         def on_gradient(gradient: torch.Tensor | None) -> torch.Tensor | None:
-            return None if gradient is None else hook(gradient)  # None is an unused output's
+            """None is how PyTorch writes the zeros of an unused output."""
+            return hook(torch.zeros(shape, dtype=dtype) if gradient is None else gradient)
 
         with errors.translated():
             remove: Callable[[], None] = value.register_hook(on_gradient).remove
