@@ -3,7 +3,6 @@
 The device is a plug-in with memory and no kernels, built from a header that Paddle ships.
 """
 
-import doctest
 import importlib.util
 import os
 import subprocess
@@ -12,7 +11,10 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
+from pages import ROOT, failed_examples
 from test_runner import run
+
+MODES = ("kernels", "eager", "program")
 
 PLUGIN = """
 #include <cstring>
@@ -24,23 +26,23 @@ void InitPlugin(CustomRuntimeParams *params) { InitFakeCPUDevice(params); }
 
 
 def outcomes(*arguments):
-    """Of a case that runs in both modes."""
+    """Of a case that runs in every mode."""
     _, report = run("paddle", "--filter", "gradient", *arguments)
     return report["backend"]["device"], report["cases"][0]["modes"]
 
 
 class Devices(unittest.TestCase):
-    def test_the_cpu_passes_in_both_modes(self):
-        self.assertEqual(outcomes(), ("cpu", {"kernels": "pass", "program": "pass"}))
+    def test_the_cpu_passes_in_every_mode(self):
+        self.assertEqual(outcomes(), ("cpu", dict.fromkeys(MODES, "pass")))
 
-    def test_a_device_without_kernels_passes_in_neither(self):
+    def test_a_device_without_kernels_passes_in_none(self):
         include = Path(importlib.util.find_spec("paddle").origin).with_name("include")
         with tempfile.TemporaryDirectory() as root:
             build = ["c++", "-shared", "-fPIC", "-I", include, "-o", Path(root, "libfake.so")]
             subprocess.run([*build, "-x", "c++", "-"], input=PLUGIN, text=True, check=True)
             with mock.patch.dict(os.environ, CUSTOM_DEVICE_ROOT=root):
                 found = outcomes("--option", "device=FakeCPU:0")
-        self.assertEqual(found, ("FakeCPU:0", {"kernels": "unsupported", "program": "unsupported"}))
+        self.assertEqual(found, ("FakeCPU:0", dict.fromkeys(MODES, "unsupported")))
 
     def test_a_device_that_is_not_there_exits_3(self):
         done, _ = run("paddle", "--option", "device=nothing:0")
@@ -50,7 +52,16 @@ class Devices(unittest.TestCase):
 
 class Defects(unittest.TestCase):
     def test_the_examples_in_the_docs_reproduce_them(self):
-        page = Path(__file__).parents[3] / "docs" / "paddle.md"
-        found = doctest.testfile(str(page), module_relative=False, optionflags=doctest.ELLIPSIS)
-        self.assertGreater(found.attempted, 0)
-        self.assertEqual(found.failed, 0)
+        self.assertEqual(failed_examples("paddle.md"), 0)
+
+    def test_the_leak_of_grad_fn_is_seen_by_a_hook_and_as_growth(self):
+        expected = {
+            "graph/lifetime/reading-grad_fn-keeps-nothing": "is still alive",
+            "graph/node-outlives-its-tensors": "the heap grows",
+        }
+        filters = [word for name in expected for word in ("--filter", name)]
+        _, report = run("paddle", *filters, cases=ROOT / "cases" / "graph")
+        found = {case["id"]: case for case in report["cases"]}
+        for name, words in expected.items():
+            self.assertEqual(found[name]["failure"]["diagnosis"], "leak")
+            self.assertIn(words, found[name]["message"])
