@@ -28,7 +28,8 @@ static bool has_duplicates(tc_model *model, const tc_tensor *const *tensors, int
     return found;
 }
 
-static tc_status check_arguments(tc_model *model, const tc_pass *pass, tc_error *error) {
+static tc_status check_arguments(tc_model *model, tc_plan *plan, tc_error *error) {
+    const tc_pass *pass = plan->pass;
     tc_arena *arena = model->history.arena;
     for (int32_t i = 0; i < pass->root_count; i++) {
         const tc_type *root = &pass->roots[i]->type;
@@ -41,8 +42,9 @@ static tc_status check_arguments(tc_model *model, const tc_pass *pass, tc_error 
                           i + 1, tc_type_text(arena, &pass->seeds[i]->type),
                           tc_type_text(arena, root));
     }
-    if (pass->input_count && (has_duplicates(model, pass->roots, pass->root_count) ||
-                              has_duplicates(model, pass->inputs, pass->input_count)))
+    plan->repeats_root = has_duplicates(model, pass->roots, pass->root_count);
+    if (pass->input_count &&
+        (plan->repeats_root || has_duplicates(model, pass->inputs, pass->input_count)))
         return refuse(error, TC_ALREADY_EXISTS, "A12", "a root or an input is given twice");
     for (int32_t i = 0; i < pass->input_count; i++)
         if (!model->find(pass->inputs[i])->source.node)
@@ -186,7 +188,7 @@ static tc_status find_refusals(const tc_plan *plan, tc_error *error) {
 
 tc_status tc_plan_pass(tc_model *model, const tc_pass *pass, tc_plan *plan, tc_error *error) {
     *plan = (tc_plan){pass};
-    TC_TRY(check_arguments(model, pass, error));
+    TC_TRY(check_arguments(model, plan, error));
     explore(model, plan);
     tc_status status = choose(model, plan, error);
     for (int32_t i = 0; i < plan->count && status != TC_OK; i++)

@@ -308,6 +308,8 @@ tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc
     tc_error refusal;
     TC_TRY(tc_expect_refusal(b, index, tc_plan_pass(&b->model, &request, &p.plan, &refusal),
                              &refusal));
+    if (p.plan.repeats_root && action == TC_DO_BACKWARD)
+        b->repeated_root = b->step;
     b->whole = index;
     b->in_pass = true;
     b->no_grad = !backward->create_graph;

@@ -13,10 +13,11 @@ typedef struct tc_builder {
     int32_t whole;       /* the step whose parts are being added, or -1 */
     int64_t elements;
     tc_model model;
-    bool no_grad;            /* for the calls that are being added */
-    bool in_pass;            /* they are its parts */
-    int64_t round;           /* of the innermost `repeat`, or -1 */
-    bool asks_for_gradients; /* some tensor says "stop_gradient": false */
+    bool no_grad;                 /* for the calls that are being added */
+    bool in_pass;                 /* they are its parts */
+    int64_t round;                /* of the innermost `repeat`, or -1 */
+    bool asks_for_gradients;      /* some tensor says "stop_gradient": false */
+    const tc_json *repeated_root; /* a backward step that names a root twice */
 } tc_builder;
 
 /* ---- builder.c ---- */

@@ -114,8 +114,11 @@ static tc_status read_mode(tc_builder *b, const tc_json *json) {
     if (only == TC_MODE_PROGRAM && obstacle)
         return tc_json_fail(json, b->error, "the program mode does not take %s", obstacle);
     only = program->tests_graph ? TC_MODE_EAGER : only;
+    if (only == TC_MODE_EAGER && b->repeated_root)
+        return tc_json_fail(b->repeated_root, b->error,
+                            "the eager mode does not take a root that is given twice (rule A9)");
     b->loaded->modes[only < 0 ? TC_MODE_KERNELS : only] = true;
-    b->loaded->modes[TC_MODE_EAGER] |= only < 0 && passes;
+    b->loaded->modes[TC_MODE_EAGER] |= only < 0 && passes && !b->repeated_root;
     b->loaded->modes[TC_MODE_PROGRAM] |= only < 0 && passes && !obstacle;
     return TC_OK;
 }

@@ -65,6 +65,7 @@ static const struct {
      "refused with Unavailable by rule A13"},
 
     {BACKWARD(", 'seeds': ['i']"), 3, "does not define this step: seed 1 is int32"},
+    {DO(backward, "'roots': ['y', 'y']") NODE, 3, "does not take a root that is given twice"},
     {HOOK(x, "") GRAD(y, ""), 4, "grad may or may not call a leaf's hook"},
     {HIGHER DO(grad_fn, "'of': 'g'"), 4, "the nodes that create_graph makes are not defined"},
     {HIGHER HOOK(g, ""), 4, "the node of g is not defined"},

@@ -115,6 +115,7 @@ typedef struct tc_plan {
     tc_visit **visits; /* of every node that the roots reach, each before those that it feeds */
     int32_t count;
     bool crosses_inner; /* what it runs then depends on the engine */
+    bool repeats_root;  /* which no engine need take in `backward` (rule A9) */
 } tc_plan;
 
 /* TC_INVALID: the pass is refused by error->rule. TC_UNSUPPORTED: the spec does not define it.
