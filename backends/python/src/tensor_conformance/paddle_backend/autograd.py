@@ -68,8 +68,8 @@ class PaddleEngine(Engine[Value, Node]):
                 return list(paddle.grad(roots, request.inputs, seeds, retain_graph, **options))
             if len(roots) == 1:
                 roots[0].backward(seeds[0], retain_graph)
-            else:  # what paddle.autograd.backward calls, which itself takes no root twice
-                paddle.base.core.eager.run_backward(roots, seeds, retain_graph, None)
+            else:
+                paddle.autograd.backward(roots, seeds, retain_graph)
         return []
 
     def gradient(self, leaf: Value) -> Value | None:
