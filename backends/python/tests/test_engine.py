@@ -14,7 +14,10 @@ class RightEngines(unittest.TestCase):
     def outcomes(self, fault):
         done, report = run_engine(fault)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        return {c["id"]: c.get("message", c["status"]).split(": ")[-1] for c in report["cases"]}
+        return {
+            case["id"]: "pass" if case["status"] == "pass" else case["message"].split(": ")[-1]
+            for case in report["cases"]
+        }
 
     def test_passes_all_that_it_supports(self):
         expected = dict.fromkeys(["passes", "flags", "hooks", "nodes"], "pass")
