@@ -315,6 +315,8 @@ tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc
             return tc_fail(b->error,
                            "the spec does not say if this refused pass pushes (rule A14)");
     }
+    if (p.plan.repeats_root && action == TC_DO_BACKWARD)
+        tc_rule_out_eager(b, "a root that is given twice (rule A9)");
     b->whole = index;
     b->in_pass = true;
     b->no_grad = !backward->create_graph;

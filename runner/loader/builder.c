@@ -76,11 +76,17 @@ tc_status tc_expect_refusal(tc_builder *b, int32_t index, tc_status status, cons
     return TC_OK;
 }
 
+void tc_rule_out_eager(tc_builder *b, const char *obstacle) {
+    b->obstacle = obstacle;
+    b->obstacle_step = b->step;
+}
+
 void tc_touch_table(tc_builder *b, int32_t index, const tc_table *table) {
     tc_values *tables = &b->loaded->program.steps[index].tables;
     for (int32_t i = 0; i < tables->count; i++) {
         if (tables->items[i]->table == table) {
-            b->pushes_twice = true;
+            tc_rule_out_eager(b,
+                              "a pass that pushes twice to one table, in either order (rule A9)");
             return;
         }
     }

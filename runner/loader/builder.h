@@ -17,7 +17,8 @@ typedef struct tc_builder {
     bool in_pass;            /* they are its parts */
     int64_t round;           /* of the innermost `repeat`, or -1 */
     bool asks_for_gradients; /* some tensor says "stop_gradient": false, or is pulled */
-    bool pushes_twice;       /* some pass pushes twice to one table, in an order that is open */
+    const char *obstacle;    /* NULL, or what keeps the case from the eager mode */
+    const tc_json *obstacle_step;
 } tc_builder;
 
 /* ---- builder.c ---- */
@@ -40,6 +41,8 @@ tc_status tc_expect_refusal(tc_builder *b, int32_t index, tc_status status, cons
 /* Sets tc_step.saved, once all steps are there. */
 void tc_mark_saved_parts(tc_builder *b);
 
+/* The current step has what an engine need not take. */
+void tc_rule_out_eager(tc_builder *b, const char *obstacle);
 /* Notes that step `index` names a table. */
 void tc_touch_table(tc_builder *b, int32_t index, const tc_table *table);
 

@@ -148,12 +148,11 @@ static tc_status read_mode(tc_builder *b, const tc_json *json) {
     if (only == TC_MODE_PROGRAM && obstacle)
         return tc_json_fail(json, b->error, "the program mode does not take %s", obstacle);
     only = program->tests_graph ? TC_MODE_EAGER : only;
-    if (only == TC_MODE_EAGER && b->pushes_twice)
-        return tc_json_fail(
-            b->step, b->error,
-            "a pass pushes twice to one table, and an engine may do so in either order");
+    if (only == TC_MODE_EAGER && b->obstacle)
+        return tc_json_fail(b->obstacle_step, b->error, "the eager mode does not take %s",
+                            b->obstacle);
     b->loaded->modes[only < 0 ? TC_MODE_KERNELS : only] = true;
-    b->loaded->modes[TC_MODE_EAGER] |= only < 0 && passes && !b->pushes_twice;
+    b->loaded->modes[TC_MODE_EAGER] |= only < 0 && passes && !b->obstacle;
     b->loaded->modes[TC_MODE_PROGRAM] |= only < 0 && passes && !obstacle;
     return TC_OK;
 }
