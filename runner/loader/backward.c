@@ -306,15 +306,15 @@ tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc
                              .allow_unused = backward->allow_unused};
     pass p = {.builder = b, .backward = backward};
     tc_error refusal;
-    TC_TRY(tc_expect_refusal(b, index, tc_plan_pass(&b->model, &request, &p.plan, &refusal),
-                             &refusal));
+    tc_status planned = tc_plan_pass(&b->model, &request, &p.plan, &refusal);
     for (int32_t i = 0; i < p.plan.count && error; i++) {
         const tc_visit *visit = p.plan.visits[i];
         if (visit->runs && !visit->blocked && !visit->refuses && visit->node->call &&
             visit->node->call->table)
-            return tc_fail(b->error,
-                           "the spec does not say if this refused pass pushes (rule A14)");
+            return tc_fail(b->error, "a pass that may push cannot expect an error, since the spec "
+                                     "does not say what it leaves in the table (rule A14)");
     }
+    TC_TRY(tc_expect_refusal(b, index, planned, &refusal));
     b->whole = index;
     b->in_pass = true;
     b->no_grad = !backward->create_graph;

@@ -12,6 +12,12 @@
 #define WITH_PIN(pin) FILE_OF(X("'data': [1, -2]") RELU ", 'expect': {" pin "}")
 #define EXP "{'op': 'exp', 'in': {'x': 'x'}, 'out': ['y']}"
 #define BACKWARD "{'do': 'backward', 'roots': ['y']}"
+#define WITH_TABLE(keys, rest)                                                                     \
+    FILE_OF("'tensors': {'k': {'dtype': 'int64', 'shape': [1, 1], 'data': [7]}}, "                 \
+            "'steps': [{'do': 'create_table', 'name': 't', 'embedx_dim': 0" keys "}" rest)
+#define PULL                                                                                       \
+    ", {'op': 'pull_gpups_sparse', 'table': 't', 'in': {'ids': ['k']}, 'attrs': {'size': [3]}, "   \
+    "'out': ['y']}"
 
 static const struct {
     const char *text, *complaint;
@@ -99,6 +105,17 @@ static const struct {
     {WITH_PIN("'y': {'dtype': 'float64', 'shape': [2]}"), "the reference gives float32[2]"},
     {WITH_PIN("'y': {'dtype': 'float32', 'shape': [2], 'static_shape': [-1]}"), "inference gives"},
     {WITH_PIN("'y': null"), "does not exist, but it does"},
+
+    {WITH_TABLE(", 'config': {'min_bound': 11}", "]"), "a lower bound is above its upper bound"},
+    {WITH_TABLE(", 'config': {'clk_coeff': 'nan'}", "]"), "a setting cannot be NaN"},
+    {WITH_TABLE(", 'keys': 'k', 'rows': 'k'", "]"), "these keys need float32[1,9]"},
+    {WITH_TABLE("", ", {'do': 'import_table', 'table': 't'}]"), "give either \"keys\" or \"from\""},
+    {WITH_TABLE("", PULL "]"), "the key 7 has no row"},
+    {WITH_TABLE(", 'keys': 'k'", PULL ", {'do': 'shrink_table', 'table': 't'}, "
+                                      "{'do': 'backward', 'roots': ['y'], 'error': 'NotFound'}]"),
+     "a pass that may push cannot expect an error"},
+    {WITH_TABLE(", 'keys': 'k'", "], 'expect': {'t': {'keys': [8]}}"),
+     "the pin has the key 8 where the reference has 7"},
 };
 
 START_TEST(a_bad_file_is_refused_with_its_place_and_cause)
