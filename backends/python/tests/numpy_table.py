@@ -49,7 +49,7 @@ class Slot:
     size: int
     lod: list | None = None
 
-    def keys(self):
+    def unsigned_keys(self):
         return self.ids.view(np.uint64).ravel().tolist()
 
 
@@ -108,7 +108,7 @@ class Table:
             row[UNSEEN_DAYS] += 1
 
     def admit(self, slots):
-        missing = {key for slot in slots for key in slot.keys()} - self.rows.keys() - {0}
+        missing = {key for slot in slots for key in slot.unsigned_keys()} - self.rows.keys() - {0}
         if missing and self.missing_key == "error":
             raise NotFound
         if self.missing_key == "insert":
@@ -118,7 +118,7 @@ class Table:
         self.admit(slots)
         outputs = [np.zeros((len(slot.ids), slot.size), f32) for slot in slots]
         for slot, output in zip(slots, outputs, strict=True):
-            for key, out in zip(slot.keys(), output, strict=True):
+            for key, out in zip(slot.unsigned_keys(), output, strict=True):
                 if (row := self.rows.get(key)) is not None:
                     out[:3] = row[[SHOW, CLICK, EMBED_W]]
                     out[3:] = row[EMBEDX : EMBEDX + slot.size - 3] if row[HAS_EMBEDX] else 0
@@ -149,7 +149,9 @@ class Table:
         by_slot = kind in ("adagrad", "adagrad_v2")
         prefix = own if kind in ("sgd", "std_adagrad") else "mf_"
         if by_slot:
-            rate = c["mf_learning_rate" if position == c["nodeid_slot"] else "feature_learning_rate"]
+            rate = c[
+                "mf_learning_rate" if position == c["nodeid_slot"] else "feature_learning_rate"
+            ]
         else:
             rate = c["learning_rate" if "adam" in kind else own + "learning_rate"]
         u = (g if by_slot and self.multi_node else g / show).astype(f64)
@@ -186,7 +188,7 @@ def merge(slots, gradients):
     for position, (slot, gradient) in enumerate(zip(slots, gradients, strict=True)):
         scaled = gradient.copy()
         scaled[:, 2:] = -len(sequences(len(slot.ids), slot.lod)) * gradient[:, 2:].astype(f64)
-        for key, g in zip(slot.keys(), scaled, strict=True):
+        for key, g in zip(slot.unsigned_keys(), scaled, strict=True):
             first = position, np.zeros(3, f32), np.zeros(slot.size - 3)
             _, head, tail = updates.setdefault(key, first)
             shared = min(len(tail), slot.size - 3)

@@ -173,7 +173,10 @@ class History:
         inputs = {"x": names[0], "cvm": self.give(statistics)}
         self.steps.append({"op": "cvm", "in": inputs, "attrs": {"use_cvm": use_cvm}})
         (seed,) = self.backward([model.cvm(pulled[0], use_cvm)])
-        return [model.cvm_grad(spans[0], statistics, seed, use_cvm), *map(np.zeros_like, pulled[1:])]
+        return [
+            model.cvm_grad(spans[0], statistics, seed, use_cvm),
+            *map(np.zeros_like, pulled[1:]),
+        ]
 
     def through_pooling(self, names, pulled, spans, use_cvm):
         pad, offset = self.pick([0, 0.75]), self.pick([2, 3])
