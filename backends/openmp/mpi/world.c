@@ -13,6 +13,8 @@ tc_status tc_mpi_join(tc_error *error) {
     setenv("OMPI_MCA_pml", "ob1", false);
     setenv("OMPI_MCA_btl", "self,vader", false);
     setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+    /* `doze` sleeps between polls. A yield in each would cost a time slice on a busy machine. */
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", false);
     int threading;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS)
         return tc_fail(error, "MPI could not start");
@@ -44,18 +46,24 @@ const char *tc_mpi_library(tc_arena *arena) {
     return tc_format(arena, "%.*s", (int)strcspn(version, ",\n"), version);
 }
 
-/* MPI_Wait alone would spin. Each nap is a fraction of the wait so far, and so adds little to it.
+/* Until the request is done. Each nap is a fraction of the wait so far, and so adds little to it.
  */
-static void await(MPI_Request *request) {
+static void doze(MPI_Request request) {
     enum { POLLS_PER_NAP = 8, SHORTEST_NS = 10000, LONGEST_NS = 2000000 };
     struct timespec nap = {.tv_nsec = SHORTEST_NS};
     for (int done = false;; nanosleep(&nap, NULL)) {
         for (int i = 0; i < POLLS_PER_NAP && !done; i++)
-            MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE);
+            MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
         if (done)
-            break;
+            return;
         nap.tv_nsec += nap.tv_nsec < LONGEST_NS ? nap.tv_nsec / 8 : 0;
     }
+}
+
+/* MPI_Wait alone would spin. */
+static void await(MPI_Request *request) {
+    doze(*request);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Ialltoallv */
     MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 

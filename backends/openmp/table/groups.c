@@ -73,6 +73,10 @@ static void group_parts(const void *plan, int64_t begin, int64_t end, int thread
         group_part(plan, number);
 }
 
+static tc_status no_memory(int64_t count, tc_error *error) {
+    return tc_fail(error, "there is no memory to group %lld ids", (long long)count);
+}
+
 tc_status tc_omp_group(const uint64_t *keys, int64_t count, uint64_t ignored, int threads,
                        tc_arena *arena, tc_omp_groups *groups, tc_error *error) {
     if (count > INT32_MAX)
@@ -80,11 +84,12 @@ tc_status tc_omp_group(const uint64_t *keys, int64_t count, uint64_t ignored, in
     *groups = (tc_omp_groups){0, tc_arena_try(arena, (size_t)count * sizeof(uint64_t)),
                               tc_arena_try(arena, (size_t)count * sizeof(int32_t)),
                               tc_arena_try(arena, (size_t)count * sizeof(int32_t))};
-    bool failed = !groups->keys || !groups->first || !groups->next;
+    if (!groups->keys || !groups->first || !groups->next)
+        return no_memory(count, error);
     grouping plan = {keys,        (int32_t)count, ignored, threads, TC_NEW(arena, part, threads),
                      groups->next};
-    if (!failed)
-        tc_omp_share(threads, threads, group_parts, &plan);
+    tc_omp_share(threads, threads, group_parts, &plan);
+    bool failed = false;
     for (const part *own = plan.part; own < plan.part + threads; own++) {
         failed |= own->failed;
         if (!failed) {
@@ -95,6 +100,5 @@ tc_status tc_omp_group(const uint64_t *keys, int64_t count, uint64_t ignored, in
         free(own->keys);
         free(own->first);
     }
-    return failed ? tc_fail(error, "there is no memory to group %lld ids", (long long)count)
-                  : TC_OK;
+    return failed ? no_memory(count, error) : TC_OK;
 }

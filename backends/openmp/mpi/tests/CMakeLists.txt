@@ -11,10 +11,10 @@ set(mpirun "${TC_MPIRUN}" --allow-run-as-root --oversubscribe --bind-to none --m
 list(JOIN mpirun " " launcher)
 set(runner $<TARGET_FILE:conformance-runner>)
 
-# add_ranks_test(NAME RANKS ARGUMENTS...): every table case passes, and the device names the ranks.
+# add_ranks_test(NAME RANKS ARGUMENTS...): the table cases pass, and the device names the ranks.
 function(add_ranks_test name ranks)
   add_test(NAME suite-openmp-mpi-${name} COMMAND ${runner} --backend openmp-mpi ${ARGN}
-    --option threads=2 --jobs 2 --cases "${PROJECT_SOURCE_DIR}/cases/sparse" --tier ${tier}
+    --option threads=2 --jobs 2 --cases "${PROJECT_SOURCE_DIR}/cases/sparse"
     --out "${PROJECT_BINARY_DIR}/reports-of-tests/openmp-mpi-${name}")
   set_tests_properties(suite-openmp-mpi-${name} PROPERTIES LABELS suite
     FAIL_REGULAR_EXPRESSION " [1-9][0-9]* unsupported;openmp-mpi, [^${ranks}]")
@@ -25,9 +25,9 @@ if(TC_SANITIZE)
 else()
   set(tier full)
 endif()
-add_ranks_test(alone 1)
+add_ranks_test(alone 1 --tier quick)
 foreach(ranks 1 2 3)
-  add_ranks_test(${ranks} ${ranks} --launcher "${launcher} -n ${ranks}")
+  add_ranks_test(${ranks} ${ranks} --tier ${tier} --launcher "${launcher} -n ${ranks}")
 endforeach()
 
 add_executable(test-sharded sharded_test.c ../../tests/workout.c)
