@@ -25,7 +25,7 @@ if(TC_SANITIZE)
 else()
   set(tier full)
 endif()
-add_ranks_test(alone 1 --tier quick)
+add_ranks_test(alone 1 --shard 1/20) # but for its start, it is the run with one rank
 foreach(ranks 1 2 3)
   add_ranks_test(${ranks} ${ranks} --tier ${tier} --launcher "${launcher} -n ${ranks}")
 endforeach()
