@@ -28,6 +28,8 @@ cudaError_t cub::DeviceRadixSort::SortPairs(void *storage, size_t &storage_bytes
                                             const uint64_t *keys_in, uint64_t *keys_out,
                                             const int64_t *values_in, int64_t *values_out,
                                             int64_t count, int begin_bit, int end_bit) {
+    if (cudaError_t error = cudaGetLastError()) /* as CUB does, whoever left it */
+        return error;
     if (count < 0 || begin_bit < 0 || begin_bit >= end_bit || end_bit > 64)
         return sim::refuse(cudaErrorInvalidValue, "cannot sort %lld keys by bits %d to %d",
                            static_cast<long long>(count), begin_bit, end_bit);

@@ -3,10 +3,12 @@
 
 #include <cstdarg>
 #include <cstdio>
+#include <utility>
 
 namespace {
 
 cudaError_t failure = cudaSuccess; /* sticky */
+cudaError_t last_refusal = cudaSuccess;
 cudaError_t explained = cudaSuccess;
 char reason[400];
 
@@ -24,7 +26,7 @@ cudaError_t sim::refuse(cudaError_t error, const char *format, ...) {
     va_start(arguments, format);
     explain(error, format, arguments);
     va_end(arguments);
-    return error;
+    return last_refusal = error;
 }
 
 void sim::fail_device(cudaError_t error, const char *format, ...) {
@@ -55,6 +57,10 @@ const char *cudaGetErrorName(cudaError_t error) {
 
 const char *cudaGetErrorString(cudaError_t error) {
     return error != cudaSuccess && error == explained ? reason : cudaGetErrorName(error);
+}
+
+cudaError_t cudaGetLastError() {
+    return failure != cudaSuccess ? failure : std::exchange(last_refusal, cudaSuccess);
 }
 
 cudaError_t cudaDeviceSynchronize() {

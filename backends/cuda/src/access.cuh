@@ -49,15 +49,15 @@ __device__ T &shared() {
 }
 #endif
 
-/* A struct that is too large for one access, in words of its alignment. */
+/* A struct that is too large for one access. */
 template <class T>
 __device__ T load_record(const T *from) {
-    using Part = Word<alignof(T)>;
-    Part parts[sizeof(T) / alignof(T)];
-    const auto *next = reinterpret_cast<const Part *>(from);
-    for (Part &part : parts)
-        part = load(next++);
-    return bit_cast<T>(parts);
+    static_assert(alignof(T) == 8);
+    uint64_t words[sizeof(T) / 8];
+    const auto *next = reinterpret_cast<const uint64_t *>(from);
+    for (uint64_t &word : words)
+        word = load(next++);
+    return bit_cast<T>(words);
 }
 
 /* What atomicAdd, atomicMax and atomicCAS work on. Only later kernels may load it. */

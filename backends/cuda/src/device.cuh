@@ -28,6 +28,7 @@ inline Device &device_of(const tc_job *job) {
 inline tc_status checked(cudaError_t result, const char *what, tc_error *error) {
     if (result == cudaSuccess)
         return TC_OK;
+    (void)cudaGetLastError(); /* or CUB would take this error for its own, in a later call */
     return tc_fail(error, "%s: %s (%s)", what, cudaGetErrorString(result),
                    cudaGetErrorName(result));
 }

@@ -13,8 +13,8 @@ inline __device__ float score(const tc_table_config &config, float show, float c
 /* `embed_w` or `embedx`. A member has every team.size-th weight, with its state, to itself. */
 struct Weights {
     Team team;
-    int count;    /* that are updated; with 0, nothing is written */
-    int capacity; /* that the state is laid out for */
+    unsigned count;    /* that are updated; with 0, nothing is written */
+    unsigned capacity; /* that the state is laid out for */
     float *values, *state;
     const float *gradient;
     float divisor;
@@ -22,7 +22,7 @@ struct Weights {
     float *common;         /* the end of the state, which all these weights share */
     Pack<float, 4> before; /* what that held; member 0 overwrites it */
 
-    __device__ float u(int i) const {
+    __device__ float u(unsigned i) const {
         return load(gradient + i) / divisor;
     }
 
@@ -30,7 +30,7 @@ struct Weights {
     template <class Term>
     __device__ float mean(const Term &term) const {
         float sum = 0;
-        for (int i = team.member(); i < count; i += team.size)
+        for (unsigned i = team.member(); i < count; i += team.size)
             sum += term(u(i));
         return team_reduce(team, sum, Plus{}) / static_cast<float>(count);
     }
@@ -38,7 +38,7 @@ struct Weights {
     /* Adds step(i, u) to each weight, and clamps it. A NaN stays. */
     template <class Step>
     __device__ void move(const Step &step) const {
-        for (int i = team.member(); i < count; i += team.size) {
+        for (unsigned i = team.member(); i < count; i += team.size) {
             float w = load(values + i) + step(i, u(i));
             w = w < least ? least : w;
             store(values + i, w > most ? most : w);
@@ -62,12 +62,12 @@ inline __device__ float adagrad_rate(const Weights &w, float g2sum) {
 inline __device__ void adagrad(const Weights &w, bool is_v2) {
     float g2sum = w.before.at[0] + w.mean([](float u) { return u * u; });
     float rate = is_v2 ? w.rate / (sqrtf(g2sum) + EPSILON) : adagrad_rate(w, w.before.at[0]);
-    w.move([&](int, float u) { return u * rate; });
+    w.move([&](unsigned, float u) { return u * rate; });
     w.set_common(0, g2sum);
 }
 
 inline __device__ void std_adagrad(const Weights &w) {
-    w.move([&](int i, float u) {
+    w.move([&](unsigned i, float u) {
         float g2sum = load(w.state + i);
         store(w.state + i, g2sum + u * u);
         return u * adagrad_rate(w, g2sum);
@@ -88,7 +88,7 @@ inline __device__ float adam_rate(const Weights &w, int at, float beta1, float b
 
 inline __device__ void adam(const Weights &w, float beta1, float beta2) {
     float rate = adam_rate(w, 0, beta1, beta2);
-    w.move([&](int i, float u) {
+    w.move([&](unsigned i, float u) {
         float m = blend(beta1, load(w.state + i), u);
         float v = blend(beta2, load(w.state + w.capacity + i), u * u);
         store(w.state + i, m);
@@ -101,7 +101,7 @@ inline __device__ void shared_adam(const Weights &w, float beta1, float beta2) {
     float rate = adam_rate(w, 2, beta1, beta2);
     auto m = [&](float u) { return blend(beta1, w.before.at[0], u); };
     auto v = [&](float u) { return blend(beta2, w.before.at[1], u * u); };
-    w.move([&](int, float u) { return rate * (m(u) / (sqrtf(v(u)) + EPSILON)); });
+    w.move([&](unsigned, float u) { return rate * (m(u) / (sqrtf(v(u)) + EPSILON)); });
     w.set_common(0, w.mean(m));
     w.set_common(1, w.mean(v));
 }
@@ -216,7 +216,7 @@ struct Optimizer {
     __device__ void train(const Weights &w) const {
         switch (config.optimizer) {
         case TC_SGD:
-            return w.move([&](int, float u) { return w.rate * u; });
+            return w.move([&](unsigned, float u) { return w.rate * u; });
         case TC_ADAGRAD:
         case TC_ADAGRAD_V2:
             return adagrad(w, config.optimizer == TC_ADAGRAD_V2);

@@ -160,6 +160,8 @@ __global__ void __launch_bounds__(BLOCK)
     for (int64_t group = first_row(team); group < groups.count(); group += row_stride(team)) {
         Span span = load(groups.spans + group);
         Update update = push.update_for(span, rows);
+        if (!update.row)
+            continue;
         for (int column = team.member(); column < update.size; column += team.size) {
             float sum = push.sums.sum(span, column);
             store(update.merged + column,

@@ -276,6 +276,7 @@ START_TEST(cub_sorts_stably_by_the_given_bits_and_checks_its_arguments)
     cudaMemcpy(keys, given_keys, sizeof given_keys, cudaMemcpyHostToDevice);
     cudaMemcpy(values, given_values, sizeof given_values, cudaMemcpyHostToDevice);
     auto sort = [&](void *storage, size_t &bytes, int distance, int bits) {
+        cudaGetLastError();
         return cub::DeviceRadixSort::SortPairs(storage, bytes, keys, keys + distance, values,
                                                values + distance, 4, 0, bits);
     };

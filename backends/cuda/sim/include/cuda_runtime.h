@@ -90,6 +90,8 @@ struct cudaLaunchConfig_t {
 
 const char *cudaGetErrorName(cudaError_t error);
 const char *cudaGetErrorString(cudaError_t error); /* says what the simulator saw, and where */
+/* That of the last refused call, which is then forgotten. A kernel's fault never is. */
+cudaError_t cudaGetLastError();
 
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaSetDevice(int device);
