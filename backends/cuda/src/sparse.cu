@@ -86,13 +86,12 @@ tc_status find_group_rows(tc_job *job, const Groups &groups, int64_t **numbers) 
 
 /* Rule S3. `row` may be NULL. */
 __device__ void copy_out(Team team, const float *row, int64_t size, float *to) {
-    int64_t stored = 0;
-    if (row)
-        stored = load(row + TC_ROW_HAS_EMBEDX) != 0 ? size : int64_t{TC_SLOT_EMBEDX};
+    bool has_embedx = row && load(row + TC_ROW_HAS_EMBEDX) != 0;
     for (int column = team.member(); column < size; column += team.size) {
         int position = column < TC_SLOT_EMBED_W ? TC_ROW_SHOW + column
                                                 : TC_ROW_EMBED_W + (column - TC_SLOT_EMBED_W);
-        store(to + column, column < stored ? load(row + position) : 0.0F);
+        bool is_stored = row && (has_embedx || column < TC_SLOT_EMBEDX);
+        store(to + column, is_stored ? load(row + position) : 0.0F);
     }
 }
 
