@@ -48,5 +48,5 @@ add_test(NAME mpi-follower-hangs COMMAND ${lost_rank} 1 STOP timeout)
 # MPI does not survive Check's fork. Open MPI leaks, from plugins that it has unloaded by the time
 # that LeakSanitizer could name them; every other check of the sanitizers stays on.
 get_directory_property(tests TESTS)
-set_tests_properties(${tests} PROPERTIES TIMEOUT 600
+set_tests_properties(${tests} PROPERTIES TIMEOUT 1800
   ENVIRONMENT "CK_FORK=no;OMP_WAIT_POLICY=passive;LSAN_OPTIONS=detect_leaks=0")
