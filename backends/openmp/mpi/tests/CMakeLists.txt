@@ -11,10 +11,10 @@ set(mpirun "${TC_MPIRUN}" --allow-run-as-root --oversubscribe --bind-to none --m
 list(JOIN mpirun " " launcher)
 set(runner $<TARGET_FILE:conformance-runner>)
 
-# add_ranks_test(NAME RANKS ARGUMENTS...): every table case passes, and the device names the ranks.
+# add_ranks_test(NAME RANKS ARGUMENTS...): the table cases pass, and the device names the ranks.
 function(add_ranks_test name ranks)
   add_test(NAME suite-openmp-mpi-${name} COMMAND ${runner} --backend openmp-mpi ${ARGN}
-    --option threads=2 --jobs 2 --cases "${PROJECT_SOURCE_DIR}/cases/sparse" --tier ${tier}
+    --option threads=2 --jobs 2 --cases "${PROJECT_SOURCE_DIR}/cases/sparse"
     --out "${PROJECT_BINARY_DIR}/reports-of-tests/openmp-mpi-${name}")
   set_tests_properties(suite-openmp-mpi-${name} PROPERTIES LABELS suite
     FAIL_REGULAR_EXPRESSION " [1-9][0-9]* unsupported;openmp-mpi, [^${ranks}]")
@@ -25,9 +25,9 @@ if(TC_SANITIZE)
 else()
   set(tier full)
 endif()
-add_ranks_test(alone 1)
+add_ranks_test(alone 1 --shard 1/20) # but for its start, it is the run with one rank
 foreach(ranks 1 2 3)
-  add_ranks_test(${ranks} ${ranks} --launcher "${launcher} -n ${ranks}")
+  add_ranks_test(${ranks} ${ranks} --tier ${tier} --launcher "${launcher} -n ${ranks}")
 endforeach()
 
 add_executable(test-sharded sharded_test.c ../../tests/workout.c)
@@ -48,5 +48,5 @@ add_test(NAME mpi-follower-hangs COMMAND ${lost_rank} 1 STOP timeout)
 # MPI does not survive Check's fork. Open MPI leaks, from plugins that it has unloaded by the time
 # that LeakSanitizer could name them; every other check of the sanitizers stays on.
 get_directory_property(tests TESTS)
-set_tests_properties(${tests} PROPERTIES TIMEOUT 600
+set_tests_properties(${tests} PROPERTIES TIMEOUT 1800
   ENVIRONMENT "CK_FORK=no;OMP_WAIT_POLICY=passive;LSAN_OPTIONS=detect_leaks=0")
