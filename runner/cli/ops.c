@@ -116,6 +116,8 @@ static void add_ports(cJSON *object, const char *key, const tc_port *ports) {
         cJSON_AddBoolToObject(port, "list", (ports->flags & TC_LIST) != 0);
         cJSON_AddBoolToObject(port, "optional", (ports->flags & TC_OPTIONAL) != 0);
         cJSON_AddBoolToObject(port, "meta", (ports->flags & TC_META) != 0);
+        if (ports->flags & TC_NO_GRAD)
+            cJSON_AddTrueToObject(port, "no_grad");
         if (ports->inplace)
             cJSON_AddStringToObject(port, "inplace", ports->inplace);
         if (ports->view)

@@ -41,6 +41,8 @@ class Tensor(Structure):
         ("strides", c_int64 * MAX_RANK),
         ("memory", c_void_p),
         ("offset", c_size_t),
+        ("lod", POINTER(c_int64)),
+        ("lod_count", c_int64),
     )
 
 
@@ -74,6 +76,7 @@ class Host(Structure):
         ("adopt", c_void_p),
         ("allocate", c_void_p),
         ("release", c_void_p),
+        ("set_lod", CFUNCTYPE(None, c_void_p, c_int32, POINTER(c_int64), c_int64)),
     )
 
 
@@ -89,6 +92,7 @@ class Call(Structure):
         ("wanted", POINTER(c_bool)),
         ("inplace", c_bool),
         ("host", POINTER(Host)),
+        ("table", c_void_p),
     )
 
 
@@ -219,6 +223,8 @@ class Backend(Structure):
         ("checks", POINTER(Checks)),
         ("programs", POINTER(Programs)),
         ("autograd", POINTER(Autograd)),
+        ("tables", c_void_p),
+        ("follow", c_void_p),
     )
 
 

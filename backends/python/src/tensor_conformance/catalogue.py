@@ -17,6 +17,7 @@ class Port:
     optional: bool = False
     meta: bool = False  # only its type is given
     inplace: str | None = None  # the input that this output overwrites in an in-place call
+    no_grad: bool = False  # the gradient op has no output for this input
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,14 @@ def catalogue() -> dict[str, Op]:
 
 def _ports(entries: list[dict[str, Any]]) -> tuple[Port, ...]:
     return tuple(
-        Port(port["name"], port["list"], port["optional"], port["meta"], port.get("inplace"))
+        Port(
+            name=port["name"],
+            is_list=port["list"],
+            optional=port["optional"],
+            meta=port["meta"],
+            inplace=port.get("inplace"),
+            no_grad=port.get("no_grad", False),
+        )
         for port in entries
     )
 
@@ -72,7 +80,7 @@ def _gradient_op(op: Op, inputs: tuple[Port, ...]) -> Op:
         op,
         name=f"{op.name}_grad",
         inputs=inputs,
-        outputs=tuple(Port(f"{port.name}_grad", port.is_list) for port in op.inputs),
+        outputs=tuple(Port(f"{p.name}_grad", p.is_list) for p in op.inputs if not p.no_grad),
         dtypes=tuple(dtype for dtype in op.dtypes if "float" in dtype or "complex" in dtype),
         forward=op,
     )

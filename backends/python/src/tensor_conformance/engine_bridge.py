@@ -10,7 +10,7 @@ import numpy as np
 from . import abi
 from .backend import Invalid, Unsupported
 from .engine import Engine, Node, Pass, Value
-from .marshal import Pointer, Reader, checked_array, write_type
+from .marshal import Pointer, Reader, checked_array, write_lod, write_type
 from .statuses import answering
 
 Handle = int  # an address
@@ -69,6 +69,8 @@ class EngineBridge(Generic[Value, Node]):
         array = np.array(checked_array(found, "the tensor"), order="C")
         strides = tuple(stride // array.itemsize for stride in array.strides)
         raw = abi.Tensor(ctypes.sizeof(abi.Tensor), write_type(found), strides, array.ctypes.data)
+        if found.lod is not None:
+            raw.lod, raw.lod_count = write_lod(found.lod)
         self._last_read = (raw, array)
         data[0] = ctypes.addressof(raw)
         stop_gradient[0] = self._engine.meta(self._value(tensor)).stop_gradient

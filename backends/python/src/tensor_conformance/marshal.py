@@ -26,20 +26,25 @@ def write_type(given: Type | Tensor | Meta) -> abi.Type:
     return abi.Type(DTYPES.index(given.dtype), len(given.shape), tuple(given.shape))
 
 
+def write_lod(lod: Sequence[int]) -> tuple[Pointer, int]:
+    return (ctypes.c_int64 * len(lod))(*lod), len(lod)
+
+
 def read_tensor(raw: abi.Tensor) -> Tensor:
     """Its arrays are views of the host's memory."""
     kind = read_type(raw.type)
+    lod = tuple(raw.lod[: raw.lod_count]) if raw.lod else None
     if not raw.memory:
-        return Tensor(kind.dtype, kind.shape)
+        return Tensor(kind.dtype, kind.shape, lod=lod)
     dtype = np.dtype(array_dtype(kind.dtype))
     if 0 in kind.shape:
-        return Tensor(kind.dtype, kind.shape, np.empty(kind.shape, dtype), np.empty(0, dtype))
+        return Tensor(kind.dtype, kind.shape, np.empty(kind.shape, dtype), np.empty(0, dtype), lod)
     strides = [stride * dtype.itemsize for stride in raw.strides[: raw.type.rank]]
     last = sum((n - 1) * stride for n, stride in zip(kind.shape, strides, strict=True))
     start = (ctypes.c_char * (last + dtype.itemsize)).from_address(raw.memory + raw.offset)
     storage = np.frombuffer(memoryview(start), dtype)
     return Tensor(
-        kind.dtype, kind.shape, np.ndarray(kind.shape, dtype, storage, 0, strides), storage
+        kind.dtype, kind.shape, np.ndarray(kind.shape, dtype, storage, 0, strides), storage, lod
     )
 
 
@@ -66,6 +71,8 @@ def write_outputs(call: Pointer, results: Sequence[Tensor | None]) -> None:
         if not output:
             raise ValueError(f"the host refused output {index}")
         np.copyto(read_tensor(output.contents).array, array)
+        if result.lod is not None:
+            raw.host.contents.set_lod(call, index, *write_lod(result.lod))
 
 
 class Reader:

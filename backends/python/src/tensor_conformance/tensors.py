@@ -40,12 +40,13 @@ class Tensor:
     shape: tuple[int, ...]
     data: NDArray[Any] | None = None  # None where only the type is given
     storage: NDArray[Any] | None = None  # of an input: flat, from its first element to its last
+    lod: tuple[int, ...] | None = None  # the offsets of its sequences (rule T12)
 
     @classmethod
-    def of(cls, array: NDArray[Any]) -> Tensor:
+    def of(cls, array: NDArray[Any], lod: tuple[int, ...] | None = None) -> Tensor:
         """An array of uint16 holds the bits of bfloat16."""
         dtype = "bfloat16" if array.dtype.name == "uint16" else array.dtype.name
-        return cls(dtype, array.shape, array)
+        return cls(dtype, array.shape, array, lod=lod)
 
     @property
     def array(self) -> NDArray[Any]:

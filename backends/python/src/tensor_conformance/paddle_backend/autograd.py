@@ -12,7 +12,7 @@ from ..backend import Unsupported
 from ..calls import Attr, Call
 from ..engine import Engine, Meta, Pass
 from ..tensors import Tensor
-from .device import Device, Value, dtype_name
+from .device import Device, Value, dtype_name, shape_of, with_lod
 from .errors import translated
 from .ops import apply_directly, on_the_host
 
@@ -45,14 +45,14 @@ class PaddleEngine(Engine[Value, Node]):
                 storage = self._device.upload(data.storage)
                 value = paddle._C_ops.as_strided(storage, data.shape, data.strides, 0)
         value.stop_gradient = stop_gradient
-        return value
+        return with_lod(value, data)
 
     def apply(self, call: Call, values: Mapping[Tensor, Value], no_grad: bool) -> list[Value]:
         with translated(), paddle.no_grad() if no_grad else contextlib.nullcontext():
             return apply_directly(_Operands(self._device, values), call, call.inplace)
 
     def meta(self, value: Value) -> Meta:
-        return Meta(dtype_name(value), tuple(value.shape), value.stop_gradient)
+        return Meta(dtype_name(value), shape_of(value), value.stop_gradient)
 
     def read(self, value: Value) -> Tensor:
         return self._device.fetch(value)

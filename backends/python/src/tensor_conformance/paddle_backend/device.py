@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import paddle
 
 from ..backend import Unsupported
+from ..sparse import added_up
 from ..tensors import Tensor
 
 if TYPE_CHECKING:  # where both are missing, it is Paddle that the user is told to install
@@ -20,6 +22,19 @@ Operation: TypeAlias = Any
 
 def dtype_name(value: Value) -> str:
     return str(value.dtype.name).lower()
+
+
+def shape_of(value: Value) -> tuple[int, ...]:
+    """Of an eager tensor. Paddle gives SelectedRows the shape of their values."""
+    if value.is_selected_rows():
+        return (value.get_selected_rows().height(), *value.shape[1:])
+    return tuple(value.shape)
+
+
+def with_lod(value: Value, tensor: Tensor) -> Value:
+    if tensor.lod is not None:
+        value.get_tensor().set_lod([tensor.lod])
+    return value
 
 
 class Device:
@@ -52,7 +67,11 @@ class Device:
     def fetch(self, tensor: Value) -> Tensor:
         if 0 not in tensor.shape and str(tensor.place) != self._home:
             raise Unsupported(f"Paddle computed this on {tensor.place}, not on {self.name}")
-        return Tensor(dtype_name(tensor), tuple(tensor.shape), self.download(tensor))
+        found = Tensor(dtype_name(tensor), tuple(tensor.shape), self.download(tensor))
+        if tensor.is_selected_rows():
+            return added_up(tensor.rows(), found, shape_of(tensor)[0])
+        levels = tensor.get_tensor().lod()
+        return replace(found, lod=tuple(levels[-1])) if levels else found
 
     def check_kernel(self, operation: Operation) -> None:
         """Whatever the flag says, a static program falls back: to the CPU, and there to oneDNN."""

@@ -12,7 +12,9 @@ from ..backend import ERROR_CLASSES, Invalid, Unsupported
 
 # "(NotFound) ..." from a call, and "NotFoundError: ..." from the executor of a program.
 _TAG = re.compile(rf"\b({'|'.join(ERROR_CLASSES)})(?:\)|Error:) ")
-_NO_KERNEL = re.compile(r"[Kk]ernel .*is not registered|Check data type error for op")
+_NO_KERNEL = re.compile(
+    r"[Kk]ernel .*is not registered|Check data type error for op|Unimplemented CPU kernel for"
+)
 _BROKEN = ("ResourceExhausted", "ExecutionTimeout", "Unavailable", "Fatal", "External")
 
 # The refusals of its autograd engine (rules A9 to A13) that have no tag, or one of those above.

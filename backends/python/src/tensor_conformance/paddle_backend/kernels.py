@@ -8,7 +8,7 @@ import paddle
 from ..calls import Attr, Call
 from ..catalogue import catalogue
 from ..tensors import Copies, Tensor, array_dtype
-from .device import Device, Value
+from .device import Device, Value, with_lod
 from .ops import apply, flattened, on_the_host
 
 
@@ -18,6 +18,9 @@ class _Eager:
     copies: Copies[Value]
 
     def value(self, tensor: Tensor) -> Value:
+        return with_lod(self._elements(tensor), tensor)
+
+    def _elements(self, tensor: Tensor) -> Value:
         if tensor.data is None or tensor.data.size == 0:
             return self.device.upload(np.zeros(tensor.shape, array_dtype(tensor.dtype)))
         storage = self.copies.storage(tensor)
@@ -34,8 +37,8 @@ class _Eager:
     def leaf(self, value: Value) -> Value:
         return value.detach()
 
-    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
-        return flattened(paddle.grad([out], leaves, [out_grad]))
+    def gradients(self, outs: list[Value], seeds: list[Value], leaves: list[Value]) -> list[Value]:
+        return flattened(paddle.grad(outs, leaves, seeds))
 
 
 def run_call(device: Device, call: Call) -> list[Tensor | None]:

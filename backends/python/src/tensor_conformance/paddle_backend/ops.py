@@ -12,6 +12,7 @@ from ..calls import Attr, Call
 from ..catalogue import Op, catalogue
 from ..tensors import Tensor
 from .device import Device, Value
+from .embedding import IRREGULAR
 
 # Paddle's attributes, where they are not the catalogue's.
 _ATTRS: dict[str, Callable[[dict[str, Any], Device], list[Any]]] = {
@@ -38,8 +39,8 @@ class Operands(Protocol):
 class Mode(Operands, Protocol):
     """What differs between eager mode and a static program."""
 
-    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
-        """Of the inputs of the op that made `out`, leaving out those that stop the gradient."""
+    def gradients(self, outs: list[Value], seeds: list[Value], leaves: list[Value]) -> list[Value]:
+        """Of the inputs of the op that made `outs`, leaving out those that stop the gradient."""
 
     def leaf(self, value: Value) -> Value:
         """Another name for the same data, so that f(x, x) has two gradients."""
@@ -70,6 +71,8 @@ def _arguments(mode: Operands, op: Op, call: Call) -> tuple[dict[str, list[Value
     attrs = {spec.name: _attribute(mode, call.attrs[spec.name], spec.type) for spec in op.attrs}
     if op.name in _FROM_THE_FRONT:
         attrs["axis"] = _from_the_front(attrs["axis"], len(call.tensor("x").shape))
+    if op.name == "embedding_grad":  # the dense kernel, whatever its forward op was told
+        attrs["sparse"] = False
     return inputs, attrs
 
 
@@ -93,6 +96,8 @@ def _invoke(
         for port in op.inputs
     ]
     arguments += _ATTRS[op.name](attrs, device) if op.name in _ATTRS else attrs.values()
+    if op.name in IRREGULAR:
+        return IRREGULAR[op.name](device, *arguments)
     if inplace and len(op.inputs) == 2:  # it is Tensor.add_ that checks whether the result fits
         return [getattr(paddle.Tensor, f"{op.name}_")(*arguments)]
     if not op.composed:
@@ -123,12 +128,12 @@ def _differentiate(
     fresh = {
         port.name: [mode.leaf(value) for value in inputs[port.name]] for port in forward.inputs
     }
-    leaves = flattened(list(fresh.values()))
+    leaves = flattened([fresh[port.name] for port in forward.inputs if not port.no_grad])
     for leaf, is_wanted in zip(leaves, wanted, strict=True):
         leaf.stop_gradient = not is_wanted
-    (out,) = _invoke(mode.device, forward, fresh, attrs, inplace=False)
+    outs = _invoke(mode.device, forward, fresh, attrs, inplace=False)
     needed = [leaf for leaf in leaves if not leaf.stop_gradient]
-    found = iter(mode.gradients(out, inputs["out_grad"][0], needed))
+    found = iter(mode.gradients(outs, inputs["out_grad"], needed))
     return [next(found) if is_wanted else None for is_wanted in wanted]
 
 

@@ -39,15 +39,15 @@ class _Builder:
     def leaf(self, value: Value) -> Value:
         return self.value(Tensor(dtype_name(value), tuple(value.shape)))
 
-    def gradients(self, out: Value, out_grad: Value, leaves: list[Value]) -> list[Value]:
+    def gradients(self, outs: list[Value], seeds: list[Value], leaves: list[Value]) -> list[Value]:
         """By the op's own rule, since ir_backward takes time quadratic in the inputs."""
-        operation = out.get_defining_op()
+        operation = outs[0].get_defining_op()
         operands = [
             operand.get_defining_op().operands_source() if operand.is_combine() else [operand]
             for operand in operation.operands_source()
         ]
         stops = [[value.stop_gradient for value in operand] for operand in operands]
-        made = paddle.base.core.call_vjp(operation, operands, [[out]], [[out_grad]], stops)
+        made = paddle.base.core.call_vjp(operation, operands, [outs], [seeds], stops)
         return [gradient for gradient in flattened(made) if gradient is not None]
 
     def backward(self, step: Backward) -> list[Value]:

@@ -11,7 +11,7 @@ from ..engine import Engine, Meta, Pass
 from ..tensors import Tensor
 from . import errors
 from .calls import apply
-from .transfer import dtype_name, fetch, upload
+from .transfer import dtype_name, fetch, refuse_lod, upload
 
 # The spec's names for the nodes of the kernels in ops.py. Any other keeps PyTorch's.
 _NODES = {
@@ -36,6 +36,7 @@ _NODES = {
     "SoftmaxGradNode": ["SoftmaxBackward0"],
     "SumGradNode": ["SumBackward1"],
     "MeanGradNode": ["MeanBackward1"],
+    "EmbeddingGradNode": ["EmbeddingBackward0"],
     "MatmulGradNode": ["DotBackward0", "MvBackward0", "MmBackward0"],
 }
 _NAMES = {theirs: ours for ours, names in _NODES.items() for theirs in names}
@@ -57,6 +58,7 @@ class TorchEngine(Engine[torch.Tensor, Node]):
         self._device = device
 
     def leaf(self, data: Tensor, stop_gradient: bool) -> torch.Tensor:
+        refuse_lod(data)
         assert data.storage is not None
         storage = upload(data.storage, self._device)
         view = storage.as_strided(data.shape, data.strides)

@@ -4,18 +4,21 @@ from collections.abc import Callable, Sequence
 
 import torch
 
+from ..backend import Unsupported
 from ..calls import Attr, Call, Input
 from ..catalogue import AttrSpec, catalogue
 from ..tensors import Tensor
 from . import errors
 from .gradients import GRADIENT_KERNELS
-from .ops import IN_PLACE_KERNELS, KERNELS, Kernel
+from .ops import ABSENT, IN_PLACE_KERNELS, KERNELS, Kernel
 from .transfer import torch_dtype
 
 Lookup = Callable[[Tensor], torch.Tensor]
 
 
 def _kernel(call: Call) -> Kernel:
+    if call.op in ABSENT:
+        raise Unsupported(f"PyTorch has no {call.op}")
     table = IN_PLACE_KERNELS if call.inplace else KERNELS | GRADIENT_KERNELS
     if call.op not in table:
         form = f"{call.op} in place" if call.inplace else call.op

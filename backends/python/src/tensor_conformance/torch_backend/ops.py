@@ -127,7 +127,13 @@ KERNELS: dict[str, Kernel] = {
     "sum": _sum,
     "mean": lambda x, axis, keepdim: torch.mean(x, axis, keepdim),
     "matmul": _matmul,
+    "embedding": lambda x, weight, padding_idx, sparse: torch.embedding(
+        weight, x, padding_idx, sparse=sparse
+    ),
 }
+
+# PyTorch has nothing like these.
+ABSENT = ("cvm", "cvm_grad", "fused_seqpool_cvm", "fused_seqpool_cvm_grad")
 
 IN_PLACE_KERNELS: dict[str, Kernel] = {
     "scale": lambda x, **attrs: _scale(x, **attrs, inplace=True),

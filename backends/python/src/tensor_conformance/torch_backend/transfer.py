@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
+from ..backend import Unsupported
+from ..sparse import added_up
 from ..tensors import Copies, Tensor
 
 if TYPE_CHECKING:
@@ -42,11 +44,20 @@ def download(tensor: torch.Tensor) -> NDArray[Any]:
 def fetch(result: torch.Tensor, device: torch.device) -> Tensor:
     if result.device != device:
         raise RuntimeError(f"a result lives on {result.device}, not on {device}")
+    if result.is_sparse:
+        rows, values = result._indices()[0].tolist(), Tensor.of(download(result._values()))
+        return added_up(rows, values, len(result))
     return Tensor.of(download(result))
+
+
+def refuse_lod(tensor: Tensor) -> None:
+    if tensor.lod is not None:
+        raise Unsupported("PyTorch's tensors have no LoD")
 
 
 def view_of(tensor: Tensor, copies: Copies[torch.Tensor], device: torch.device) -> torch.Tensor:
     """An input with its own strides. One that is only a type becomes zeros."""
+    refuse_lod(tensor)
     if tensor.data is None:
         return torch.zeros(tensor.shape, dtype=torch_dtype(tensor.dtype), device=device)
     storage = copies.storage(tensor)
