@@ -53,7 +53,7 @@ static void embedding_grad(tc_evaluation *e) {
     }
     for (int64_t row = 0; row < type->shape[0]; row++) {
         for (int64_t j = 0; j < type->shape[1]; j++) {
-            tc_sum sum = tc_sum_start(e->m);
+            tc_sum sum = tc_sum_start_in_output(e->m);
             for (int64_t i = first[row]; i; i = next[i - 1])
                 tc_sum_add(&sum, tc_load(g, (i - 1) * type->shape[1] + j));
             tc_store(e->outputs[0], row * type->shape[1] + j, tc_sum_result(&sum));

@@ -10,6 +10,12 @@ tc_sum tc_sum_start(tc_math m) {
     return (tc_sum){.m = tc_wide(m), .re = empty, .im = empty, .integer = zero};
 }
 
+tc_sum tc_sum_start_in_output(tc_math m) {
+    tc_sum sum = tc_sum_start(m);
+    sum.m = m;
+    return sum;
+}
+
 /* total + term with no rounding owed. Finite bounds need only two of the four corners. */
 static tc_interval exact_sum(tc_interval total, tc_interval term) {
     bool finite = tc_interval_is_finite(total) && tc_interval_is_finite(term);

@@ -19,6 +19,8 @@ typedef struct tc_sum {
 } tc_sum;
 
 tc_sum tc_sum_start(tc_math m);
+/* One that is kept in the output, where each partial sum may round to m's format (rule N6). */
+tc_sum tc_sum_start_in_output(tc_math m);
 void tc_sum_add(tc_sum *sum, tc_number term);
 /* A term of a dot product, which keeps at least float32 (rule N6). */
 void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b);

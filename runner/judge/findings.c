@@ -125,6 +125,11 @@ static void report_elements(tc_trial *t, const char *name, const char *rule,
         failure->mismatch = worst;
 }
 
+/* Rule T12. Paddle passes a LoD on through many ops that do not promise it. */
+static bool lod_is_judged(const tc_call *call, int32_t index) {
+    return call && (tc_lod_source(call, index) || tc_inplace_target(call, index));
+}
+
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
     const tc_step *step = current_step(t);
     const tc_value *value = step->outputs.items[index];
@@ -136,7 +141,8 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         tc_convict(t, TC_FAIL, "wrong-type", "T2", "%s is %s; it should be %s", value->name,
                    tc_type_text(&t->arena, &got->array->tensor.type),
                    tc_type_text(&t->arena, type));
-    } else if (step->call && !t->whole && got->lod_digest != tc_lod_digest(&value->tensor)) {
+    } else if (!t->whole && lod_is_judged(step->call, index) &&
+               got->lod_digest != tc_lod_digest(&value->tensor)) {
         tc_convict(t, TC_FAIL, "wrong-type", "T12", "%s has %s", value->name,
                    got->lod_digest ? "the wrong LoD" : "no LoD");
     } else {

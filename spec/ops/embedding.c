@@ -9,9 +9,11 @@ static tc_status infer_embedding(tc_inference *inference) {
     const tc_type *x = tc_first_type(inference);
     const tc_type *weight = &tc_call_tensor(inference->call, "weight")->type;
     int64_t padding = tc_call_int(inference->call, "padding_idx");
-    if ((x->dtype != TC_INT32 && x->dtype != TC_INT64) || weight->rank != 2)
-        return tc_refuse(inference, 2, "x is %s and weight is %s", tc_show(inference, x),
-                         tc_show(inference, weight));
+    if (weight->rank != 2)
+        return tc_refuse(inference, 2, "weight is %s", tc_show(inference, weight));
+    if (x->dtype != TC_INT32 && x->dtype != TC_INT64)
+        return tc_refuse_as(inference, TC_UNIMPLEMENTED, tc_own_rule(inference, 2), "x is %s",
+                            tc_show(inference, x));
     if (padding < -1 || (weight->shape[0] != TC_UNKNOWN_DIM && padding >= weight->shape[0]))
         return tc_refuse(inference, 3, "padding_idx is %" PRId64 " for %s", padding,
                          tc_show(inference, weight));
@@ -89,6 +91,8 @@ static tc_status infer_seqpool_cvm(tc_inference *inference) {
     for (int32_t i = 0; i < x->count; i++) {
         tc_type out;
         TC_TRY(check_statistics(inference, x->tensors[i], offset, &instances, &out));
+        if (x->tensors[i]->type.shape[1] == 2)
+            return tc_refuse(inference, 2, "x[%d] has only 2 columns", i);
         out.shape[0] = tc_sequence_count(x->tensors[i]);
         TC_TRY(tc_yield(inference, &out));
     }
@@ -118,7 +122,7 @@ const tc_op tc_embedding_ops[] = {
                 .first = embedding_gradient},
         .rules = {"out[..., :] is row x[...] of weight, or zeros where x is `padding_idx`. It has "
                   "the LoD of x.",
-                  "x is int32 or int64, and weight has rank 2.",
+                  "weight has rank 2. An x that is neither int32 nor int64 is Unimplemented.",
                   "`padding_idx` is a row of weight, or -1 for none.",
                   "Every element of x is a row of weight.",
                   "Each row of weight_grad is the sum of out_grad over the elements of x that name "
@@ -171,7 +175,8 @@ const tc_op tc_embedding_ops[] = {
         .rules = {"out[i] has a row per sequence of x[i] (T12): `pad_value` plus the sum of that "
                   "sequence's rows, with columns 0 and 1 then changed as by cvm. Without "
                   "`use_cvm` the first `cvm_offset` columns are dropped instead.",
-                  "The list is not empty. Each x has rank 2 and at least `cvm_offset` columns.",
+                  "The list is not empty. Each x has rank 2, and at least 3 and at least "
+                  "`cvm_offset` columns.",
                   "All x have the dtype of cvm and one number of sequences. cvm has a row per "
                   "sequence and `cvm_offset` columns.",
                   "`pooltype` is SUM, and `cvm_offset` is at least 2.",

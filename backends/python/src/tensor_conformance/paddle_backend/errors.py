@@ -13,7 +13,8 @@ from ..backend import ERROR_CLASSES, Invalid, Unsupported
 # "(NotFound) ..." from a call, and "NotFoundError: ..." from the executor of a program.
 _TAG = re.compile(rf"\b({'|'.join(ERROR_CLASSES)})(?:\)|Error:) ")
 _NO_KERNEL = re.compile(
-    r"[Kk]ernel .*is not registered|Check data type error for op|Unimplemented CPU kernel for"
+    r"[Kk]ernel .*is not registered|Check data type error for op"
+    r"|no kernels which are registered|Unimplemented CPU kernel for"
 )
 _BROKEN = ("ResourceExhausted", "ExecutionTimeout", "Unavailable", "Fatal", "External")
 

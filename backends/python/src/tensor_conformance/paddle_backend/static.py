@@ -46,7 +46,11 @@ class _Builder:
             operand.get_defining_op().operands_source() if operand.is_combine() else [operand]
             for operand in operation.operands_source()
         ]
-        stops = [[value.stop_gradient for value in operand] for operand in operands]
+        stops = [
+            [value.stop_gradient for value in operand]
+            for operand, has_one in zip(operands, operation.get_input_grad_semantics(), strict=True)
+            if has_one
+        ]
         made = paddle.base.core.call_vjp(operation, operands, [outs], [seeds], stops)
         return [gradient for gradient in flattened(made) if gradient is not None]
 

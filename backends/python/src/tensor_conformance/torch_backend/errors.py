@@ -8,16 +8,18 @@ import torch
 
 from ..backend import Invalid, Unsupported
 
-# The dispatcher's words for a dtype, and for a device, that an op has no kernel for.
+# PyTorch's words for a dtype, and for a device, that an op has no kernel or no derivative for.
 _NO_KERNEL = re.compile(
     r"\" not implemented for '|^Could not run 'aten::|not currently implemented for the \w+ device"
+    r"|does not support automatic differentiation for outputs with complex dtype"
 )
 
 # PyTorch raises RuntimeError for a bad argument, but also when it breaks.
 _BROKEN = re.compile(r"INTERNAL ASSERT FAILED|\[enforce fail at|^\w+ error: ")
 
-# PyTorch has no error classes. These are the spec's for the refusals of autograd.
+# PyTorch has no error classes. These are the spec's, where that is not InvalidArgument.
 _CLASSES = {
+    "'indices' to have one of the following scalar types": "Unimplemented",
     "Trying to backward through the graph a second time": "Fatal",
     "has been modified by an inplace operation": "PermissionDenied",
     "has changed the type of value": "PermissionDenied",
