@@ -69,7 +69,7 @@ static tc_real relative_error(int64_t roundings, tc_dtype format) {
     int precision = tc_dtype_table[format].precision;
     tc_real ku =
         tc_real_of((tc_binary){.significand = (uint64_t)roundings, .exponent = -precision});
-    if (roundings >> (precision - 10))
+    if (precision < 10 || roundings >> (precision - 10))
         return tc_real_unary(mpfr_expm1, ku, MPFR_RNDU);
     tc_real rest = tc_real_add(tc_real_of_int(1), tc_real_neg(ku), MPFR_RNDD);
     return tc_real_binary_op(mpfr_div, ku, rest, MPFR_RNDU);
