@@ -10,6 +10,12 @@ tc_sum tc_sum_start(tc_math m) {
     return (tc_sum){.m = tc_wide(m), .re = empty, .im = empty, .integer = zero};
 }
 
+tc_sum tc_sum_start_in_output(tc_math m) {
+    tc_sum sum = tc_sum_start(m);
+    sum.m = m;
+    return sum;
+}
+
 /* total + term with no rounding owed. Finite bounds need only two of the four corners. */
 static tc_interval exact_sum(tc_interval total, tc_interval term) {
     bool finite = tc_interval_is_finite(total) && tc_interval_is_finite(term);
@@ -63,7 +69,7 @@ static tc_real relative_error(int64_t roundings, tc_dtype format) {
     int precision = tc_dtype_table[format].precision;
     tc_real ku =
         tc_real_of((tc_binary){.significand = (uint64_t)roundings, .exponent = -precision});
-    if (roundings >> (precision - 10))
+    if (precision < 10 || roundings >> (precision - 10))
         return tc_real_unary(mpfr_expm1, ku, MPFR_RNDU);
     tc_real rest = tc_real_add(tc_real_of_int(1), tc_real_neg(ku), MPFR_RNDD);
     return tc_real_binary_op(mpfr_div, ku, rest, MPFR_RNDU);
