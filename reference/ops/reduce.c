@@ -32,13 +32,13 @@ static void sum_grad(tc_evaluation *e) {
             tc_cast(e->outputs[0], tc_member(&groups, i, k), g, i);
 }
 
-tc_array *tc_accumulate(const tc_array *const *terms, int32_t count, tc_profile profile,
+tc_array *tc_accumulate(const tc_array *const *terms, int32_t count, tc_settings settings,
                         tc_arena *arena) {
     tc_array *result = tc_array_new(arena, tc_type_of(terms[0]), true);
-    tc_math m = tc_math_for(tc_type_of(terms[0])->dtype, profile);
+    settings.profile = TC_PROFILE_STANDARD; /* each partial sum is a tensor */
+    tc_math m = tc_math_under(settings, tc_type_of(terms[0])->dtype);
     for (int64_t i = 0; result && i < tc_length(result); i++) {
-        tc_sum total = tc_sum_start(m);
-        total.m.format = tc_dtype_table[m.dtype].part; /* each partial sum is a tensor */
+        tc_sum total = tc_sum_start_in_output(m);
         for (int32_t k = 0; k < count; k++)
             tc_sum_add(&total, tc_load(terms[k], i));
         tc_store(result, i, tc_sum_result(&total));

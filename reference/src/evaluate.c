@@ -125,7 +125,7 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     }
     if (types->count == 0)
         return TC_OK;
-    tc_evaluation e = {call, tc_math_for(types->items[0].dtype, settings.profile), arena, outputs,
+    tc_evaluation e = {call, tc_math_under(settings, types->items[0].dtype), arena, outputs,
                        .error = error};
     error->kind = TC_NO_ERROR;
     if (definition->evaluate)

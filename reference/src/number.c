@@ -5,6 +5,12 @@ tc_math tc_math_for(tc_dtype dtype, tc_profile profile) {
     return profile == TC_PROFILE_PRECISE ? tc_wide(m) : m;
 }
 
+tc_math tc_math_under(tc_settings settings, tc_dtype dtype) {
+    tc_math m = tc_math_for(dtype, settings.profile);
+    m.relaxations = settings.relaxations;
+    return m;
+}
+
 tc_math tc_wide(tc_math m) {
     if (m.format == TC_FLOAT16 || m.format == TC_BFLOAT16)
         m.format = TC_FLOAT32;

@@ -4,14 +4,19 @@
 
 #include "interval.h"
 
+#include <tc/reference.h>
+
 /* The arithmetic of a dtype under a profile. */
 typedef struct tc_math {
     tc_dtype dtype;
     tc_kind kind;
     tc_dtype format; /* the narrowest float that an intermediate may be rounded to */
+    uint32_t relaxations;
 } tc_math;
 
 tc_math tc_math_for(tc_dtype dtype, tc_profile profile);
+/* The same with the relaxations that a backend has declared. */
+tc_math tc_math_under(tc_settings settings, tc_dtype dtype);
 /* The same with at least float32, as rule N6 demands of sums, counts and attributes. */
 tc_math tc_wide(tc_math m);
 

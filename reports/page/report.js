@@ -176,6 +176,7 @@ function drawRun() {
     byId("run").append(...definitions([
         ["Backend", joined(backend.name, backend.version, `(ABI ${backend.abi_version})`)],
         ["Profile", backend.profile],
+        ["Relaxations", backend.relaxations?.join(", ")],
         ["Device", backend.device],
         ["Driver", backend.driver],
         ["Started", report.started],

@@ -204,6 +204,10 @@ static void put_backend(builder *b, cJSON *head, const tc_identity *backend) {
     put_text(b, object, "device", backend->device);
     put_text(b, object, "driver", backend->driver);
     put_text(b, object, "profile", tc_profile_text(backend->profile));
+    cJSON *relaxations = put(b, object, "relaxations", cJSON_CreateArray());
+    for (int i = 0; i < TC_RELAXATION_COUNT; i++)
+        if (backend->relaxations >> i & 1)
+            put_text(b, relaxations, NULL, tc_relaxation_names[i]);
     put_integer(b, object, "abi_version", backend->abi_version);
     put(b, object, "simulated", cJSON_CreateBool(backend->simulated));
     put_texts(b, object, "unchecked", backend->unchecked, backend->unchecked_count);

@@ -52,6 +52,9 @@ static void write_properties(writer *w, const tc_report *report) {
     write_property(w, "device", backend->device);
     write_property(w, "driver", backend->driver);
     write_property(w, "profile", tc_profile_text(backend->profile));
+    for (int i = 0; i < TC_RELAXATION_COUNT; i++)
+        if (backend->relaxations >> i & 1)
+            write_property(w, "relaxation", tc_relaxation_names[i]);
     write_property(w, "simulated", backend->simulated ? "true" : "false");
     for (size_t i = 0; i < backend->unchecked_count; i++)
         write_property(w, "unchecked", backend->unchecked[i]);

@@ -30,6 +30,7 @@ typedef struct tc_command {
     tc_words operands;
     int tier; /* a tc_tier, or -1 if not given */
     int jobs;
+    long repeat; /* runs of each case, from 1 */
     double timeout;
     long shard, shards; /* from 1 */
     bool precise, json, markdown, svg;

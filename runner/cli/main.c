@@ -9,19 +9,29 @@
 
 extern const char tc_help_text[];
 
-enum { DEFAULT_MAX_JOBS = 8, MAX_JOBS = 1024 };
+enum { DEFAULT_MAX_JOBS = 8, MAX_JOBS = 1024, MAX_REPEAT = 10000 };
 
 /* The value of each flag is the letter that stands for it in `commands`. */
 static const struct option flags[] = {
-    {"backend", required_argument, NULL, 'b'}, {"option", required_argument, NULL, 'O'},
-    {"cases", required_argument, NULL, 'c'},   {"filter", required_argument, NULL, 'f'},
-    {"tier", required_argument, NULL, 't'},    {"shard", required_argument, NULL, 's'},
-    {"out", required_argument, NULL, 'o'},     {"jobs", required_argument, NULL, 'j'},
-    {"timeout", required_argument, NULL, 'T'}, {"launcher", required_argument, NULL, 'l'},
-    {"profile", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'F'},
-    {"json", no_argument, NULL, 'J'},          {"markdown", no_argument, NULL, 'M'},
-    {"help", no_argument, NULL, 'h'},          {"known-failures", required_argument, NULL, 'k'},
-    {"version", no_argument, NULL, 'v'},       {0},
+    {"backend", required_argument, NULL, 'b'},
+    {"option", required_argument, NULL, 'O'},
+    {"cases", required_argument, NULL, 'c'},
+    {"filter", required_argument, NULL, 'f'},
+    {"tier", required_argument, NULL, 't'},
+    {"shard", required_argument, NULL, 's'},
+    {"out", required_argument, NULL, 'o'},
+    {"jobs", required_argument, NULL, 'j'},
+    {"timeout", required_argument, NULL, 'T'},
+    {"launcher", required_argument, NULL, 'l'},
+    {"profile", required_argument, NULL, 'p'},
+    {"format", required_argument, NULL, 'F'},
+    {"json", no_argument, NULL, 'J'},
+    {"markdown", no_argument, NULL, 'M'},
+    {"help", no_argument, NULL, 'h'},
+    {"known-failures", required_argument, NULL, 'k'},
+    {"version", no_argument, NULL, 'v'},
+    {"repeat", required_argument, NULL, 'r'},
+    {0},
 };
 
 static const struct subcommand {
@@ -30,10 +40,10 @@ static const struct subcommand {
     const char *flags;
     bool takes_operands;
 } commands[] = {
-    {"run", tc_run_command, "bOcftsojTlk", false}, {"check", tc_check_command, "cftsj", true},
-    {"list", tc_list_command, "cfts", true},       {"explain", tc_explain_command, "cft", true},
-    {"eval", tc_eval_command, "cftp", true},       {"ops", tc_ops_command, "JM", false},
-    {"backends", tc_backends_command, "", false},  {"known-failures", tc_waive_command, "", true},
+    {"run", tc_run_command, "bOcftsojTlkr", false}, {"check", tc_check_command, "cftsj", true},
+    {"list", tc_list_command, "cfts", true},        {"explain", tc_explain_command, "cft", true},
+    {"eval", tc_eval_command, "cftp", true},        {"ops", tc_ops_command, "JM", false},
+    {"backends", tc_backends_command, "", false},   {"known-failures", tc_waive_command, "", true},
     {"graph", tc_graph_command, "cftF", true},
 };
 
@@ -70,6 +80,8 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
     case 'j':
         c->jobs = read_count(value, '\0', MAX_JOBS, &number) ? (int)number : 0;
         return c->jobs ? NULL : "a number from 1 to 1024";
+    case 'r':
+        return read_count(value, '\0', MAX_REPEAT, &c->repeat) ? NULL : "a number from 1 to 10000";
     case 'T':
         c->timeout = strtod(value, &end);
         return !*end && c->timeout > 0 && c->timeout <= 1e6 ? NULL
@@ -161,6 +173,7 @@ int main(int argc, char **argv) {
                           .tier = -1,
                           .jobs = cores < DEFAULT_MAX_JOBS ? cores : DEFAULT_MAX_JOBS,
                           .timeout = TC_DEFAULT_TIMEOUT,
+                          .repeat = 1,
                           .shard = 1,
                           .shards = 1};
     int status = dispatch(&command);

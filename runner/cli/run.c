@@ -159,6 +159,7 @@ static tc_identity identity_of(const tc_hello *hello) {
         .device = hello->device[0] ? hello->device : NULL,
         .driver = hello->driver[0] ? hello->driver : NULL,
         .profile = (tc_profile)hello->profile,
+        .relaxations = hello->relaxations,
         .abi_version = hello->abi_version,
         .simulated = hello->flags & TC_SIMULATED,
         .unchecked = copies ? unchecked : unchecked + OF_COPIES,
@@ -206,6 +207,9 @@ static void print_summary(const tc_report *report) {
         if (summary.counts[verdict] || verdict == TC_FAIL || verdict == TC_NOT_SUPPORTED)
             printf(", %zu %s", summary.counts[verdict], tc_verdict_name((tc_verdict)verdict));
     printf("\n");
+    for (int i = 0; i < TC_RELAXATION_COUNT; i++)
+        if (report->backend.relaxations >> i & 1)
+            printf("The backend declares the relaxation %s.\n", tc_relaxation_names[i]);
     size_t idle = 0;
     for (size_t i = 0; i < report->waiver_count; i++)
         if (!report->waivers[i].matched && idle++ < MOST_SHOWN)

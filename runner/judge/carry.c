@@ -11,7 +11,8 @@ typedef struct tc_gathering {
 static bool evaluate(tc_trial *t, int32_t index, bool unrounded, tc_arrays *outputs) {
     const tc_call *bound =
         tc_ledger_bind(&t->ledger, t->loaded->program.steps[index].call, &t->arena);
-    tc_settings settings = {(tc_profile)t->backend->profile, unrounded};
+    tc_settings settings = tc_settings_of(t);
+    settings.unrounded = unrounded;
     t->status =
         bound ? tc_evaluate_step(t->loaded, index, bound, settings, &t->arena, outputs, t->error)
               : tc_fail(t->error, "there is no memory for case %s", t->result->id);
@@ -41,8 +42,7 @@ static void accumulate(tc_trial *t, int32_t index) {
         t->ledger.arrays[id] = tc_array_of(&t->arena, &sum.terms[0]->tensor.type, NULL);
         return;
     }
-    t->ledger.arrays[id] =
-        tc_accumulate(sum.terms, sum.count, (tc_profile)t->backend->profile, &t->arena);
+    t->ledger.arrays[id] = tc_accumulate(sum.terms, sum.count, tc_settings_of(t), &t->arena);
     if (!t->ledger.arrays[id]) {
         t->status = tc_fail(t->error, "there is no memory for case %s", t->result->id);
         t->decided = true;

@@ -176,14 +176,14 @@ void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expe
 static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_arena *scratch) {
     const tc_step *step = current_step(t);
     const tc_call *bound = tc_ledger_bind(&t->ledger, step->call, scratch);
-    tc_settings settings = {(tc_profile)t->backend->profile};
     tc_arrays expected = {0};
     if (!bound) {
         t->spoiled = true;
         tc_convict(t, TC_CRASH, "crash", "E2", "the worker ran a step before its inputs were made");
         return;
     }
-    t->status = tc_evaluate_step(t->loaded, t->step, bound, settings, scratch, &expected, t->error);
+    t->status = tc_evaluate_step(t->loaded, t->step, bound, tc_settings_of(t), scratch, &expected,
+                                 t->error);
     if (t->status != TC_OK)
         tc_convict(t, TC_NOT_SUPPORTED, NULL, NULL, "the case is bad: %s", t->error->message);
     else if (step->error)

@@ -42,6 +42,11 @@ typedef struct tc_trial {
     tc_error *error;
 } tc_trial;
 
+/* What the backend has asked to be held to. */
+static inline tc_settings tc_settings_of(const tc_trial *t) {
+    return (tc_settings){(tc_profile)t->backend->profile, .relaxations = t->backend->relaxations};
+}
+
 /* Records the case's verdict at the current step, and returns the failure for more detail. Returns
  * NULL if there is a verdict already. */
 tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, const char *rule,

@@ -88,7 +88,7 @@ typedef struct tc_sighting {
 
 typedef struct tc_hello {
     tc_answer opened;
-    uint32_t abi_version, flags, profile;
+    uint32_t abi_version, flags, profile, relaxations;
     uint32_t checked_by_sdk, has_programs;
     uint32_t has_engine, engine_by_sdk, engine_observable;
     char name[128], version[128], device[256], driver[256];

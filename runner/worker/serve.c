@@ -86,6 +86,8 @@ static tc_status take_tables(const tc_backend *given, tables *t, tc_error *error
         return tc_fail(error, "its tc_tables lacks one of the six functions");
     if ((unsigned)b->profile > TC_PROFILE_PRECISE)
         return tc_fail(error, "it claims the unknown profile %d", (int)b->profile);
+    if (b->relaxations >> TC_RELAXATION_COUNT)
+        return tc_fail(error, "it declares unknown relaxations: %#x", b->relaxations);
     return TC_OK;
 }
 
@@ -114,6 +116,7 @@ static void introduce(const tables *t, tc_hello *hello) {
     hello->abi_version = b->abi_version;
     hello->flags = b->flags;
     hello->profile = b->profile;
+    hello->relaxations = b->relaxations;
     hello->has_programs = t->programs.run != NULL;
     hello->has_engine = b->autograd != NULL;
     hello->engine_by_sdk = t->autograd.by_sdk;

@@ -30,3 +30,5 @@ tc_dtype tc_dtype_promote(tc_dtype a, tc_dtype b) {
         return TC_COMPLEX128;
     return high;
 }
+
+const char *const tc_relaxation_names[] = {"flush_to_zero", "tf32", "fast_math", "narrow_64"};

@@ -22,6 +22,7 @@ typedef struct tc_settings {
     tc_profile profile;
     /* Outputs also keep their numbers, so that a later call carries their bounds on. */
     bool unrounded;
+    uint32_t relaxations; /* any of tc_relaxation */
 } tc_settings;
 
 typedef struct tc_arrays {
@@ -38,7 +39,7 @@ tc_status tc_evaluate(const tc_call *call, tc_settings settings, tc_arena *arena
 
 /* The elementwise sum of arrays of one type, added two at a time in any order (rule E4). The
  * result is unrounded; NULL if memory runs out. */
-tc_array *tc_accumulate(const tc_array *const *terms, int32_t count, tc_profile profile,
+tc_array *tc_accumulate(const tc_array *const *terms, int32_t count, tc_settings settings,
                         tc_arena *arena);
 
 /* Frees what MPFR has cached for this thread. */

@@ -84,6 +84,7 @@ typedef struct tc_identity {
     bool simulated;               /* no evidence about real hardware */
     const char *const *unchecked; /* the memory checks that could not be made, in words */
     size_t unchecked_count;
+    uint32_t relaxations; /* any of tc_relaxation */
 } tc_identity;
 
 /* An entry of the known-failures file. */

@@ -407,6 +407,14 @@ typedef enum tc_profile {
     TC_PROFILE_PRECISE = 1 /* 16-bit floats are computed in float32 and rounded once */
 } tc_profile;
 
+/* Where a backend departs from IEEE 754 on purpose (rules N12 to N15). Every report names them. */
+typedef enum tc_relaxation {
+    TC_FLUSH_TO_ZERO = 1 << 0,
+    TC_TF32 = 1 << 1,
+    TC_FAST_MATH = 1 << 2,
+    TC_NARROW_64 = 1 << 3
+} tc_relaxation;
+
 enum {
     TC_STRIDED_INPUTS = 1 << 0, /* takes inputs with any strides */
     TC_SIMULATED = 1 << 1,      /* stands in for a device; every report says so */
@@ -437,6 +445,7 @@ typedef struct tc_backend {
     /* Optional. Under a launcher such as mpirun, only rank 0 gets cases. Every other rank opens the
      * backend, calls this, and closes it. It serves rank 0, and returns when that closes. */
     void (*follow)(void *context);
+    uint32_t relaxations; /* any of tc_relaxation */
 } tc_backend;
 
 typedef struct tc_option {

@@ -42,6 +42,10 @@ const char *tc_dtype_name(tc_dtype dtype); /* "undefined" for a value that is no
 /* The table of rule T7. */
 tc_dtype tc_dtype_promote(tc_dtype a, tc_dtype b);
 
+/* The name of each tc_relaxation, by the position of its bit. */
+#define TC_RELAXATION_COUNT 4
+extern const char *const tc_relaxation_names[TC_RELAXATION_COUNT];
+
 /* A set of dtypes. */
 typedef uint32_t tc_dtypes;
 #define TC_ONLY(dtype) ((tc_dtypes)1 << (dtype))

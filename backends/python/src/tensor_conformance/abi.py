@@ -225,6 +225,7 @@ class Backend(Structure):
         ("autograd", POINTER(Autograd)),
         ("tables", c_void_p),
         ("follow", c_void_p),
+        ("relaxations", c_uint32),
     )
 
 
