@@ -31,7 +31,7 @@ tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 
 add_executable(conformance-runner
   cli/check.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c cli/selection.c
-  cli/terminal.c cli/waive.c)
+  cli/terminal.c cli/waive.c cli/workers.c)
 target_link_libraries(conformance-runner PRIVATE tc_runner)
 target_compile_definitions(conformance-runner PRIVATE TC_PRIVATE_DIR="${TC_PRIVATE_DIR}"
   TC_BACKEND_DIR="${TC_BACKEND_DIR}" TC_SHARE_DIR="${TC_SHARE_DIR}")

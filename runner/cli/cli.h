@@ -56,6 +56,8 @@ int tc_complain(int status, const char *format, ...) TC_PRINTF(2, 3);
 void tc_print_lines(FILE *stream, const char *margin, const char *text);
 /* Appends a space, if need be, and a word as a shell would take it. */
 void tc_append_word(tc_text *command, const char *word);
+/* Appends both as words, unless `value` is NULL. */
+void tc_append_flag(tc_text *command, const char *flag, const char *value);
 
 /* A bar on a terminal, and otherwise a line at each tenth. Not for two threads at once. */
 typedef struct tc_progress {
@@ -74,6 +76,17 @@ int tc_select_cases(const tc_command *command, tc_suite *suite);
 
 /* Calls work(context, job) on a thread for each of `jobs` jobs, and waits for them all. */
 void tc_run_jobs(int jobs, void (*work)(void *context, int job), void *context);
+
+/* ---- workers.c ---- */
+
+/* Plans the launch of the command's backend, and starts its first worker, or complains. */
+int tc_start_backend(const tc_command *command, tc_launch *launch, tc_process *first);
+/* Starts the worker unless it is running. False if several attempts fail. */
+bool tc_revive_worker(tc_process *worker, const tc_launch *launch, tc_error *error);
+/* Lets a worker exit. That is when valgrind, compute-sanitizer and LeakSanitizer give a verdict. */
+tc_status tc_dismiss_worker(tc_process *worker, tc_error *error);
+/* Appends a command that runs cases on the same backend in the same way. */
+void tc_append_run_command(tc_text *text, const tc_command *command);
 
 /* ---- locate.c ---- */
 

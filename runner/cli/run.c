@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_SHOWN = 20, START_ATTEMPTS = 3, EXIT_SECONDS = 60 };
+enum { MOST_SHOWN = 20 };
 
 typedef struct job {
     tc_process worker;
@@ -37,25 +37,13 @@ typedef struct run {
 
 static const char *repeat_command(const run *r, const tc_entry *entry, tc_arena *arena) {
     const tc_command *c = r->command;
-    const char *const pairs[][2] = {
-        {"--cases", c->cases.count ? entry->json->file : NULL},
-        {"--tier", entry->tier != TC_TIER_QUICK ? tc_tier_names[entry->tier] : NULL},
-        {"--launcher", c->launcher},
-        {"--timeout", c->timeout != TC_DEFAULT_TIMEOUT ? tc_format(arena, "%g", c->timeout) : NULL},
-        {"--filter", tc_glob_quote(arena, entry->id)},
-        {"--out", tc_format(arena, "%s/repeat", c->out)}, /* this run's reports stay */
-    };
     tc_text text = {arena};
-    tc_append_word(&text, c->argv[0]);
-    tc_append_word(&text, "--backend");
-    tc_append_word(&text, c->backend);
-    for (size_t i = 0; i < c->options.count; i++) {
-        tc_append_word(&text, "--option");
-        tc_append_word(&text, c->options.items[i]);
-    }
-    for (size_t i = 0; i < TC_COUNT(pairs); i++)
-        for (int word = 0; word < 2 && pairs[i][1]; word++)
-            tc_append_word(&text, pairs[i][word]);
+    tc_append_run_command(&text, c);
+    tc_append_flag(&text, "--cases", c->cases.count ? entry->json->file : NULL);
+    tc_append_flag(&text, "--tier",
+                   entry->tier != TC_TIER_QUICK ? tc_tier_names[entry->tier] : NULL);
+    tc_append_flag(&text, "--filter", tc_glob_quote(arena, entry->id));
+    tc_append_flag(&text, "--out", tc_format(arena, "%s/repeat", c->out)); /* these reports stay */
     return text.data;
 }
 
@@ -114,9 +102,7 @@ static void run_case(run *r, job *j, size_t index) {
 
 static bool has_worker(run *r, job *j) {
     tc_error error;
-    for (int attempt = 0; attempt < START_ATTEMPTS && !j->worker.pid; attempt++)
-        tc_process_start(&j->worker, &r->launch, &error);
-    if (!j->worker.pid)
+    if (!tc_revive_worker(&j->worker, &r->launch, &error))
         note_error(r, &r->lost_backend, "the backend could not start again: ", &error, &j->worker);
     return j->worker.pid;
 }
@@ -137,9 +123,8 @@ static void work(void *context, int number) {
     size_t index;
     while (next_case(r, false, &index) && has_worker(r, j) && next_case(r, true, &index))
         run_case(r, j, index);
-    /* valgrind, compute-sanitizer and LeakSanitizer give their verdict as the exit status. */
     tc_error error;
-    if (j->worker.pid && tc_process_stop(&j->worker, EXIT_SECONDS, &error) != TC_OK)
+    if (tc_dismiss_worker(&j->worker, &error) != TC_OK)
         note_error(r, NULL, "at the end of the run, a worker ", &error, &j->worker);
 }
 
@@ -237,25 +222,6 @@ static int conclude(const run *r, const tc_report *report) {
     return tc_report_outcome(report) == TC_RUN_PASSED ? TC_EXIT_PASSED : TC_EXIT_FAILED;
 }
 
-static int start_backend(run *r) {
-    const tc_command *c = r->command;
-    tc_process *first = &r->jobs[0].worker;
-    tc_error error;
-    /* Workers share the cores, so their idle OpenMP threads must sleep, not spin. */
-    setenv("OMP_WAIT_POLICY", "passive", false);
-    /* This run's own rank, if it has one, is not that of its workers. */
-    static const char *const ranks[] = {TC_RANK_VARIABLES};
-    for (size_t i = 0; i < TC_COUNT(ranks); i++)
-        unsetenv(ranks[i]);
-    int status = tc_plan_launch(c, c->backend, &r->launch, &error);
-    if (status == TC_EXIT_PASSED && tc_process_start(first, &r->launch, &error) == TC_OK)
-        return TC_EXIT_PASSED;
-    tc_complain(status, "the backend %s could not start: %s", c->backend, error.message);
-    const char *log = tc_process_take_log(first, c->arena);
-    tc_print_lines(stderr, "  | ", log ? log : "");
-    return status ? status : TC_EXIT_NOTHING;
-}
-
 /* If this run ends before it has a report, an older one must not be taken for it. */
 static void set_aside_old_reports(const tc_command *c) {
     static const char *const names[] = {"report.json", "report.html", "junit.xml"};
@@ -283,7 +249,8 @@ int tc_run_command(tc_command *command) {
         (tc_read_waivers(command->known_failures, command->arena, &r.waivers, &error) != TC_OK ||
          tc_report_prepare(command->out, &error) != TC_OK))
         status = tc_complain(TC_EXIT_USAGE, "%s", error.message);
-    if (status != TC_EXIT_PASSED || (status = start_backend(&r)) != TC_EXIT_PASSED)
+    if (status != TC_EXIT_PASSED ||
+        (status = tc_start_backend(command, &r.launch, &r.jobs[0].worker)) != TC_EXIT_PASSED)
         return status;
 
     tc_report report = open_report(&r, &r.jobs[0].worker.hello);

@@ -42,6 +42,13 @@ void tc_append_word(tc_text *command, const char *word) {
     tc_text_printf(command, "%s", quote);
 }
 
+void tc_append_flag(tc_text *command, const char *flag, const char *value) {
+    if (!value)
+        return;
+    tc_append_word(command, flag);
+    tc_append_word(command, value);
+}
+
 static bool can_redraw(void) {
     const char *terminal = getenv("TERM");
     return isatty(STDOUT_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
