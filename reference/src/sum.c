@@ -51,6 +51,38 @@ void tc_sum_add(tc_sum *sum, tc_number term) {
         add_term(&sum->im, term.im);
 }
 
+static void merge_real(tc_real_sum *sum, tc_real_sum more) {
+    sum->first = sum->count ? sum->first : more.first;
+    sum->count += more.count;
+    sum->total = exact_sum(sum->total, more.total);
+    sum->gains = tc_real_add(sum->gains, more.gains, MPFR_RNDU);
+    sum->losses = tc_real_add(sum->losses, more.losses, MPFR_RNDU);
+    sum->lowest_bit = more.lowest_bit < sum->lowest_bit ? more.lowest_bit : sum->lowest_bit;
+}
+
+static void merge(tc_sum *sum, tc_sum more) {
+    if (sum->m.kind < TC_KIND_FLOAT)
+        sum->integer = tc_add(sum->m, sum->integer, more.integer);
+    else
+        merge_real(&sum->re, more.re);
+    if (sum->m.kind == TC_KIND_COMPLEX)
+        merge_real(&sum->im, more.im);
+}
+
+void tc_sum_add_times(tc_sum *sum, tc_number term, int64_t times) {
+    if (times % 2)
+        tc_sum_add(sum, term);
+    if (times < 2)
+        return;
+    tc_sum doubled = tc_sum_start_in_output(sum->m);
+    tc_sum_add(&doubled, term);
+    while (times /= 2) {
+        merge(&doubled, doubled);
+        if (times % 2)
+            merge(sum, doubled);
+    }
+}
+
 void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b) {
     if (sum->m.kind != TC_KIND_COMPLEX || !tc_is_finite(sum->m, a) || !tc_is_finite(sum->m, b)) {
         tc_sum_add(sum, tc_mul(sum->m, a, b));

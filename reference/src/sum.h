@@ -22,6 +22,8 @@ tc_sum tc_sum_start(tc_math m);
 /* One that is kept in the output, where each partial sum may round to m's format (rule N6). */
 tc_sum tc_sum_start_in_output(tc_math m);
 void tc_sum_add(tc_sum *sum, tc_number term);
+/* As `times` calls of tc_sum_add, in time that grows with the logarithm of that. */
+void tc_sum_add_times(tc_sum *sum, tc_number term, int64_t times);
 /* A term of a dot product, which keeps at least float32 (rule N6). */
 void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b);
 
