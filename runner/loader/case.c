@@ -48,12 +48,35 @@ static tc_status read_table_pin(tc_builder *b, const tc_json *json, const tc_val
     return TC_OK;
 }
 
+static bool is_refused_output(const tc_case *loaded, const char *name) {
+    for (int32_t i = 0; i < loaded->program.step_count; i++) {
+        const tc_json *out = tc_json_get(loaded->notes[i].json, "out");
+        for (int32_t j = 0; loaded->program.steps[i].error && out && j < out->count; j++)
+            if (out->items[j].text && strcmp(out->items[j].text, name) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* A misspelled name does not exist either, so the pin must be of something that could have. */
+static tc_status read_null_pin(tc_builder *b, const tc_json *json) {
+    const char *suffix = strchrnul(json->key, '@');
+    const char *owner = tc_format(b->arena, "%.*s", (int)(suffix - json->key), json->key);
+    tc_value *value;
+    if (!tc_names_get(&b->names, owner) && is_refused_output(b->loaded, json->key))
+        return TC_OK;
+    TC_TRY(tc_find_name(b, json, owner, &value));
+    if (strcmp(suffix, value->kind == TC_VALUE_HOOK ? "@SEEN" : "@GRAD") != 0)
+        TC_TRY(tc_find_name(b, json, json->key, &value));
+    if (exists(tc_names_get(&b->names, json->key)))
+        return tc_json_fail(json, b->error, "the pin says that %s does not exist, but it does",
+                            json->key);
+    return TC_OK;
+}
+
 static tc_status read_pin(tc_builder *b, const tc_json *json) {
     if (json->kind == TC_JSON_NULL)
-        return exists(tc_names_get(&b->names, json->key))
-                   ? tc_json_fail(json, b->error,
-                                  "the pin says that %s does not exist, but it does", json->key)
-                   : TC_OK;
+        return read_null_pin(b, json);
     tc_pin pin = {.json = json};
     const tc_json *member;
     TC_TRY(tc_find_name(b, json, json->key, (tc_value **)&pin.value));
