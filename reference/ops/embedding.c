@@ -42,7 +42,7 @@ static void embedding_grad(tc_evaluation *e) {
     const tc_array *x = tc_operand(e, "x");
     const tc_array *g = tc_operand(e, "out_grad");
     const tc_type *type = tc_type_of(e->outputs[0]);
-    if (!ids_are_rows(e))
+    if (!ids_are_rows(e) || type->shape[1] == 0) /* which may come with any number of rows */
         return;
     /* The elements of x that name each row, as lists that are linked by position + 1. */
     int64_t *first = TC_NEW(e->arena, int64_t, type->shape[0]);

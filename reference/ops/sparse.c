@@ -59,7 +59,7 @@ static bool open_batch(tc_evaluation *e, batch *b) {
             TC_PUSH(e->arena, missing, missing_count, key);
     }
     if (missing_count && b->config->missing_key == TC_MISSING_IS_ERROR) {
-        tc_refuse_data(e, TC_NOT_FOUND, 5, "the key %" PRIu64 " has no row", missing[0]);
+        tc_refuse_data(e, TC_NOT_FOUND, 5, "the key %" PRId64 " has no row", (int64_t)missing[0]);
         return false;
     }
     e->rows = b->rows = tc_import_rows(table, missing_count, missing, NULL, e->arena);

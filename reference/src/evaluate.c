@@ -2,6 +2,7 @@
 
 #include <tc/compose.h>
 #include <tc/infer.h>
+#include <tc/rows.h>
 
 #include <stdio.h>
 #include <string.h>
@@ -136,6 +137,8 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     results->rows = e.rows;
     if (error->kind)
         return TC_INVALID;
+    if (e.too_costly && call->table)
+        return tc_fail(error, TC_TABLE_TOO_LARGE);
     return e.too_costly
                ? tc_fail(error, "%s is too large: the limit is 2^28 terms in all", call->op)
                : TC_OK;

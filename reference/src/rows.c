@@ -35,6 +35,8 @@ tc_rows *tc_import_rows(const tc_table *table, int64_t count, const uint64_t *ke
     const tc_rows *old = table->state;
     tc_type room = type_for(&table->config, old->count + count);
     size_t width = (size_t)room.shape[1];
+    if (tc_numel(&room) > TC_MAX_TABLE_ELEMENTS)
+        return NULL;
     tc_rows *rows = TC_NEW(arena, tc_rows, 1);
     rows->keys = tc_arena_try(arena, (size_t)room.shape[0] * sizeof(uint64_t));
     rows->open = tc_arena_try(arena, (size_t)room.shape[0]);
@@ -103,7 +105,7 @@ static void note_fault(tc_row_comparison *found, tc_row_fault fault, uint64_t ke
 }
 
 tc_row_comparison tc_compare_rows(const tc_table_config *config, const tc_rows *expected,
-                                  const tc_rows *actual, tc_arena *arena) {
+                                  const tc_rows *actual, const void *poison, tc_arena *arena) {
     tc_row_comparison found = {0};
     float *draws = NULL;
     for (int64_t j = 0; j < actual->count; j++)
@@ -120,7 +122,7 @@ tc_row_comparison tc_compare_rows(const tc_table_config *config, const tc_rows *
         const float *row = row_of(actual->array, j).tensor.memory;
         bool is_pending = (open & TC_EMBEDX_PENDING) && row[TC_ROW_HAS_EMBEDX] == 0;
         tc_array allowed = row_of(is_pending ? expected->otherwise : expected->array, i);
-        tc_comparison elements = tc_compare(&allowed, row, NULL);
+        tc_comparison elements = tc_compare(&allowed, row, poison);
         bool is_drawn = (open & TC_EMBEDX_DRAWN) && !is_pending;
         for (int32_t k = 0; is_drawn && k < config->embedx_dim; k++)
             TC_PUSH(arena, draws, found.drawn, row[TC_ROW_EMBEDX + k]);

@@ -52,11 +52,27 @@ bool tc_needs_rehearsal(const tc_case *loaded) {
         if (!tc_type_is_known(&values->items[id]->tensor.type))
             return true;
     for (int32_t i = 0; i < loaded->program.step_count; i++) {
-        const tc_call *call = loaded->program.steps[i].call;
-        if (call && (tc_op_find(call->op)->traits & TC_CHECKS_DATA))
+        const tc_step *step = &loaded->program.steps[i];
+        if (step->tables.count ||
+            (step->call && (tc_op_find(step->call->op)->traits & TC_CHECKS_DATA)))
             return true;
     }
     return loaded->pin_count > 0;
+}
+
+/* The rows that each step leaves are kept until the case ends, here and in a trial. */
+static tc_status count_kept_rows(const tc_case *loaded, int32_t index, tc_ledger *ledger,
+                                 int64_t *elements, tc_error *error) {
+    const tc_step *step = &loaded->program.steps[index];
+    for (int32_t i = 0; i < step->tables.count && !step->backward; i++) {
+        const tc_rows *rows = tc_ledger_table(ledger, step->tables.items[i])->state;
+        *elements += tc_numel(&rows->array->tensor.type);
+    }
+    if (*elements <= TC_MAX_TABLE_ELEMENTS)
+        return TC_OK;
+    tc_error_printf(error, "a case has at most 2^28 elements in tables, counted at each step");
+    tc_blame_case(loaded, loaded->notes[index].json, error);
+    return TC_FAILED;
 }
 
 static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observer observe,
@@ -64,8 +80,10 @@ static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observe
     const tc_program *program = &loaded->program;
     tc_ledger ledger = tc_ledger_for(program, arena);
     tc_array **with_bounds = TC_NEW(arena, tc_array *, program->values.count);
+    int64_t table_elements = 0;
     for (int32_t i = 0; i < program->step_count; i++) {
         const tc_step *step = &program->steps[i];
+        TC_TRY(count_kept_rows(loaded, i, &ledger, &table_elements, error));
         if (step->action == TC_DO_DETACH)
             ledger.arrays[step->outputs.items[0]->id] =
                 tc_ledger_get(&ledger, step->operands.items[0]);

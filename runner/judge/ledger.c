@@ -56,8 +56,11 @@ tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_ledg
                            ? tc_import_rows(table, given.count, given.keys, given.rows, arena)
                            : NULL;
     }
-    return table->state ? TC_OK
-                        : tc_fail(error, "there is no memory for case %s", loaded->entry->id);
+    if (table->state)
+        return TC_OK;
+    tc_error_printf(error, TC_TABLE_TOO_LARGE);
+    tc_blame_case(loaded, loaded->notes[index].json, error);
+    return TC_FAILED;
 }
 
 typedef struct binding {

@@ -47,7 +47,7 @@ typedef struct tc_observation {
 
 typedef void (*tc_observer)(void *context, const tc_observation *observation);
 
-/* True if only tc_interpret can tell that the case is good: it has pins, or shapes or
+/* True if only tc_interpret can tell that the case is good: it has pins or tables, or shapes or
  * refusals that depend on data. */
 bool tc_needs_rehearsal(const tc_case *loaded);
 

@@ -2,6 +2,7 @@
 #include "judge/trial.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const tc_step *step_of(const tc_trial *t) {
     return &t->loaded->program.steps[t->step];
@@ -40,16 +41,22 @@ static void report_row(tc_trial *t, const tc_value *table, const tc_row_comparis
         .allowed = tc_allowed_text(arena, found->allowed, at),
         .wrong = found->elements.wrong,
         .total = total};
-    tc_failure *failure = tc_convict(
-        t, TC_FAIL, "wrong-value", rule_of_field(step_of(t), config, found),
-        "in %s, %s is %s; allowed: %s", table->name, worst->index, worst->actual, worst->allowed);
+    tc_failure *failure =
+        memcmp((const char *)&found->actual[at], tc_poison(TC_FLOAT32), sizeof(float)) == 0
+            ? tc_convict(t, TC_FAIL, "unwritten-output", "S11",
+                         "in the export of %s, %s still holds the poison", table->name,
+                         worst->index)
+            : tc_convict(t, TC_FAIL, "wrong-value", rule_of_field(step_of(t), config, found),
+                         "in %s, %s is %s; allowed: %s", table->name, worst->index, worst->actual,
+                         worst->allowed);
     if (failure)
         failure->mismatch = worst;
 }
 
 static void judge_table(tc_trial *t, const tc_value *value, const tc_rows *actual) {
     tc_table *table = tc_ledger_table(&t->ledger, value);
-    tc_row_comparison found = tc_compare_rows(&table->config, table->state, actual, &t->step_arena);
+    tc_row_comparison found = tc_compare_rows(&table->config, table->state, actual,
+                                              tc_poison(TC_FLOAT32), &t->step_arena);
     int64_t total = tc_numel(&actual->array->tensor.type);
     t->result->elements += total;
     t->result->blunt += found.elements.blunt;

@@ -6,27 +6,47 @@
 #include <string.h>
 
 static const int64_t max_exported_floats = INT64_C(1) << 30;
+enum { GUARD_FLOATS = 1024 };
+
+/* Poisoned room between two guards, which are poisoned too. NULL if there is no memory. */
+static float *guarded_room(size_t floats, tc_arena *arena) {
+    float *room = tc_arena_try(arena, (floats + 2 * GUARD_FLOATS) * sizeof *room);
+    for (size_t i = 0; room && i < floats + 2 * GUARD_FLOATS; i++)
+        memcpy(&room[i], tc_poison(TC_FLOAT32), sizeof *room);
+    return room ? room + GUARD_FLOATS : NULL;
+}
+
+static bool guards_are_intact(const void *room, size_t floats) {
+    const char *before = (const char *)room - GUARD_FLOATS * sizeof(float);
+    const char *after = (const char *)room + floats * sizeof(float);
+    for (size_t at = 0; at < GUARD_FLOATS * sizeof(float); at += sizeof(float))
+        if (memcmp(before + at, tc_poison(TC_FLOAT32), sizeof(float)) != 0 ||
+            memcmp(after + at, tc_poison(TC_FLOAT32), sizeof(float)) != 0)
+            return false;
+    return true;
+}
 
 static tc_status export_rows(tc_session *s, const tc_table *table, tc_arena *arena,
                              tc_keyed_rows *rows, tc_error *error) {
     const tc_tables *tables = s->backend->tables;
+    const char *name = tc_value_of_table(table)->name;
     int32_t width = tc_row_layout_of(&table->config).width;
     TC_TRY(tc_wait(s, error));
     TC_TRY(tables->count_rows(s->backend->context, table, &rows->count, error));
     if (rows->count < 0 || rows->count > max_exported_floats / width)
-        return tc_fail(error, "%s has %lld rows", tc_value_of_table(table)->name,
-                       (long long)rows->count);
-    /* Between guards, and poisoned, so that a row too many or too few shows. */
-    size_t floats = (size_t)rows->count * (size_t)width;
-    rows->keys = tc_arena_try(arena, ((size_t)rows->count + 1) * sizeof(uint64_t));
-    rows->rows = tc_arena_try(arena, (floats + (size_t)width) * sizeof(float));
+        return tc_fail(error, "%s has %lld rows", name, (long long)rows->count);
+    size_t key_floats = (size_t)rows->count * (sizeof(uint64_t) / sizeof(float));
+    size_t row_floats = (size_t)rows->count * (size_t)width;
+    rows->keys = (uint64_t *)guarded_room(key_floats, arena);
+    rows->rows = guarded_room(row_floats, arena);
     if (!rows->keys || !rows->rows)
-        return tc_fail(error, "no memory to export %s", tc_value_of_table(table)->name);
-    for (size_t i = 0; i < floats; i++)
-        memcpy(&rows->rows[i], tc_poison(TC_FLOAT32), sizeof(float));
+        return tc_fail(error, "no memory to export %s", name);
     TC_TRY(tables->export_rows(s->backend->context, table, rows->keys, rows->rows, error));
-    if (rows->keys[rows->count])
-        return tc_fail(error, "it exported more rows than it counted");
+    if (!guards_are_intact(rows->keys, key_floats) || !guards_are_intact(rows->rows, row_floats)) {
+        tc_violate(s, TC_OVERRUN, "the export of %s wrote outside its %lld rows", name,
+                   (long long)rows->count);
+        return tc_fail(error, "it overran");
+    }
     return tc_sort_rows(rows, width, false, arena) ? TC_OK
                                                    : tc_fail(error, "no memory to sort rows");
 }

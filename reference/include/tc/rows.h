@@ -28,7 +28,9 @@ tc_rows *tc_rows_of(const tc_table_config *config, int64_t count, uint64_t *keys
 /* The position of a key, or -1. */
 int64_t tc_find_row(const tc_rows *rows, uint64_t key);
 
-/* Each of these gives NULL if memory runs out. */
+/* Each of these gives NULL past this limit, or if memory runs out. */
+#define TC_MAX_TABLE_ELEMENTS (INT64_C(1) << 28)
+#define TC_TABLE_TOO_LARGE "there is no room for the table: the limit is 2^28 elements"
 
 /* Rule S11. `keys` ascend, and are distinct and not 0. `data` may be NULL. */
 tc_rows *tc_import_rows(const tc_table *table, int64_t count, const uint64_t *keys,
@@ -57,7 +59,8 @@ typedef struct tc_row_comparison {
     double distance, limit; /* and how far their distribution is from the uniform one */
 } tc_row_comparison;
 
+/* `poison` is as in tc_compare. */
 tc_row_comparison tc_compare_rows(const tc_table_config *config, const tc_rows *expected,
-                                  const tc_rows *actual, tc_arena *arena);
+                                  const tc_rows *actual, const void *poison, tc_arena *arena);
 
 #endif
