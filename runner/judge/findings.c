@@ -126,8 +126,9 @@ static void report_elements(tc_trial *t, const char *name, const char *rule,
 }
 
 /* Rule T12. Paddle passes a LoD on through many ops that do not promise it. */
-static bool lod_is_judged(const tc_call *call, int32_t index) {
-    return call && (tc_lod_source(call, index) || tc_inplace_target(call, index));
+static bool lod_is_judged(const tc_step *step, int32_t index) {
+    return step->call && !tc_symbol_of(step->outputs.items[index])->lod_is_open &&
+           (tc_lod_source(step->call, index) || tc_inplace_target(step->call, index));
 }
 
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
@@ -141,7 +142,7 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         tc_convict(t, TC_FAIL, "wrong-type", "T2", "%s is %s; it should be %s", value->name,
                    tc_type_text(&t->arena, &got->array->tensor.type),
                    tc_type_text(&t->arena, type));
-    } else if (!t->whole && lod_is_judged(step->call, index) &&
+    } else if (!t->whole && lod_is_judged(step, index) &&
                got->lod_digest != tc_lod_digest(&value->tensor)) {
         tc_convict(t, TC_FAIL, "wrong-type", "T12", "%s has %s", value->name,
                    got->lod_digest ? "the wrong LoD" : "no LoD");

@@ -25,6 +25,7 @@ static tc_status add_constant(tc_builder *b, const char *role, const char *eleme
                         constant));
     (*constant)->source = source;
     (*constant)->declared = like->declared;
+    tc_symbol_of(*constant)->lod_is_open = tc_may_have_lod(&like->tensor);
     return TC_OK;
 }
 
@@ -177,6 +178,15 @@ static tc_status visit(pass *p, const tc_visit *visit) {
 
 /* ---- The results ---- */
 
+/* Rule T12 promises a gradient no LoD, even where it is a seed that has one. */
+static tc_status add_result(tc_builder *b, const char *name, const tc_tensor *gradient,
+                            const tc_tensor *of, tc_value **result) {
+    TC_TRY(tc_add_alias(b, name, tc_value_of(gradient), NULL, result));
+    tc_symbol_of(*result)->lod_is_open = tc_may_have_lod(gradient) || tc_may_have_lod(of);
+    tc_hold_symbol(b, *result);
+    return TC_OK;
+}
+
 static tc_status harvest_leaf(pass *p, tc_model_tensor *leaf, const tc_tensor *gradient) {
     tc_builder *b = p->builder;
     const tc_tensor *sum = leaf->gradient;
@@ -185,8 +195,7 @@ static tc_status harvest_leaf(pass *p, tc_model_tensor *leaf, const tc_tensor *g
     TC_TRY(accumulate(b, &sum, gradient));
     if (tc_value_of(sum)->name[0] == '%')
         tc_symbol_of(sum)->value.name = name;
-    TC_TRY(tc_add_alias(b, name, tc_value_of(sum), NULL, &total));
-    tc_hold_symbol(b, total);
+    TC_TRY(add_result(b, name, sum, leaf->latest, &total));
     tc_rebind(b, name, total);
     tc_model_set_gradient(&b->model, leaf, &total->tensor);
     TC_PUSH(b->arena, p->backward->leaves.items, p->backward->leaves.count,
@@ -221,8 +230,7 @@ static tc_status harvest_input(pass *p, const tc_value *input, tc_value **result
     if (!gradient)
         return tc_fail(b->error, "the spec does not say if %s is unused here (rule A13)",
                        input->name);
-    TC_TRY(tc_add_alias(b, NULL, tc_value_of(gradient), NULL, result));
-    tc_hold_symbol(b, *result);
+    TC_TRY(add_result(b, NULL, gradient, &input->tensor, result));
     if (!b->model.recording)
         return TC_OK;
     tc_model_tensor *tensor = tc_symbol_of(*result)->tensor;

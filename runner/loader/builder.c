@@ -43,6 +43,7 @@ tc_status tc_add_alias(tc_builder *b, const char *name, const tc_value *of, tc_m
     symbol->value.needs_gradient = !symbol->tensor->stop_gradient;
     symbol->storage = tc_symbol_of(of)->storage;
     symbol->version = tc_symbol_of(of)->version;
+    symbol->lod_is_open = tc_symbol_of(of)->lod_is_open;
     return TC_OK;
 }
 
@@ -210,11 +211,6 @@ static void share_storage(tc_builder *b, int32_t index, int32_t slot, tc_symbol 
     const tc_call *call = b->loaded->program.steps[index].call;
     const tc_tensor *target = tc_inplace_target(call, slot);
     const tc_tensor *base = target ? target : tc_viewed_input(call, slot);
-    const tc_tensor *with_lod = target ? target : tc_lod_source(call, slot);
-    if (with_lod) {
-        output->value.tensor.lod = with_lod->lod;
-        output->value.tensor.lod_count = with_lod->lod_count;
-    }
     if (!base)
         return;
     output->storage = tc_symbol_of(base)->storage;
@@ -231,6 +227,7 @@ static tc_status add_outputs(tc_builder *b, int32_t index, const tc_types *types
         tc_symbol_of(outputs[i])->producer = index;
         share_storage(b, index, i, tc_symbol_of(outputs[i]));
     }
+    tc_pass_on_lods(step->call, outputs);
     tc_model_node *node =
         tc_model_call(&b->model, step->call, (const tc_tensor *const *)outputs, b->no_grad);
     b->loaded->notes[index].node = node;
@@ -284,6 +281,7 @@ static tc_status add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_
     tc_types types;
     int32_t index;
     TC_TRY(check_inputs(b, call));
+    TC_TRY(tc_check_lods(call, b->error));
     for (int32_t i = 0; i < call->attr_count; i++)
         TC_TRY(check_attr_tensors(b, call->attrs[i]));
     TC_TRY(verify(b, call, refused_by_graph ? TC_NO_ERROR : error, scratch, &types));

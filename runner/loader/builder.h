@@ -46,6 +46,15 @@ void tc_rule_out_eager(tc_builder *b, const char *obstacle);
 /* Notes that step `index` names a table. */
 void tc_touch_table(tc_builder *b, int32_t index, const tc_table *table);
 
+/* ---- lods.c: rule T12 ---- */
+
+/* `json` may be NULL. */
+tc_status tc_read_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_tensor *tensor);
+/* Gives each output the LoD that it is promised, or notes that this is open. */
+void tc_pass_on_lods(const tc_call *call, tc_value *const *outputs);
+/* Refuses a call that reads a LoD which is open. */
+tc_status tc_check_lods(const tc_call *call, tc_error *error);
+
 /* ---- backward.c ---- */
 
 /* Appends a pass and its parts, and names the leaves' gradients. `seeds` may be empty. */
@@ -93,8 +102,6 @@ tc_status tc_placed(tc_builder *b, tc_status status);
 
 /* Dimensions from `least` up: 0, or -1 where they may be unknown. */
 tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error);
-/* `json` may be NULL. */
-tc_status tc_read_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_tensor *tensor);
 tc_status tc_read_data(tc_builder *b, const tc_json *json, const tc_type *type, const void **data);
 
 #endif

@@ -55,10 +55,15 @@ typedef struct tc_symbol {
     int32_t version;           /* of the storage when this value was made */
     int32_t writes;            /* in `storage`: how often it has been overwritten */
     tc_values *sharers;        /* NULL, or the values that surely share its elements (rule A6) */
+    bool lod_is_open;          /* a backend may give it a LoD, or none (rule T12) */
 } tc_symbol;
 
 static inline tc_symbol *tc_symbol_of(const void *value_or_tensor) {
     return (tc_symbol *)value_or_tensor;
+}
+
+static inline bool tc_may_have_lod(const tc_tensor *tensor) {
+    return tensor->lod || tc_symbol_of(tensor)->lod_is_open;
 }
 
 typedef struct tc_pin {

@@ -3,10 +3,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TENSORS = 65536, MAX_SEQUENCES = 1 << 20 };
+enum { MAX_TENSORS = 65536 };
 
 tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error) {
     TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, error));
@@ -119,53 +118,6 @@ static tc_status read_fill(const tc_json *json, tc_dtype dtype, tc_fill *fill, t
         return tc_json_fail(json, error, "\"low\" is above \"high\"");
     if (fill->kind == TC_FILL_TIES && tc_dtype_kind(fill->of) != TC_KIND_FLOAT)
         return tc_json_fail(json, error, "\"of\" must name a float dtype");
-    return TC_OK;
-}
-
-/* ---- LoDs ---- */
-
-static int ascending(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-/* {"sequences": n} cuts the rows at n - 1 random places. */
-static tc_status draw_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_tensor *tensor) {
-    const tc_json *count;
-    int64_t sequences = 0;
-    TC_TRY(tc_json_keys(json, TC_KEYS("sequences"), b->error));
-    TC_TRY(tc_json_require(json, "sequences", &count, b->error));
-    TC_TRY(tc_json_integer(count, 1, MAX_SEQUENCES, &sequences, b->error));
-    int64_t *lod = TC_NEW(b->arena, int64_t, sequences + 1);
-    lod[sequences] = tensor->type.shape[0];
-    tc_fill cuts = {TC_FILL_INTEGERS, .seed = ~seed, .integers = {0, lod[sequences]}};
-    tc_fill_range(&cuts, TC_INT64, 0, sequences - 1, lod + 1);
-    qsort(lod + 1, (size_t)sequences - 1, sizeof *lod, ascending);
-    tensor->lod = lod;
-    tensor->lod_count = sequences + 1;
-    return TC_OK;
-}
-
-tc_status tc_read_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_tensor *tensor) {
-    if (!json)
-        return TC_OK;
-    if (tensor->type.rank == 0)
-        return tc_json_fail(json, b->error, "a 0-D tensor has no LoD");
-    if (json->kind == TC_JSON_OBJECT)
-        return draw_lod(b, json, seed, tensor);
-    TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, b->error));
-    if (json->count == 1 && json->items[0].kind == TC_JSON_ARRAY)
-        json = json->items; /* as Paddle writes one level */
-    int64_t rows = tensor->type.shape[0];
-    int64_t *lod = TC_NEW(b->arena, int64_t, json->count);
-    for (int32_t i = 0; i < json->count; i++)
-        TC_TRY(
-            tc_json_integer(&json->items[i], i ? lod[i - 1] : 0, i ? rows : 0, &lod[i], b->error));
-    if (json->count == 0 || lod[json->count - 1] != rows)
-        return tc_json_fail(json, b->error,
-                            "a LoD is one level of offsets, from 0 to the %" PRId64 " rows", rows);
-    tensor->lod = lod;
-    tensor->lod_count = json->count;
     return TC_OK;
 }
 

@@ -84,6 +84,9 @@ static tc_status run(void *context, const tc_call *call, tc_error *error) {
     ((tc_call *)call)->host = &host;
     tc_status status = sound->run(context, call, error);
     ((tc_call *)call)->host = given;
+    const tc_tensor *x = strcmp(call->op, "scale") == 0 ? tc_call_tensor(call, "x") : NULL;
+    if (is("passes-lods-on") && x && x->lod)
+        given->set_lod(call, 0, x->lod, x->lod_count);
     if (call->table && is("counts-pulls"))
         edit_rows(context, call->table);
     return status;
@@ -107,6 +110,22 @@ static tc_status create(void *context, tc_table *table, tc_error *error) {
     return TC_OK;
 }
 
+static tc_status export_rows(void *context, const tc_table *table, uint64_t *keys, float *rows,
+                             tc_error *error) {
+    int64_t count = 0;
+    TC_TRY(sound->tables->count_rows(context, table, &count, error));
+    int64_t floats = count * tc_row_layout_of(&table->config).width;
+    float before = floats ? rows[0] : 0;
+    TC_TRY(sound->tables->export_rows(context, table, keys, rows, error));
+    if (is("exports-a-float-too-many"))
+        rows[floats] = 0;
+    if (is("exports-a-key-too-many"))
+        keys[count] = 0;
+    for (int64_t i = 0; i < floats && is("exports-no-nan"); i++)
+        rows[i] = isnan(rows[i]) ? before : rows[i];
+    return TC_OK;
+}
+
 tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
     static tc_backend broken;
     static tc_tables tables;
@@ -119,6 +138,7 @@ tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_
     fault = setup->option_count ? setup->options[0].value : "";
     tables = *sound->tables;
     tables.create = create;
+    tables.export_rows = export_rows;
     broken = *sound;
     broken.run = run;
     broken.tables = is("has-no-tables") ? NULL : &tables;

@@ -15,6 +15,13 @@
 #define WITH_TABLE(keys, rest)                                                                     \
     FILE_OF("'tensors': {'k': {'dtype': 'int64', 'shape': [1, 1], 'data': [7]}}, "                 \
             "'steps': [{'do': 'create_table', 'name': 't', 'embedx_dim': 0" keys "}" rest)
+#define WITH_WIDE_TABLE(keys, rest)                                                                \
+    FILE_OF("'tensors': {'k': {'dtype': 'int64', 'shape': [" keys ", 1], 'fill': 'iota'}}, "       \
+            "'steps': [{'do': 'create_table', 'name': 't', 'embedx_dim': 4096, "                   \
+            "'config': {'missing_key': 'insert'}}" rest "]")
+#define WITH_LOD(rest)                                                                             \
+    FILE_OF("'tensors': {'x': {'dtype': 'float32', 'shape': [2, 2], 'fill': 'iota', 'lod': [0, "   \
+            "2], 'stop_gradient': false}}, 'steps': [" EXP ", " rest)
 #define PULL                                                                                       \
     ", {'op': 'pull_gpups_sparse', 'table': 't', 'in': {'ids': ['k']}, 'attrs': {'size': [3]}, "   \
     "'out': ['y']}"
@@ -105,6 +112,24 @@ static const struct {
     {WITH_PIN("'y': {'dtype': 'float64', 'shape': [2]}"), "the reference gives float32[2]"},
     {WITH_PIN("'y': {'dtype': 'float32', 'shape': [2], 'static_shape': [-1]}"), "inference gives"},
     {WITH_PIN("'y': null"), "does not exist, but it does"},
+    {WITH_PIN("'yy': null"), "no tensor is named \"yy\"; did you mean \"y\"?"},
+    {WITH_PIN("'xx@GRAD': null"), "no tensor is named \"xx\"; did you mean \"x\"?"},
+    {WITH_PIN("'x@GRADD': null"), "no tensor is named \"x@GRADD\""},
+    {WITH_PIN("'x@SEEN': null"), "no tensor is named \"x@SEEN\""},
+
+    {WITH_LOD("{'op': 'cvm', 'in': {'x': 'y', 'cvm': 'x'}}]"), "cvm reads the LoD of y, which"},
+    {WITH_LOD("{'do': 'detach', 'of': 'y', 'out': ['d']}, {'op': 'exp', 'in': {'x': 'd'}, 'out': "
+              "['z']}, {'op': 'fused_seqpool_cvm', 'in': {'x': ['z'], 'cvm': 'x'}}]"),
+     "fused_seqpool_cvm reads the LoD of z, which"},
+    {WITH_LOD("{'do': 'backward', 'roots': ['x']}, "
+              "{'op': 'cvm', 'in': {'x': 'x@GRAD', 'cvm': 'x'}}]"),
+     "cvm reads the LoD of x@GRAD, which"},
+    {WITH_LOD("{'op': 'cast', 'in': {'x': 'x'}, 'attrs': {'dtype': 'int64'}, 'out': ['n']}, "
+              "{'op': 'reshape', 'in': {'x': 'n'}, 'attrs': {'shape': [4, 1]}, 'out': ['k']}, "
+              "{'do': 'create_table', 'name': 't', 'embedx_dim': 0}, "
+              "{'op': 'pull_gpups_sparse', 'table': 't', 'in': {'ids': ['k']}, 'attrs': {'size': "
+              "[3]}, 'out': ['e']}, {'do': 'backward', 'roots': ['e']}]"),
+     "push_gpups_sparse reads the LoD of k, which"},
 
     {WITH_TABLE(", 'config': {'min_bound': 11}", "]"), "a lower bound is above its upper bound"},
     {WITH_TABLE(", 'config': {'clk_coeff': 'nan'}", "]"), "a setting cannot be NaN"},
@@ -114,6 +139,7 @@ static const struct {
     {WITH_TABLE(", 'keys': 'k'", PULL ", {'do': 'shrink_table', 'table': 't'}, "
                                       "{'do': 'backward', 'roots': ['y'], 'error': 'NotFound'}]"),
      "a pass that may push cannot expect an error"},
+    {WITH_WIDE_TABLE("70000", PULL), ":2:199: there is no room for the table"},
     {WITH_TABLE(", 'keys': 'k'", "], 'expect': {'t': {'keys': [8]}}"),
      "the pin has the key 8 where the reference has 7"},
 };
@@ -185,6 +211,17 @@ START_TEST(a_command_ends_with_its_status_and_says_why)
 }
 END_TEST
 
+START_TEST(what_a_refused_step_would_give_can_be_pinned_as_null)
+{
+    tc_write_json("refused.json",
+                  FILE_OF(X("'data': [1, 2]") "'steps': [{'op': 'sum', 'in': {'x': 'x'}, 'attrs': "
+                                              "{'axis': [1]}, 'out': ['y'], 'error': "
+                                              "'InvalidArgument'}], 'expect': {'y': null}"));
+    tc_session_log log = tc_shell("\"$RUNNER\" check refused.json");
+    ck_assert_exit(log, 0);
+}
+END_TEST
+
 START_TEST(a_bom_crlf_and_a_decimal_comma_change_nothing)
 {
     tc_write_json("plain.json", FILE_OF(X("'data': [1.5, -2.25e0]") "'steps': [" EXP "]"));
@@ -214,6 +251,7 @@ void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_bad_file_is_refused_with_its_place_and_cause, 0,
                         TC_COUNT(bad_files));
     tcase_add_loop_test(tests, a_command_ends_with_its_status_and_says_why, 0, TC_COUNT(commands));
+    tcase_add_test(tests, what_a_refused_step_would_give_can_be_pinned_as_null);
     tcase_add_test(tests, a_bom_crlf_and_a_decimal_comma_change_nothing);
     tcase_add_test(tests, shards_hold_every_case_once);
 }

@@ -143,13 +143,13 @@ const tc_op tc_embedding_ops[] = {
     },
     {
         .name = "cvm",
-        .inputs = {{"x"}, {"cvm", TC_NO_GRAD}},
+        .inputs = {{"x", TC_READS_LOD}, {"cvm", TC_NO_GRAD}},
         .attrs = {{"use_cvm", TC_ATTR_BOOL, 0, true}},
         .outputs = {{"out", .lod = "x"}},
         .dtypes = WIDE_FLOATS,
         .traits = TC_ROUNDS | TC_NO_SCALARS | TC_MATRICES | TC_SURROGATE_GRADIENT,
         .infer = infer_cvm,
-        .vjp = {"cvm_grad", {{"x", TC_META}, {"cvm"}, {"out_grad"}}, .rule = 4},
+        .vjp = {"cvm_grad", {{"x", TC_META | TC_READS_LOD}, {"cvm"}, {"out_grad"}}, .rule = 4},
         .rules = {"Each row of out is that of x, but that out0 = log(x0 + 1) and out1 = "
                   "log(x1 + 1) - out0. Without `use_cvm` those two columns are dropped. It has "
                   "the LoD of x.",
@@ -160,7 +160,7 @@ const tc_op tc_embedding_ops[] = {
     },
     {
         .name = "fused_seqpool_cvm",
-        .inputs = {{"x", TC_LIST}, {"cvm", TC_NO_GRAD | TC_GIVES_DTYPE}},
+        .inputs = {{"x", TC_LIST | TC_READS_LOD}, {"cvm", TC_NO_GRAD | TC_GIVES_DTYPE}},
         .attrs = {{"pooltype", TC_ATTR_STRING, .text = "SUM"},
                   {"pad_value", TC_ATTR_FLOAT},
                   {"use_cvm", TC_ATTR_BOOL, 0, true},
@@ -170,7 +170,9 @@ const tc_op tc_embedding_ops[] = {
         .traits = TC_ROUNDS | TC_SUMS | TC_NO_SCALARS | TC_MATRICES | TC_SURROGATE_GRADIENT,
         .infer = infer_seqpool_cvm,
         .vjp = {"fused_seqpool_cvm_grad",
-                {{"x", TC_LIST | TC_META}, {"cvm", TC_GIVES_DTYPE}, {"out_grad", TC_LIST}},
+                {{"x", TC_LIST | TC_META | TC_READS_LOD},
+                 {"cvm", TC_GIVES_DTYPE},
+                 {"out_grad", TC_LIST}},
                 .rule = 5},
         .rules = {"out[i] has a row per sequence of x[i] (T12): `pad_value` plus the sum of that "
                   "sequence's rows, with columns 0 and 1 then changed as by cvm. Without "

@@ -101,7 +101,7 @@ const tc_op tc_sparse_ops[] = {
     },
     {
         .name = "push_gpups_sparse",
-        .inputs = {{"ids", TC_LIST | TC_NO_GRAD},
+        .inputs = {{"ids", TC_LIST | TC_NO_GRAD | TC_READS_LOD},
                    {"out_grad", TC_LIST | TC_NO_GRAD | TC_GIVES_DTYPE}},
         .attrs = SLOT_ATTRS,
         .outputs = {{"out_grad_grad", TC_LIST, .view = "out_grad"}},

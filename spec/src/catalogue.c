@@ -32,7 +32,7 @@ static const tc_op *derive_gradient(const tc_op *forward) {
         if (input->flags & TC_NO_GRAD)
             continue;
         output->name = tc_format(&catalogue.arena, "%s_grad", input->name);
-        output->flags = input->flags & ~(unsigned)TC_GIVES_DTYPE;
+        output->flags = input->flags & ~(unsigned)(TC_GIVES_DTYPE | TC_READS_LOD);
         output->view = forward->outputs[0].view && !(forward->outputs[0].flags & TC_LIST)
                            ? tc_format(&catalogue.arena, "%s_grad", forward->outputs[0].name)
                            : NULL;

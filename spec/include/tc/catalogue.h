@@ -13,6 +13,7 @@ enum {
     TC_META = 1 << 2,        /* an input of which only the type is given */
     TC_NO_GRAD = 1 << 3,     /* an input that has no gradient, such as an index */
     TC_GIVES_DTYPE = 1 << 4, /* the input that selects the kernel, if that is not the first */
+    TC_READS_LOD = 1 << 5,   /* an input whose sequences decide the result (rule T12) */
 };
 
 typedef struct tc_port {
