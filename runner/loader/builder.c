@@ -3,8 +3,12 @@
 #include <tc/compose.h>
 #include <tc/infer.h>
 
-enum { MAX_STEPS = 2500000, MAX_VALUES = 4000000 };
-static const int64_t max_case_elements = INT64_C(1) << 28;
+tc_status tc_count_elements(tc_builder *b, int64_t elements) {
+    b->elements += elements;
+    if (b->elements > INT64_C(1) << b->limits.element_bits)
+        return tc_fail(b->error, "a case holds at most 2^%d elements", b->limits.element_bits);
+    return TC_OK;
+}
 
 tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_value **value) {
     tc_values *values = &b->loaded->program.values;
@@ -13,9 +17,9 @@ tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_
     if (!within_limits || elements > TC_MAX_TENSOR_ELEMENTS)
         return tc_fail(b->error, "%s is too large: the limit is 2^26 elements",
                        tc_type_text(b->arena, type));
-    b->elements += elements;
-    if (b->elements > max_case_elements || values->count == MAX_VALUES)
-        return tc_fail(b->error, "a case holds at most 2^28 elements, in %d values", MAX_VALUES);
+    TC_TRY(tc_count_elements(b, elements));
+    if (values->count == b->limits.values)
+        return tc_fail(b->error, "a case has at most %d tensors and handles", b->limits.values);
 
     tc_symbol *symbol = TC_NEW(b->arena, tc_symbol, 1);
     *symbol =
@@ -49,8 +53,9 @@ tc_status tc_add_alias(tc_builder *b, const char *name, const tc_value *of, tc_m
 
 tc_status tc_add_step(tc_builder *b, tc_step step, int32_t *index) {
     tc_program *program = &b->loaded->program;
-    if (program->step_count == MAX_STEPS)
-        return tc_fail(b->error, "a case has at most %d steps, with its backward pass", MAX_STEPS);
+    if (program->step_count == b->limits.steps)
+        return tc_fail(b->error, "a case has at most %d steps, with its backward pass",
+                       b->limits.steps);
     int32_t note_count = *index = program->step_count;
     TC_PUSH(b->arena, program->steps, program->step_count, step);
     TC_PUSH(b->arena, b->loaded->notes, note_count,

@@ -11,6 +11,7 @@ typedef struct tc_builder {
     tc_names names;      /* → tc_value */
     const tc_json *step; /* being read */
     int32_t whole;       /* the step whose parts are being added, or -1 */
+    tc_limits limits;
     int64_t elements;
     tc_model model;
     bool no_grad;            /* for the calls that are being added */
@@ -23,6 +24,7 @@ typedef struct tc_builder {
 
 /* ---- builder.c ---- */
 
+tc_status tc_count_elements(tc_builder *b, int64_t elements);
 tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_value **value);
 /* A value with the elements of `of`, which it may share. In the graph it stands for `tensor`, or
  * for a new one if that is NULL. */

@@ -230,12 +230,19 @@ void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error) {
 }
 
 tc_status tc_load_case(const tc_entry *entry, tc_arena *arena, tc_case *loaded, tc_error *error) {
+    static const tc_limits of_format = {.steps = 2500000, .values = 4000000, .element_bits = 28};
+    return tc_load_case_within(entry, of_format, arena, loaded, error);
+}
+
+tc_status tc_load_case_within(const tc_entry *entry, tc_limits limits, tc_arena *arena,
+                              tc_case *loaded, tc_error *error) {
     *loaded = (tc_case){.entry = entry};
     tc_builder b = {.loaded = loaded,
                     .arena = arena,
                     .error = error,
                     .names = {arena},
                     .whole = -1,
+                    .limits = limits,
                     .model = {{arena}, model_of},
                     .round = -1};
     tc_json json = *entry->json;

@@ -18,6 +18,8 @@ static tc_status draw_lod(tc_builder *b, const tc_json *json, uint64_t seed, tc_
     TC_TRY(tc_json_keys(json, TC_KEYS("sequences"), b->error));
     TC_TRY(tc_json_require(json, "sequences", &count, b->error));
     TC_TRY(tc_json_integer(count, 1, MAX_SEQUENCES, &sequences, b->error));
+    if (tc_count_elements(b, sequences) != TC_OK)
+        return tc_json_fail(count, b->error, "%s", b->error->message);
     int64_t *lod = TC_NEW(b->arena, int64_t, sequences + 1);
     lod[sequences] = tensor->type.shape[0];
     tc_fill cuts = {TC_FILL_INTEGERS, .seed = ~seed, .integers = {0, lod[sequences]}};

@@ -105,6 +105,16 @@ typedef struct tc_case {
 /* Validates the case and builds its program, with the backward pass appended. */
 tc_status tc_load_case(const tc_entry *entry, tc_arena *arena, tc_case *loaded, tc_error *error);
 
+/* The most that a case may have, with its backward passes. */
+typedef struct tc_limits {
+    int32_t steps, values;
+    int element_bits; /* 2 to this power, in all of its tensors and LoDs */
+} tc_limits;
+
+/* For a caller that wants lower limits than the format has. */
+tc_status tc_load_case_within(const tc_entry *entry, tc_limits limits, tc_arena *arena,
+                              tc_case *loaded, tc_error *error);
+
 /* Opens an error that is already set with its place, and closes it with the case's id. */
 void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error);
 
