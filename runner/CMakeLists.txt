@@ -30,10 +30,18 @@ add_library(tc_runner STATIC
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 
+add_library(tc_fuzz STATIC
+  fuzz/draft.c fuzz/write.c
+  fuzz/attributes.c fuzz/calls.c fuzz/draw.c fuzz/generate.c fuzz/graphs.c fuzz/hints.c
+  fuzz/sketch.c fuzz/tables.c
+  fuzz/isolate.c fuzz/literal.c fuzz/prune.c fuzz/resize.c fuzz/rewire.c fuzz/shrink.c)
+target_link_libraries(tc_fuzz PUBLIC tc_runner)
+
 add_executable(conformance-runner
+  cli/findings.c cli/fuzz.c cli/shrink.c
   cli/check.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c cli/selection.c
   cli/terminal.c cli/waive.c cli/workers.c)
-target_link_libraries(conformance-runner PRIVATE tc_runner)
+target_link_libraries(conformance-runner PRIVATE tc_fuzz)
 target_compile_definitions(conformance-runner PRIVATE TC_PRIVATE_DIR="${TC_PRIVATE_DIR}"
   TC_BACKEND_DIR="${TC_BACKEND_DIR}" TC_SHARE_DIR="${TC_SHARE_DIR}")
 set_target_properties(conformance-runner PROPERTIES

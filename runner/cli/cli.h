@@ -2,6 +2,7 @@
 #ifndef TC_CLI_H
 #define TC_CLI_H
 
+#include "fuzz/shrink.h"
 #include "judge/process.h"
 #include "loader/suite.h"
 
@@ -32,6 +33,9 @@ typedef struct tc_command {
     int jobs;
     long repeat; /* runs of each case, from 1 */
     double timeout;
+    uint64_t seed;
+    long count;         /* of cases to fuzz, or 0 if not given */
+    double seconds;     /* to fuzz or to shrink for, or 0 if not given */
     long shard, shards; /* from 1 */
     bool precise, json, markdown, svg;
 } tc_command;
@@ -44,9 +48,14 @@ int tc_list_command(tc_command *command);
 int tc_explain_command(tc_command *command);
 int tc_eval_command(tc_command *command);
 int tc_graph_command(tc_command *command);
+int tc_fuzz_command(tc_command *command);
+int tc_shrink_command(tc_command *command);
 int tc_ops_command(tc_command *command);
 int tc_waive_command(tc_command *command);
 int tc_backends_command(tc_command *command);
+
+/* inspect.c: selects by the operands too, for the command `name`, which takes just one case. */
+int tc_select_one_case(tc_command *command, const char *name, tc_suite *suite);
 
 /* ---- terminal.c ---- */
 
@@ -87,6 +96,19 @@ bool tc_revive_worker(tc_process *worker, const tc_launch *launch, tc_error *err
 tc_status tc_dismiss_worker(tc_process *worker, tc_error *error);
 /* Appends a command that runs cases on the same backend in the same way. */
 void tc_append_run_command(tc_text *text, const tc_command *command);
+
+/* ---- findings.c ---- */
+
+/* The file in `folder` for the case with this id. */
+const char *tc_finding_path(tc_arena *arena, const char *folder, const char *id);
+/* Each replaces an older file whole or not at all. */
+tc_status tc_save_case(const tc_json *json, const char *about, const char *path, tc_arena *arena,
+                       tc_error *error);
+tc_status tc_save_finding(const tc_finding *finding, const char *path, tc_arena *arena,
+                          tc_error *error);
+/* Prints the failure, and the command that runs the file at `path`. */
+void tc_show_finding(const tc_command *command, const tc_finding *finding, const char *path,
+                     tc_arena *arena);
 
 /* ---- locate.c ---- */
 

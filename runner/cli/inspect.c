@@ -18,6 +18,14 @@ static int select_by_operands(tc_command *c, bool required, tc_suite *suite) {
     return tc_select_cases(c, suite);
 }
 
+int tc_select_one_case(tc_command *command, const char *name, tc_suite *suite) {
+    int status = select_by_operands(command, true, suite);
+    if (status != TC_EXIT_PASSED || suite->count == 1)
+        return status;
+    return tc_complain(TC_EXIT_USAGE, "%s takes one case, but %zu match; `list` prints the ids",
+                       name, suite->count);
+}
+
 int tc_list_command(tc_command *command) {
     tc_suite suite = {0};
     int status = select_by_operands(command, false, &suite);
@@ -88,13 +96,9 @@ int tc_eval_command(tc_command *command) {
 
 int tc_graph_command(tc_command *command) {
     tc_suite suite = {0};
-    int status = select_by_operands(command, true, &suite);
+    int status = tc_select_one_case(command, "graph", &suite);
     if (status != TC_EXIT_PASSED)
         return status;
-    if (suite.count != 1)
-        return tc_complain(TC_EXIT_USAGE,
-                           "graph takes one case, but %zu match; `list` prints the ids",
-                           suite.count);
     const char *id = suite.entries[0].id;
     tc_case loaded;
     tc_error error;

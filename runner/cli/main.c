@@ -13,25 +13,17 @@ enum { DEFAULT_MAX_JOBS = 8, MAX_JOBS = 1024, MAX_REPEAT = 10000 };
 
 /* The value of each flag is the letter that stands for it in `commands`. */
 static const struct option flags[] = {
-    {"backend", required_argument, NULL, 'b'},
-    {"option", required_argument, NULL, 'O'},
-    {"cases", required_argument, NULL, 'c'},
-    {"filter", required_argument, NULL, 'f'},
-    {"tier", required_argument, NULL, 't'},
-    {"shard", required_argument, NULL, 's'},
-    {"out", required_argument, NULL, 'o'},
-    {"jobs", required_argument, NULL, 'j'},
-    {"timeout", required_argument, NULL, 'T'},
-    {"launcher", required_argument, NULL, 'l'},
-    {"profile", required_argument, NULL, 'p'},
-    {"format", required_argument, NULL, 'F'},
-    {"json", no_argument, NULL, 'J'},
-    {"markdown", no_argument, NULL, 'M'},
-    {"help", no_argument, NULL, 'h'},
-    {"known-failures", required_argument, NULL, 'k'},
-    {"version", no_argument, NULL, 'v'},
-    {"repeat", required_argument, NULL, 'r'},
-    {0},
+    {"backend", required_argument, NULL, 'b'}, {"option", required_argument, NULL, 'O'},
+    {"cases", required_argument, NULL, 'c'},   {"filter", required_argument, NULL, 'f'},
+    {"tier", required_argument, NULL, 't'},    {"shard", required_argument, NULL, 's'},
+    {"out", required_argument, NULL, 'o'},     {"jobs", required_argument, NULL, 'j'},
+    {"timeout", required_argument, NULL, 'T'}, {"launcher", required_argument, NULL, 'l'},
+    {"profile", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'F'},
+    {"json", no_argument, NULL, 'J'},          {"markdown", no_argument, NULL, 'M'},
+    {"help", no_argument, NULL, 'h'},          {"known-failures", required_argument, NULL, 'k'},
+    {"version", no_argument, NULL, 'v'},       {"repeat", required_argument, NULL, 'r'},
+    {"seed", required_argument, NULL, 'S'},    {"time", required_argument, NULL, 'd'},
+    {"count", required_argument, NULL, 'n'},   {0},
 };
 
 static const struct subcommand {
@@ -40,11 +32,17 @@ static const struct subcommand {
     const char *flags;
     bool takes_operands;
 } commands[] = {
-    {"run", tc_run_command, "bOcftsojTlkr", false}, {"check", tc_check_command, "cftsj", true},
-    {"list", tc_list_command, "cfts", true},        {"explain", tc_explain_command, "cft", true},
-    {"eval", tc_eval_command, "cftp", true},        {"ops", tc_ops_command, "JM", false},
-    {"backends", tc_backends_command, "", false},   {"known-failures", tc_waive_command, "", true},
+    {"run", tc_run_command, "bOcftsojTlkr", false},
+    {"check", tc_check_command, "cftsj", true},
+    {"list", tc_list_command, "cfts", true},
+    {"explain", tc_explain_command, "cft", true},
+    {"eval", tc_eval_command, "cftp", true},
+    {"ops", tc_ops_command, "JM", false},
+    {"backends", tc_backends_command, "", false},
+    {"known-failures", tc_waive_command, "", true},
     {"graph", tc_graph_command, "cftF", true},
+    {"fuzz", tc_fuzz_command, "bOfojTlSdn", false},
+    {"shrink", tc_shrink_command, "bOcftoTld", true},
 };
 
 static bool read_count(const char *text, char stop, long most, long *value) {
@@ -53,10 +51,22 @@ static bool read_count(const char *text, char stop, long most, long *value) {
     return *text >= '0' && *text <= '9' && *end == stop && *value >= 1 && *value <= most;
 }
 
-/* NULL, or what the flag takes instead of this value. */
+/* Each gives NULL, or what the flag takes instead of this value. */
+static const char *take_seconds(const char *value, double *seconds) {
+    char *end;
+    *seconds = strtod(value, &end);
+    return !*end && *seconds > 0 && *seconds <= 1e6 ? NULL : "seconds, above 0 and up to 1e6";
+}
+
+static const char *take_seed(const char *value, uint64_t *seed) {
+    char *end;
+    errno = 0;
+    *seed = strtoull(value, &end, 10);
+    return *value >= '0' && *value <= '9' && !*end && !errno ? NULL : "a number from 0 to 2^64 - 1";
+}
+
 static const char *take_value(tc_command *c, int flag, const char *value) {
     long number;
-    char *end;
     switch (flag) {
     case 'O':
         TC_PUSH(c->arena, c->options.items, c->options.count, value);
@@ -83,9 +93,12 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
     case 'r':
         return read_count(value, '\0', MAX_REPEAT, &c->repeat) ? NULL : "a number from 1 to 10000";
     case 'T':
-        c->timeout = strtod(value, &end);
-        return !*end && c->timeout > 0 && c->timeout <= 1e6 ? NULL
-                                                            : "seconds, above 0 and up to 1e6";
+    case 'd':
+        return take_seconds(value, flag == 'T' ? &c->timeout : &c->seconds);
+    case 'S':
+        return take_seed(value, &c->seed);
+    case 'n':
+        return read_count(value, '\0', INT32_MAX, &c->count) ? NULL : "a number from 1 to 2^31 - 1";
     case 'p':
         c->precise = strcmp(value, "precise") == 0;
         return c->precise || strcmp(value, "standard") == 0 ? NULL : "standard or precise";
@@ -174,6 +187,7 @@ int main(int argc, char **argv) {
                           .jobs = cores < DEFAULT_MAX_JOBS ? cores : DEFAULT_MAX_JOBS,
                           .timeout = TC_DEFAULT_TIMEOUT,
                           .repeat = 1,
+                          .seed = 1,
                           .shard = 1,
                           .shards = 1};
     int status = dispatch(&command);
