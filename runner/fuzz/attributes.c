@@ -63,7 +63,7 @@ static list draw_axes(tc_sketch *s, int rank) {
 }
 
 static list draw_factors(tc_sketch *s, int64_t product) {
-    list factors = {.count = (int32_t)tc_draw_length(s, TC_MAX_RANK) - tc_draw_chance(s, 10)};
+    list factors = {.count = tc_draw_chance(s, 5) ? 0 : (int32_t)tc_draw_length(s, TC_MAX_RANK)};
     for (int32_t i = 0; i < factors.count; i++) {
         factors.items[i] = i == factors.count - 1 ? product : draw_divisor(s, product);
         product /= factors.items[i] ? factors.items[i] : 1;

@@ -1,4 +1,5 @@
-/* What the catalogue does not tell of an op. An op needs a hint only if the `fuzz` test says so. */
+/* What the catalogue does not tell of an op. An op needs a hint only if the `generated` test says
+ * so. */
 #include "fuzz/sketch.h"
 
 #include <string.h>

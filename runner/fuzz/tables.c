@@ -107,7 +107,8 @@ static tc_type offer_ids(const history *h, int64_t batch, tc_json *names) {
 
 static bool add_pull_or_push(const history *h, bool pushes) {
     tc_sketch *s = h->s;
-    tc_json step = step_on_table(s, "op", pushes ? "push_gpups_sparse" : "pull_gpups_sparse");
+    const tc_op *op = tc_op_find(pushes ? "push_gpups_sparse" : "pull_gpups_sparse");
+    tc_json step = step_on_table(s, "op", op->name);
     tc_json ids = TC_NO_ITEMS;
     tc_json gradients = TC_NO_ITEMS;
     tc_json sizes = TC_NO_ITEMS;
@@ -124,13 +125,16 @@ static bool add_pull_or_push(const history *h, bool pushes) {
             tc_json_append(s->arena, &gradients, offer_floats(s, &type));
     }
     tc_json inputs = TC_NO_MEMBERS;
-    tc_json attrs = TC_NO_MEMBERS;
+    tc_proposal call = {op};
+    tc_draw_attributes(s, &call);
+    if (!pushes && tc_draw_chance(s, 15))
+        tc_json_set(s->arena, &inputs, "w", offer_floats(s, &(tc_type){TC_FLOAT32, 1, {1}}));
     tc_json_set(s->arena, &inputs, "ids", ids);
     if (pushes)
         tc_json_set(s->arena, &inputs, "out_grad", gradients);
-    tc_json_set(s->arena, &attrs, "size", sizes);
+    tc_json_set(s->arena, &call.attrs, "size", sizes);
     tc_json_set(s->arena, &step, "in", inputs);
-    tc_json_set(s->arena, &step, "attrs", attrs);
+    tc_json_set(s->arena, &step, "attrs", call.attrs);
     if (!pushes)
         tc_json_set(s->arena, &step, "out", tc_json_of(s->arena, "['%s_*']", tc_new_name(s, "p")));
     return (tc_draw_chance(s, 30) ? tc_propose_even_refused : tc_propose)(s, step);
