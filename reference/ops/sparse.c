@@ -78,7 +78,8 @@ static void pull(tc_evaluation *e) {
     for (int32_t slot = 0; slot < e->call->output_count; slot++)
         for (int64_t i = 0; e->outputs[slot]->numbers && i < tc_length(e->outputs[slot]); i++)
             tc_store_signed(e->outputs[slot], i, tc_constant(0));
-    for (const occurrence *o = b.occurrences; o != b.occurrences + b.count; o++) {
+    for (int64_t i = 0; i < b.count; i++) {
+        const occurrence *o = &b.occurrences[i];
         int64_t row = tc_find_row(b.rows, o->key) * b.layout.width;
         int64_t size = b.sizes[o->slot];
         if (row < 0)

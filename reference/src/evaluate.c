@@ -159,6 +159,8 @@ static const tc_tensor *evaluate_part(tc_composer *composer, tc_call *part, int3
         c->status = tc_evaluate(part, c->settings, composer->arena, &results, c->error);
     for (int32_t i = 0; i < results.count && yields != TC_INTERMEDIATE; i++)
         c->outputs[yields + i] = results.items[i];
+    if (yields != TC_INTERMEDIATE)
+        return NULL;
     /* After a failure the parts still come, and any tensor will do for them. */
     return results.count ? &results.items[0]->tensor : part->inputs[0].tensors[0];
 }

@@ -159,7 +159,8 @@ static void spread(layout *l, row *r) {
 
 /* Moves each item of a row to the mean of those that it is linked to, above or below it. */
 static void settle(layout *l, int index, bool downward) {
-    for (const link *k = l->links; k < l->links + l->link_count; k++) {
+    for (int i = 0; i < l->link_count; i++) {
+        const link *k = &l->links[i];
         item *moved = downward ? k->lower : k->upper;
         if (moved->row == index) {
             moved->pull += downward ? k->upper->x + k->offset : k->lower->x - k->offset;

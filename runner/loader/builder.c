@@ -262,6 +262,8 @@ static const tc_tensor *add_part(tc_composer *composer, tc_call *part, int32_t y
                                 yields == TC_INTERMEDIATE ? TC_NO_ERROR : c->whole.error, &outputs);
     for (int32_t i = 0; i < outputs.count && yields != TC_INTERMEDIATE; i++)
         c->whole.outputs.items[yields + i] = outputs.items[i];
+    if (yields != TC_INTERMEDIATE)
+        return NULL;
     /* After a failure the parts still come, and any tensor will do for them. */
     return outputs.count && outputs.items[0] ? &outputs.items[0]->tensor
                                              : part->inputs[0].tensors[0];

@@ -8,8 +8,8 @@ enum { TC_INTERMEDIATE = -1 };
 
 struct tc_composer {
     tc_arena *arena;
-    /* Takes the next part and returns its first output. That is output `yields` of the whole
-     * call, or TC_INTERMEDIATE. Only the last part can be invalid. */
+    /* Takes the next part, whose first output is output `yields` of the whole call. With
+     * TC_INTERMEDIATE it returns that output instead. Only the last part can be invalid. */
     const tc_tensor *(*emit)(tc_composer *composer, tc_call *part, int32_t yields);
 };
 
