@@ -7,7 +7,8 @@ typedef struct reader {
     tc_io io;
     char *filling; /* the rest of the output whose pieces are arriving */
     size_t unfilled;
-    bool *answered; /* per step */
+    bool *answered;    /* per step */
+    int32_t accounted; /* the steps before this one have been answered, or need not be */
 } reader;
 
 static bool receive(reader *r, void *bytes, size_t count) {
@@ -23,6 +24,22 @@ static bool receive_answer(reader *r, tc_answer *answer) {
 
 static const tc_step *step_of(const reader *r) {
     return r->trial->whole ? r->trial->whole : &r->trial->loaded->program.steps[r->trial->step];
+}
+
+/* What follows a step that was left out cannot be judged. */
+static void account_for_steps(reader *r, int32_t end) {
+    tc_trial *t = r->trial;
+    for (; r->accounted < end && !t->decided; r->accounted++) {
+        const tc_step *step = &t->loaded->program.steps[r->accounted];
+        if (r->answered[t->whole ? 0 : r->accounted]) {
+            r->accounted += step->parts;
+        } else if (step->call && step->parts && !t->whole) {
+            tc_note_use(t, step->call);
+        } else if (step->call || t->mode == TC_MODE_EAGER || tc_is_table_action(step->action)) {
+            t->spoiled = true;
+            tc_convict(t, TC_CRASH, "crash", "E2", "the worker left out step %d", r->accounted + 1);
+        }
+    }
 }
 
 /* Each of these takes one event's payload, and returns false if that is malformed or cut off. */
@@ -43,6 +60,7 @@ static bool on_begin(reader *r, const tc_event *event) {
         !is_due(r, event->step))
         return false;
     t->step = event->step;
+    account_for_steps(r, t->step);
     tc_arena_free(&t->step_arena);
     t->received = TC_NEW(&t->step_arena, tc_received, step_of(r)->outputs.count);
     t->exported = TC_NEW(&t->step_arena, tc_rows *, step_of(r)->tables.count);
@@ -124,7 +142,7 @@ static bool on_data(reader *r, const tc_event *event) {
 
 static bool on_answer(reader *r, const tc_event *event) {
     tc_answer answer;
-    if (event->bytes != sizeof answer || !receive_answer(r, &answer))
+    if (event->bytes != sizeof answer || r->answered[r->trial->step] || !receive_answer(r, &answer))
         return false;
     r->answered[r->trial->step] = true;
     static void (*const judges[TC_MODE_COUNT])(tc_trial *, const tc_answer *) = {
@@ -219,20 +237,8 @@ static bool read_trace(reader *r) {
 /* ---- The end of a case ---- */
 
 static void judge_ending(reader *r) {
-    tc_trial *t = r->trial;
-    const tc_program *program = &t->loaded->program;
-    for (int32_t i = 0; i < program->step_count && !t->decided; i++) {
-        const tc_step *step = &program->steps[i];
-        if (r->answered[t->whole ? 0 : i]) {
-            i += step->parts;
-        } else if (step->call && step->parts && !t->whole) {
-            tc_note_use(t, step->call);
-        } else if (step->call || t->mode == TC_MODE_EAGER || tc_is_table_action(step->action)) {
-            t->spoiled = true;
-            tc_convict(t, TC_CRASH, "crash", "E2", "the worker left out step %d", i + 1);
-        }
-    }
-    tc_judge_scratch(t);
+    account_for_steps(r, r->trial->loaded->program.step_count);
+    tc_judge_scratch(r->trial);
 }
 
 static void judge_loss(reader *r, double timeout) {
