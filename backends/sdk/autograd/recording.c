@@ -127,12 +127,27 @@ static void remember_output(application *a, int32_t slot, tc_var *output) {
     }
 }
 
+/* Attributes pass to the gradient by name. One that it lacks may be overwritten freely. */
+static bool gradient_reads(const application *a, const tc_tensor *tensor) {
+    const tc_op *gradient = a->op->vjp.op ? tc_op_find(a->op->vjp.op) : a->op;
+    for (int32_t i = 0; i < a->call->attr_count; i++) {
+        const tc_attr *attr = a->call->attrs[i];
+        bool holds = attr->tensor == tensor;
+        for (int32_t j = 0; attr->entries && j < attr->count; j++)
+            holds = holds || attr->entries[j] == tensor;
+        if (holds && tc_attr_index(gradient, a->op->attrs[i].name) >= 0)
+            return true;
+    }
+    return false;
+}
+
 /* tc_call_map visits the inputs first, and then the tensors of attributes. */
 static const tc_tensor *memo_of(void *context, const tc_tensor *tensor) {
     application *a = context;
-    return a->remembered < a->node->input_count
-               ? &a->node->memos[a->remembered++]->tensor
-               : &add_memo(a->node, &tensor->type, tc_var_of(tensor)->buffer)->tensor;
+    if (a->remembered < a->node->input_count)
+        return &a->node->memos[a->remembered++]->tensor;
+    tc_buffer *saved = gradient_reads(a, tensor) ? tc_var_of(tensor)->buffer : NULL;
+    return &add_memo(a->node, &tensor->type, saved)->tensor;
 }
 
 static tc_status record(application *a, const tc_tensor **outputs) {
