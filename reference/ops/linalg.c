@@ -81,7 +81,7 @@ static void multiply(tc_evaluation *e, matrices c, matrices a, matrices b, const
         for (int64_t row = 0; row < c.rows; row++)
             for (int64_t column = 0; column < c.columns; column++)
                 tc_store((tc_array *)c.array, position(&c, group, row, column),
-                         dot(e->m, &a, &b, &batches, group, row, column));
+                         tc_maybe_times_one(e->m, dot(e->m, &a, &b, &batches, group, row, column)));
 }
 
 static void matmul(tc_evaluation *e) {

@@ -81,6 +81,18 @@ static tc_number complex_product(tc_dtype format, tc_number a, tc_number b) {
                           dot(format, a.re, b.im, a.im, b.re));
 }
 
+static tc_interval beside(tc_interval part, tc_interval other) {
+    if (!tc_interval_is_finite(tc_settle(other))) {
+        part.may_be_nan = true;
+        part.is_point = false;
+    }
+    return part;
+}
+
+tc_number tc_maybe_times_one(tc_math m, tc_number x) {
+    return m.kind == TC_KIND_COMPLEX ? complex_number(beside(x.re, x.im), beside(x.im, x.re)) : x;
+}
+
 static tc_number over_real(tc_dtype format, tc_number a, tc_interval divisor) {
     tc_interval reciprocal = tc_interval_div(format, tc_constant(1).re, divisor);
     return complex_number(

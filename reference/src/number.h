@@ -45,6 +45,9 @@ tc_number tc_either(tc_math m, tc_number a, tc_number b);
 /* x as an intermediate, which may be rounded to m's format. */
 tc_number tc_rounded(tc_math m, tc_number x);
 
+/* Rule N9: x, or x·(1 + 0i), in which a part that is not finite makes the other one NaN. */
+tc_number tc_maybe_times_one(tc_math m, tc_number x);
+
 /* True if x is neither infinite nor NaN, however it is rounded. */
 bool tc_is_finite(tc_math m, tc_number x);
 
