@@ -4,7 +4,7 @@
 
 /* What the reference judges in about a second. */
 static const tc_limits limits = {.steps = 1000, .values = 1000, .element_bits = 19};
-enum { MOST_TERMS = 1 << 19 };
+enum { MOST_WORK = 1 << 19 };
 
 const char *tc_new_name(tc_sketch *s, const char *prefix) {
     return tc_format(s->arena, "%s%d", prefix, ++s->names);
@@ -26,23 +26,29 @@ static double volume(const tc_type *type) {
     return product;
 }
 
-/* Exact for a product of two matrices, and near enough for other sums. */
-static double terms_of(const tc_step *step) {
+/* In terms of a real sum. It is exact for a product of two matrices. */
+static double work_of(const tc_step *step) {
+    enum { PER_FORMULA = 4, PER_COMPLEX = 4 };
+    const tc_call *call = step->call;
+    const tc_op *op = tc_op_find(call->op);
+    if (step->error || !(op->traits & TC_ROUNDS))
+        return 0;
     double product = volume(&step->outputs.items[0]->tensor.type);
-    for (int32_t i = 0; i < step->call->input_count && i < 2; i++)
-        if (step->call->inputs[i].count)
-            product *= volume(&step->call->inputs[i].tensors[0]->type);
-    return sqrt(product);
+    double largest = product;
+    for (int32_t i = 0; i < call->input_count; i++) {
+        double size = call->inputs[i].count ? volume(&call->inputs[i].tensors[0]->type) : 1;
+        product *= i < 2 ? size : 1;
+        largest = fmax(largest, size);
+    }
+    double work = fmax(PER_FORMULA * largest, op->traits & TC_SUMS ? sqrt(product) : 0);
+    return tc_dtype_kind(tc_call_dtype(call)) == TC_KIND_COMPLEX ? PER_COMPLEX * work : work;
 }
 
 static bool is_quick(const tc_program *program) {
-    double terms = 0;
-    for (int32_t i = 0; i < program->step_count; i++) {
-        const tc_step *step = &program->steps[i];
-        if (step->call && !step->error && (tc_op_find(step->call->op)->traits & TC_SUMS))
-            terms += terms_of(step);
-    }
-    return terms <= MOST_TERMS;
+    double work = 0;
+    for (int32_t i = 0; i < program->step_count; i++)
+        work += program->steps[i].call ? work_of(&program->steps[i]) : 0;
+    return work <= MOST_WORK;
 }
 
 static bool take(tc_sketch *s, tc_json step) {
