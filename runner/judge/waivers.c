@@ -1,6 +1,14 @@
 #include "judge/waivers.h"
 
+#include <cJSON.h>
+
 #include <string.h>
+
+enum { MAX_REPORT_BYTES = 512 << 20 };
+
+static bool is_blank(const char *text) {
+    return !text[strspn(text, " \t\n")];
+}
 
 static tc_status read_entry(const tc_json *json, tc_arena *arena, tc_waivers *waivers,
                             tc_error *error) {
@@ -13,7 +21,7 @@ static tc_status read_entry(const tc_json *json, tc_arena *arena, tc_waivers *wa
     TC_TRY(tc_json_expect(globs, TC_JSON_ARRAY, error));
     TC_TRY(tc_json_expect(reason, TC_JSON_STRING, error));
     TC_TRY(tc_json_bool(tc_json_get(json, "intermittent"), &intermittent, error));
-    if (!reason->text[strspn(reason->text, " \t\n")])
+    if (is_blank(reason->text))
         return tc_json_fail(reason, error, "a known failure needs a reason");
     if (globs->count == 0)
         return tc_json_fail(globs, error, "a known failure needs at least one glob");
@@ -60,4 +68,88 @@ void tc_apply_waivers(tc_waivers *waivers, const tc_entry *entry, tc_result *res
     if (result->verdict == TC_PASS)
         result->message = "it passes, but the known-failures file lists it";
     result->verdict = result->verdict == TC_PASS ? TC_XPASS : TC_XFAIL;
+}
+
+/* ---- A draft from a report ---- */
+
+/* Failures share an entry if they share a reason: the one they had, or else their diagnosis. */
+static const char *reason_for(tc_arena *arena, const tc_json *result) {
+    const tc_json *failure = tc_json_get(result, "failure");
+    const char *words[] = {"", "failure", "of the spec"};
+    tc_error ignored;
+    tc_json_string(tc_json_get(result, "waiver"), &words[0], &ignored);
+    tc_json_string(tc_json_get(failure, "diagnosis"), &words[1], &ignored);
+    tc_json_string(tc_json_get(failure, "rule"), &words[2], &ignored);
+    return is_blank(words[0])
+               ? tc_format(arena, "Not yet explained: %s, rule %s", words[1], words[2])
+               : words[0];
+}
+
+static tc_status add_result(const tc_json *result, tc_names *by_reason, cJSON *failures,
+                            tc_error *error) {
+    const tc_json *id;
+    const tc_json *status;
+    TC_TRY(tc_json_require(result, "id", &id, error));
+    TC_TRY(tc_json_require(result, "status", &status, error));
+    TC_TRY(tc_json_expect(id, TC_JSON_STRING, error));
+    int kind;
+    TC_TRY(
+        tc_json_choice(status, "status",
+                       TC_KEYS("fail", "crash", "timeout", "xfail", "pass", "xpass", "unsupported"),
+                       &kind, error));
+    if (kind > 3)
+        return TC_OK;
+    const char *reason = reason_for(by_reason->arena, result);
+    cJSON *globs = tc_names_get(by_reason, reason);
+    if (!globs) {
+        cJSON *entry = cJSON_CreateObject();
+        cJSON_AddItemToArray(failures, entry);
+        cJSON_AddStringToObject(entry, "reason", reason);
+        globs = cJSON_AddArrayToObject(entry, "cases");
+        tc_names_put(by_reason, reason, globs);
+    }
+    cJSON_AddItemToArray(globs, cJSON_CreateString(tc_glob_quote(by_reason->arena, id->text)));
+    return TC_OK;
+}
+
+static tc_status read_report(const char *path, tc_arena *arena, cJSON *failures, tc_error *error) {
+    tc_json report;
+    const tc_json *results;
+    tc_names by_reason = {arena};
+    TC_TRY(tc_json_read(path, MAX_REPORT_BYTES, arena, &report, NULL, error));
+    TC_TRY(tc_json_format(&report, error));
+    TC_TRY(tc_json_require(&report, "summary", &results, error));
+    TC_TRY(tc_json_require(&report, "cases", &results, error));
+    TC_TRY(tc_json_expect(results, TC_JSON_ARRAY, error));
+    for (int32_t i = 0; i < results->count; i++)
+        TC_TRY(add_result(&results->items[i], &by_reason, failures, error));
+    return TC_OK;
+}
+
+static void append_string(tc_text *text, const char *before, const cJSON *string,
+                          const char *after) {
+    char *quoted = cJSON_PrintUnformatted(string);
+    tc_text_printf(text, "%s%s%s", before, quoted ? quoted : "", after);
+    cJSON_free(quoted);
+}
+
+/* One glob a line, so that the file reads well in a diff. */
+static void append_failures(tc_text *text, const cJSON *failures) {
+    tc_text_printf(text, "{\"format\": 1, \"failures\": [\n");
+    for (const cJSON *entry = failures->child; entry; entry = entry->next) {
+        append_string(text, "  {\"reason\": ", entry->child, ",\n   \"cases\": [\n");
+        for (const cJSON *glob = entry->child->next->child; glob; glob = glob->next)
+            append_string(text, "     ", glob, glob->next ? ",\n" : "]}");
+        tc_text_printf(text, "%s\n", entry->next ? "," : "");
+    }
+    tc_text_printf(text, "]}\n");
+}
+
+tc_status tc_draft_waivers(const char *report_path, tc_text *draft, tc_error *error) {
+    cJSON *failures = cJSON_CreateArray();
+    tc_status status = read_report(report_path, draft->arena, failures, error);
+    if (status == TC_OK)
+        append_failures(draft, failures);
+    cJSON_Delete(failures);
+    return status;
 }

@@ -17,4 +17,7 @@ tc_status tc_read_waivers(const char *path, tc_arena *arena, tc_waivers *waivers
 /* Turns a listed failure into xfail and a listed pass into xpass, and counts the match. */
 void tc_apply_waivers(tc_waivers *waivers, const tc_entry *entry, tc_result *result);
 
+/* Appends a file that lists every failure of a report.json. */
+tc_status tc_draft_waivers(const char *report_path, tc_text *draft, tc_error *error);
+
 #endif

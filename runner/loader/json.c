@@ -43,6 +43,7 @@ static size_t character_length(const char *at) {
 
 /* The faults that have a better name than cJSON's "error near here". */
 static tc_status screen(cursor c, const char *end) {
+    static const char hex_digits[] = "0123456789abcdefABCDEF";
     int depth = 0;
     bool in_string = false;
     for (const char *at = c.at; at < end; at += character_length(at)) {
@@ -55,6 +56,8 @@ static tc_status screen(cursor c, const char *end) {
                                      : "a control character is not JSON");
         if (in_string && strncmp(at, "\\u0000", 6) == 0)
             return fail_at(&c, at, "a string may not hold \\u0000");
+        if (in_string && strncmp(at, "\\u", 2) == 0 && strspn(at + 2, hex_digits) < 4)
+            return fail_at(&c, at, "\\u takes four hex digits; a backslash itself is \\\\");
         if (in_string && *at == '\\' && (at[1] == '"' || at[1] == '\\'))
             at++;
         else if (*at == '"')

@@ -20,6 +20,17 @@ static tc_status append_label(const tc_json *value, tc_text *label, tc_error *er
     return TC_OK;
 }
 
+/* The shared sets are in no file of the user's, so their values take the place that names them. */
+static void move_to(const tc_json *place, tc_json *value, tc_arena *arena) {
+    tc_json *items = tc_arena_copy(arena, value->items, (size_t)value->count * sizeof *items);
+    value->items = items;
+    value->file = place->file;
+    value->line = place->line;
+    value->column = place->column;
+    for (int32_t i = 0; i < value->count; i++)
+        move_to(place, &items[i], arena);
+}
+
 static tc_status read_choices(const tc_json *json, const tc_names *sets, tc_arena *arena,
                               tc_variable *variable, tc_error *error) {
     const tc_json *values = json;
@@ -31,6 +42,11 @@ static tc_status read_choices(const tc_json *json, const tc_names *sets, tc_aren
             return tc_json_fail(json, error, "unknown set \"%.80s\"%s", json->text + 1,
                                 tc_suggest(&nearest));
         }
+    }
+    if (values->file != json->file) {
+        tc_json *moved = tc_arena_copy(arena, values, sizeof *values);
+        move_to(json, moved, arena);
+        values = moved;
     }
     if (values->kind < TC_JSON_ARRAY || values->count == 0)
         return tc_json_fail(values, error,
