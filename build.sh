@@ -22,6 +22,8 @@ usage: ./build.sh [COMMAND]
                    and the autograd engine's threads under TSan
   crosscheck [paddle|torch]
                    install the real frameworks into a cache, and run the suite on them
+  fuzz-parsers [SECONDS [cases|reports|protocol]...]
+                   run libFuzzer on the runner's own readers, in build-fuzz/; 600 s each by default
   lint             run clang-format, clang-tidy, shellcheck, ruff and mypy
   bundle           pack build/tensor-conformance-VERSION.tar.gz for an offline GPU machine
 EOF
@@ -160,6 +162,36 @@ command_crosscheck() {
     "$root/.ci/crosscheck" "$build" "$@"
 }
 
+# fuzz_parser FOLDER TARGET SECONDS. The corpus grows from run to run.
+fuzz_parser() {
+    local corpus=$1/corpus/$2 findings=$1/findings/$2/
+    mkdir -p "$corpus" "$findings"
+    "$build/tests/write-seeds" "$2" "$corpus" || return
+    # The entropic schedule would take a quarter of the time.
+    "$1/fuzz-$2" "$corpus" -max_total_time="$3" -artifact_prefix="$findings" -timeout=30 \
+        -max_len=32768 -entropic=0 -print_funcs=0 -print_final_stats=1
+}
+
+command_fuzz_parsers() {
+    local folder=$root/build-fuzz seconds=${1:-600} targets=("${@:2}") target failed=()
+    [[ $seconds =~ ^[1-9][0-9]{0,6}$ ]] || die "fuzz-parsers takes seconds, not '$seconds'" 2
+    ((${#targets[@]})) || targets=(cases reports protocol)
+    for target in "${targets[@]}"; do
+        [[ $target =~ ^(cases|reports|protocol)$ ]] ||
+            die "the targets are cases, reports and protocol, not '$target'" 2
+    done
+    need "${build_packages[@]}" "${fuzz_packages[@]}"
+    configure default -DBUILD_TESTING=ON
+    compile "$build" write-seeds
+    configure fuzz
+    compile "$folder" "${targets[@]/#/fuzz-}"
+    export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+    for target in "${targets[@]}"; do
+        fuzz_parser "$folder" "$target" "$seconds" || failed+=("$target")
+    done
+    ((${#failed[@]} == 0)) || die "fuzzing failed for: ${failed[*]}; see $folder/findings"
+}
+
 command_lint() {
     need "${build_packages[@]}" "${lint_packages[@]}"
     configure default -DBUILD_TESTING=ON
@@ -176,6 +208,7 @@ command_bundle() {
 
 case ${1:-build} in
 run | crosscheck) "command_$1" "${@:2}" ;;
+fuzz-parsers) command_fuzz_parsers "${@:2}" ;;
 build | test | sanitize | lint | bundle)
     (($# <= 1)) || die "$1 takes no arguments" 2
     "command_${1:-build}"

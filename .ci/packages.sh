@@ -41,6 +41,11 @@ lint_packages=(
     'shellcheck: hash shellcheck'
     'python3-venv: has_module ensurepip'
 )
+fuzz_packages=(
+    'clang: hash clang'
+    'libclang-rt-dev: has_libfuzzer'
+    'libomp-dev: has_header omp.h'
+)
 bundle_packages=(
     'patchelf: hash patchelf'
 )
@@ -65,6 +70,10 @@ has_header() {
 
 has_module() {
     PATH=/usr/bin:$PATH python3 -c "import $1"
+}
+
+has_libfuzzer() {
+    clang -fsanitize=fuzzer -x c -o /dev/null - <<<'int LLVMFuzzerTestOneInput(void) { return 0; }'
 }
 
 is_debian() {

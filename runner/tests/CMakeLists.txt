@@ -32,6 +32,8 @@ tc_add_test(steps SOURCES steps.c LIBRARIES tc_harness)
 tc_add_test(tables SOURCES tables.c LIBRARIES tc_harness)
 target_compile_definitions(test-tables PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:broken-table>")
 
+add_subdirectory(fuzzers)
+
 # The quick tier alone must cover the catalogue.
 add_test(NAME coverage COMMAND conformance-runner check --tier quick)
 add_test(NAME ops-page-is-current COMMAND sh -c "\"$0\" ops --markdown | diff \"$1\" -"

@@ -6,6 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A fuzzer must see an overrun within a block, and must not spend its time on vast ones. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#include <sanitizer/asan_interface.h>
+#define MOST_BYTES (64 << 20)
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
+#define MOST_BYTES (PTRDIFF_MAX / 2)
+#endif
+
 /* Blocks double, so that an arena for one small object stays small. */
 enum { FIRST_BLOCK_BYTES = 1024, BLOCK_BYTES = 32 * 1024, LARGE_BYTES = BLOCK_BYTES / 4 };
 
@@ -30,7 +40,7 @@ static char *add_block(tc_arena *arena, size_t bytes) {
 }
 
 void *tc_arena_try(tc_arena *arena, size_t bytes) {
-    if (bytes > PTRDIFF_MAX / 2)
+    if (bytes > MOST_BYTES)
         return NULL;
     if (bytes > LARGE_BYTES)
         return add_block(arena, bytes);
@@ -41,9 +51,11 @@ void *tc_arena_try(tc_arena *arena, size_t bytes) {
         char *fresh = add_block(arena, block);
         if (!fresh)
             return NULL;
+        ASAN_POISON_MEMORY_REGION(fresh, block);
         arena->next = fresh;
         arena->left = arena->block_bytes = block;
     }
+    ASAN_UNPOISON_MEMORY_REGION(arena->next, bytes);
     arena->next += taken;
     arena->left -= taken;
     return arena->next - taken;
