@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define M tc_table_math()
-
 /* One id of one slot. */
 typedef struct occurrence {
     uint64_t key;
@@ -92,18 +90,19 @@ static void pull(tc_evaluation *e) {
 
 /* ---- Push ---- */
 
-static tc_number score(const tc_table_config *config, tc_number show, tc_number click) {
-    return tc_add(M, tc_mul(M, tc_setting_number(config->nonclk_coeff), tc_sub(M, show, click)),
-                  tc_mul(M, tc_setting_number(config->clk_coeff), click));
+static tc_number score(tc_math m, const tc_table_config *config, tc_number show, tc_number click) {
+    return tc_add(m, tc_mul(m, tc_setting_number(config->nonclk_coeff), tc_sub(m, show, click)),
+                  tc_mul(m, tc_setting_number(config->clk_coeff), click));
 }
 
 /* Rules S5 and S6, over the occurrences [first, end) of one key. */
 static tc_number merged(const batch *b, const occurrence *first, const occurrence *end,
                         int64_t column) {
+    tc_math m = b->e->m;
     const tc_input *gradients = tc_call_list(b->e->call, "out_grad");
-    tc_number factor = tc_neg(M, tc_count(M, tc_sequence_count(tc_call_tensor(b->e->call, "ids"))));
-    tc_sum plain = tc_sum_start(M);
-    tc_sum scaled = tc_sum_start(M);
+    tc_number factor = tc_neg(m, tc_count(m, tc_sequence_count(tc_call_tensor(b->e->call, "ids"))));
+    tc_sum plain = tc_sum_start(m);
+    tc_sum scaled = tc_sum_start(m);
     for (const occurrence *o = first; o < end; o++) {
         if (column >= b->sizes[o->slot])
             continue;
@@ -115,12 +114,12 @@ static tc_number merged(const batch *b, const occurrence *first, const occurrenc
     }
     tc_number sum = tc_sum_result(&plain);
     if (column >= TC_SLOT_EMBED_W)
-        return tc_either(M, tc_sum_result(&scaled), tc_mul(M, factor, sum));
+        return tc_either(m, tc_sum_result(&scaled), tc_mul(m, factor, sum));
     return sum.re.is_point && tc_real_is(sum.re.exact, MPFR_ZERO_KIND) ? tc_constant(0) : sum;
 }
 
-static tc_number increase(tc_array *rows, int64_t at, tc_number by) {
-    tc_number sum = tc_add(M, tc_load(rows, at), by);
+static tc_number increase(tc_math m, tc_array *rows, int64_t at, tc_number by) {
+    tc_number sum = tc_add(m, tc_load(rows, at), by);
     tc_store(rows, at, sum);
     return sum;
 }
@@ -136,9 +135,10 @@ static void create_embedx(const batch *b, int64_t row, bool surely, tc_arena *sc
         tc_move(rows->otherwise, row, rows->array, row, width);
     rows->open[row / width] = TC_EMBEDX_DRAWN | (surely ? 0 : TC_EMBEDX_PENDING);
 
+    tc_math m = b->e->m;
     float range = b->config->mf_initial_range;
     tc_number draw =
-        tc_either(M, tc_either(M, tc_setting_number(range / 2), tc_setting_number(range)),
+        tc_either(m, tc_either(m, tc_setting_number(range / 2), tc_setting_number(range)),
                   tc_setting_number(range < FLT_MIN * (1 << 24) ? 0 : FLT_TRUE_MIN));
     tc_store(rows->array, row + TC_ROW_HAS_EMBEDX, tc_constant(1));
     for (int32_t i = 0; i < b->config->embedx_dim; i++)
@@ -151,6 +151,7 @@ static void create_embedx(const batch *b, int64_t row, bool surely, tc_arena *sc
 
 static void update_row(const batch *b, const occurrence *first, const occurrence *end, int64_t row,
                        tc_arena *scratch) {
+    tc_math m = b->e->m;
     const tc_table_config *config = b->config;
     tc_array *rows = b->rows->array;
     int32_t size = has_embedx(b->rows, row) ? (int32_t)b->sizes[first->slot] : TC_SLOT_EMBEDX;
@@ -158,21 +159,24 @@ static void update_row(const batch *b, const occurrence *first, const occurrence
     for (int32_t column = 0; column < size; column++)
         g[column] = merged(b, first, end, column);
 
-    tc_number show = increase(rows, row + TC_ROW_SHOW, g[TC_SLOT_SHOW]);
-    tc_number click = increase(rows, row + TC_ROW_CLICK, g[TC_SLOT_CLICK]);
-    increase(rows, row + TC_ROW_DELTA_SCORE, score(config, g[TC_SLOT_SHOW], g[TC_SLOT_CLICK]));
+    tc_number show = increase(m, rows, row + TC_ROW_SHOW, g[TC_SLOT_SHOW]);
+    tc_number click = increase(m, rows, row + TC_ROW_CLICK, g[TC_SLOT_CLICK]);
+    increase(m, rows, row + TC_ROW_DELTA_SCORE,
+             score(m, config, g[TC_SLOT_SHOW], g[TC_SLOT_CLICK]));
     tc_store(rows, row + TC_ROW_SLOT, tc_constant(first->slot));
     tc_store(rows, row + TC_ROW_UNSEEN_DAYS, tc_constant(0));
-    tc_optimize(&(tc_update){config, rows, row + TC_ROW_EMBED_W, row + b->layout.embed_state, 1, 1,
+    tc_optimize(m,
+                &(tc_update){config, rows, row + TC_ROW_EMBED_W, row + b->layout.embed_state, 1, 1,
                              false, first->slot, g + TC_SLOT_EMBED_W, g[TC_SLOT_SHOW]},
                 scratch);
     if (size > TC_SLOT_EMBEDX)
-        tc_optimize(&(tc_update){config, rows, row + TC_ROW_EMBEDX, row + b->layout.embedx_state,
+        tc_optimize(m,
+                    &(tc_update){config, rows, row + TC_ROW_EMBEDX, row + b->layout.embedx_state,
                                  size - TC_SLOT_EMBEDX, config->embedx_dim, true, first->slot,
                                  g + TC_SLOT_EMBEDX, g[TC_SLOT_SHOW]},
                     scratch);
-    tc_truth ripe =
-        tc_is_at_least(score(config, show, click), tc_setting_number(config->mf_create_thresholds));
+    tc_truth ripe = tc_is_at_least(score(m, config, show, click),
+                                   tc_setting_number(config->mf_create_thresholds));
     if (!has_embedx(b->rows, row) && ripe != TC_NEVER)
         create_embedx(b, row, ripe == TC_ALWAYS, scratch);
 }
@@ -198,14 +202,15 @@ static void push(tc_evaluation *e) {
 
 /* ---- Shrink ---- */
 
-static tc_number decay(const tc_table_config *config, tc_array *rows, int64_t at) {
+static tc_number decay(tc_math m, const tc_table_config *config, tc_array *rows, int64_t at) {
     tc_number decayed =
-        tc_mul(M, tc_load(rows, at), tc_setting_number(config->show_click_decay_rate));
+        tc_mul(m, tc_load(rows, at), tc_setting_number(config->show_click_decay_rate));
     tc_store(rows, at, decayed);
     return decayed;
 }
 
-tc_rows *tc_shrink_rows(const tc_table *table, tc_arena *arena) {
+tc_rows *tc_shrink_rows(const tc_table *table, tc_settings settings, tc_arena *arena) {
+    tc_math m = tc_math_under(settings, TC_FLOAT32);
     const tc_table_config *config = &table->config;
     const tc_rows *old = table->state;
     int64_t width = tc_row_layout_of(config).width;
@@ -217,13 +222,13 @@ tc_rows *tc_shrink_rows(const tc_table *table, tc_arena *arena) {
         int64_t row = rows->count * width;
         memset(rows->array->flags + row, 0, (size_t)width);
         tc_move(rows->array, row, &(tc_array){old->array->tensor}, i * width, width);
-        tc_number show = decay(config, rows->array, row + TC_ROW_SHOW);
-        tc_number click = decay(config, rows->array, row + TC_ROW_CLICK);
+        tc_number show = decay(m, config, rows->array, row + TC_ROW_SHOW);
+        tc_number click = decay(m, config, rows->array, row + TC_ROW_CLICK);
         tc_truth is_cold =
-            tc_is_below(score(config, show, click), tc_setting_number(config->delete_threshold));
+            tc_is_below(score(m, config, show, click), tc_setting_number(config->delete_threshold));
         tc_truth is_stale = tc_is_below(tc_setting_number(config->delete_after_unseen_days),
                                         tc_load(rows->array, row + TC_ROW_UNSEEN_DAYS));
-        increase(rows->array, row + TC_ROW_UNSEEN_DAYS, tc_constant(1));
+        increase(m, rows->array, row + TC_ROW_UNSEEN_DAYS, tc_constant(1));
         rows->keys[rows->count] = old->keys[i];
         rows->open[rows->count] = is_cold == TC_NEVER ? 0 : TC_MAY_BE_GONE;
         rows->count += is_cold != TC_ALWAYS && is_stale != TC_ALWAYS;

@@ -240,6 +240,8 @@ tc_number tc_attr_number(tc_math m, tc_arena *arena, const tc_attr *attr) {
     if (m.kind < TC_KIND_FLOAT)
         return in_dtype;
     tc_number exact = load_as_real(given, 0);
-    return tc_either(m, tc_either(m, exact, in_dtype),
-                     m.kind == TC_KIND_FLOAT ? load_cast(tc_wide(m).format, given, 0) : exact);
+    tc_dtype wide = tc_wide(m).format;
+    return tc_either(
+        m, tc_either(m, exact, in_dtype),
+        load_cast(m.kind == TC_KIND_FLOAT ? wide : tc_dtype_promote(wide, TC_COMPLEX64), given, 0));
 }

@@ -1,4 +1,5 @@
 #include "formula.h"
+#include "relax.h"
 
 #include <tc/compose.h>
 #include <tc/infer.h>
@@ -126,6 +127,8 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     }
     if (types->count == 0)
         return TC_OK;
+    if (!tc_relax_inputs(call, settings, arena))
+        return tc_fail(error, "the reference has no memory for the inputs of %s", call->op);
     tc_evaluation e = {call, tc_math_under(settings, types->items[0].dtype), arena, outputs,
                        .error = error};
     error->kind = TC_NO_ERROR;
@@ -133,6 +136,8 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
         definition->evaluate(&e);
     else
         evaluate_elementwise(&e, definition);
+    for (int32_t i = 0; i < types->count; i++)
+        tc_relax_output(outputs[i], settings);
     results->terms = e.terms;
     results->rows = e.rows;
     if (error->kind)

@@ -1,5 +1,7 @@
 #include "number.h"
 
+#include "relax.h"
+
 tc_math tc_math_for(tc_dtype dtype, tc_profile profile) {
     tc_math m = {dtype, tc_dtype_kind(dtype), tc_dtype_table[dtype].part};
     return profile == TC_PROFILE_PRECISE ? tc_wide(m) : m;
@@ -8,6 +10,8 @@ tc_math tc_math_for(tc_dtype dtype, tc_profile profile) {
 tc_math tc_math_under(tc_settings settings, tc_dtype dtype) {
     tc_math m = tc_math_for(dtype, settings.profile);
     m.relaxations = settings.relaxations;
+    if (m.format == TC_FLOAT64 && (m.relaxations & TC_NARROW_64))
+        m.format = TC_FLOAT32;
     return m;
 }
 
@@ -68,17 +72,43 @@ bool tc_is_finite(tc_math m, tc_number x) {
            (m.kind != TC_KIND_COMPLEX || tc_interval_is_finite(tc_settle(x.im)));
 }
 
+/* ---- Real arithmetic, with its relaxations ---- */
+
+tc_interval tc_flushed(tc_math m, tc_interval x) {
+    return m.relaxations & TC_FLUSH_TO_ZERO ? tc_flushable(m.format, x) : x;
+}
+
+static bool is_fast(tc_math m) {
+    return (m.relaxations & TC_FAST_MATH) && m.format != TC_FLOAT64;
+}
+
+static tc_interval plus(tc_math m, tc_interval a, tc_interval b) {
+    return tc_flushed(m, tc_interval_add(m.format, tc_flushed(m, a), tc_flushed(m, b)));
+}
+
+tc_interval tc_times(tc_math m, tc_interval a, tc_interval b) {
+    return tc_flushed(m, tc_interval_mul(m.format, tc_flushed(m, a), tc_flushed(m, b)));
+}
+
+static tc_interval over(tc_math m, tc_interval a, tc_interval b) {
+    tc_interval quotient = tc_interval_div(m.format, tc_flushed(m, a), tc_flushed(m, b));
+    return tc_flushed(m, is_fast(m) ? tc_fast_quotient(quotient, a, b) : quotient);
+}
+
+static tc_interval apply(tc_math m, tc_function function, tc_interval x) {
+    return tc_flushed(m, tc_interval_apply(m.format, &function, tc_flushed(m, x)));
+}
+
 /* ---- Rule N9 ---- */
 
 /* a·b + c·d */
-static tc_interval dot(tc_dtype format, tc_interval a, tc_interval b, tc_interval c,
-                       tc_interval d) {
-    return tc_interval_add(format, tc_interval_mul(format, a, b), tc_interval_mul(format, c, d));
+static tc_interval dot(tc_math m, tc_interval a, tc_interval b, tc_interval c, tc_interval d) {
+    return plus(m, tc_times(m, a, b), tc_times(m, c, d));
 }
 
-static tc_number complex_product(tc_dtype format, tc_number a, tc_number b) {
-    return complex_number(dot(format, a.re, b.re, tc_interval_neg(a.im), b.im),
-                          dot(format, a.re, b.im, a.im, b.re));
+static tc_number complex_product(tc_math m, tc_number a, tc_number b) {
+    return complex_number(dot(m, a.re, b.re, tc_interval_neg(a.im), b.im),
+                          dot(m, a.re, b.im, a.im, b.re));
 }
 
 static tc_interval beside(tc_interval part, tc_interval other) {
@@ -93,26 +123,23 @@ tc_number tc_maybe_times_one(tc_math m, tc_number x) {
     return m.kind == TC_KIND_COMPLEX ? complex_number(beside(x.re, x.im), beside(x.im, x.re)) : x;
 }
 
-static tc_number over_real(tc_dtype format, tc_number a, tc_interval divisor) {
-    tc_interval reciprocal = tc_interval_div(format, tc_constant(1).re, divisor);
-    return complex_number(
-        tc_hull(tc_interval_div(format, a.re, divisor), tc_interval_mul(format, a.re, reciprocal)),
-        tc_hull(tc_interval_div(format, a.im, divisor), tc_interval_mul(format, a.im, reciprocal)));
+static tc_number over_real(tc_math m, tc_number a, tc_interval divisor) {
+    tc_interval reciprocal = over(m, tc_constant(1).re, divisor);
+    return complex_number(tc_hull(over(m, a.re, divisor), tc_times(m, a.re, reciprocal)),
+                          tc_hull(over(m, a.im, divisor), tc_times(m, a.im, reciprocal)));
 }
 
 /* a·conj(w) / Re(b·conj(w)), which is a / b for any real multiple w of b. */
-static tc_number quotient_through(tc_dtype format, tc_number a, tc_number b, tc_number w) {
-    return over_real(format, complex_product(format, a, tc_conj(w)),
-                     dot(format, b.re, w.re, b.im, w.im));
+static tc_number quotient_through(tc_math m, tc_number a, tc_number b, tc_number w) {
+    return over_real(m, complex_product(m, a, tc_conj(w)), dot(m, b.re, w.re, b.im, w.im));
 }
 
 static tc_number complex_quotient(tc_math m, tc_number a, tc_number b) {
     tc_interval one = tc_constant(1).re;
     bool mostly_real = tc_real_compare(tc_real_abs(b.re.exact), tc_real_abs(b.im.exact)) >= 0;
-    tc_number smith = mostly_real ? complex_number(one, tc_interval_div(m.format, b.im, b.re))
-                                  : complex_number(tc_interval_div(m.format, b.re, b.im), one);
-    return tc_either(m, quotient_through(m.format, a, b, b),
-                     quotient_through(m.format, a, b, smith));
+    tc_number smith = mostly_real ? complex_number(one, over(m, b.im, b.re))
+                                  : complex_number(over(m, b.re, b.im), one);
+    return tc_either(m, quotient_through(m, a, b, b), quotient_through(m, a, b, smith));
 }
 
 /* ---- Arithmetic ---- */
@@ -131,9 +158,9 @@ tc_number tc_conj(tc_number x) {
 tc_number tc_add(tc_math m, tc_number a, tc_number b) {
     if (m.kind < TC_KIND_FLOAT)
         return integer_result(m, a.integer + b.integer, a, b);
-    a.re = tc_interval_add(m.format, a.re, b.re);
+    a.re = plus(m, a.re, b.re);
     if (m.kind == TC_KIND_COMPLEX)
-        a.im = tc_interval_add(m.format, a.im, b.im);
+        a.im = plus(m, a.im, b.im);
     return a;
 }
 
@@ -145,32 +172,35 @@ tc_number tc_mul(tc_math m, tc_number a, tc_number b) {
     if (m.kind < TC_KIND_FLOAT)
         return integer_result(m, a.integer * b.integer, a, b);
     if (m.kind == TC_KIND_FLOAT)
-        return tc_real_number(tc_interval_mul(m.format, a.re, b.re));
-    tc_number product = complex_product(m.format, a, b);
+        return tc_real_number(tc_times(m, a.re, b.re));
+    tc_number product = complex_product(m, a, b);
     return tc_is_finite(m, a) && tc_is_finite(m, b) ? product : tc_not_judged(product);
 }
 
 tc_number tc_div(tc_math m, tc_number a, tc_number b) {
     if (m.kind == TC_KIND_FLOAT)
-        return tc_real_number(tc_interval_div(m.format, a.re, b.re));
+        return tc_real_number(over(m, a.re, b.re));
     bool by_zero = tc_interval_holds_zero(b.re) && tc_interval_holds_zero(b.im);
     if (by_zero || !tc_is_finite(m, a) || !tc_is_finite(m, b))
-        return tc_not_judged(quotient_through(m.format, a, b, b));
+        return tc_not_judged(quotient_through(m, a, b, b));
     return complex_quotient(m, a, b);
 }
 
 /* ---- Functions, with the limits of rule N3 ---- */
 
 tc_number tc_exp(tc_math m, tc_number x) {
-    return tc_real_number(tc_interval_apply(m.format, &(tc_function){mpfr_exp, 2, 3, 3}, x.re));
+    double ulps_32 = is_fast(m) ? tc_fast_exp_ulps(x.re) : 3;
+    return tc_real_number(apply(m, (tc_function){mpfr_exp, 2, ulps_32, 3}, x.re));
 }
 
 tc_number tc_log(tc_math m, tc_number x) {
-    return tc_real_number(tc_interval_apply(m.format, &(tc_function){mpfr_log, 2, 3, 3}, x.re));
+    tc_interval y = apply(m, (tc_function){mpfr_log, 2, 3, 3}, x.re);
+    return tc_real_number(is_fast(m) ? tc_fast_logarithm(y, x.re) : y);
 }
 
 tc_number tc_tanh(tc_math m, tc_number x) {
-    return tc_real_number(tc_interval_apply(m.format, &(tc_function){mpfr_tanh, 2, 5, 5}, x.re));
+    double ulps_32 = is_fast(m) ? TC_FAST_TANH_ULPS : 5;
+    return tc_real_number(apply(m, (tc_function){mpfr_tanh, 2, ulps_32, 5}, x.re));
 }
 
 static tc_interval never_negative(tc_interval x) {
@@ -182,12 +212,11 @@ static tc_interval never_negative(tc_interval x) {
 tc_number tc_sqrt(tc_math m, tc_number x) {
     if (x.re.is_point && tc_real_is(x.re.exact, MPFR_ZERO_KIND))
         return x;
-    return tc_real_number(
-        never_negative(tc_interval_apply(m.format, &(tc_function){mpfr_sqrt, 1.5, 3, 0}, x.re)));
+    return tc_real_number(never_negative(apply(m, (tc_function){mpfr_sqrt, 1.5, 3, 0}, x.re)));
 }
 
 tc_number tc_square(tc_math m, tc_number x) {
-    return tc_real_number(never_negative(tc_interval_mul(m.format, x.re, x.re)));
+    return tc_real_number(never_negative(tc_times(m, x.re, x.re)));
 }
 
 /* ---- Choices ---- */

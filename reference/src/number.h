@@ -51,6 +51,10 @@ tc_number tc_maybe_times_one(tc_math m, tc_number x);
 /* True if x is neither infinite nor NaN, however it is rounded. */
 bool tc_is_finite(tc_math m, tc_number x);
 
+/* For sums, which work on parts: a product, and x as rule N12 leaves it. */
+tc_interval tc_times(tc_math m, tc_interval a, tc_interval b);
+tc_interval tc_flushed(tc_math m, tc_interval x);
+
 /* ---- Floats only ---- */
 
 tc_number tc_exp(tc_math m, tc_number x);

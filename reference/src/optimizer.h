@@ -15,10 +15,8 @@ typedef struct tc_update {
     tc_number show;     /* the merged increment */
 } tc_update;
 
-/* The arithmetic of a table. */
-tc_math tc_table_math(void);
 tc_number tc_setting_number(float value);
 
-void tc_optimize(const tc_update *update, tc_arena *arena);
+void tc_optimize(tc_math m, const tc_update *update, tc_arena *arena);
 
 #endif

@@ -1,5 +1,7 @@
 #include "sum.h"
 
+#include "relax.h"
+
 tc_sum tc_sum_start(tc_math m) {
     tc_number zero = tc_constant(0);
     tc_real_sum empty = {.first = zero.re,
@@ -89,11 +91,10 @@ void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b) {
         return;
     }
     /* The four real products need not be paired up before they are summed. */
-    tc_dtype format = sum->m.format;
-    add_term(&sum->re, tc_interval_mul(format, a.re, b.re));
-    add_term(&sum->re, tc_interval_mul(format, tc_interval_neg(a.im), b.im));
-    add_term(&sum->im, tc_interval_mul(format, a.re, b.im));
-    add_term(&sum->im, tc_interval_mul(format, a.im, b.re));
+    add_term(&sum->re, tc_times(sum->m, a.re, b.re));
+    add_term(&sum->re, tc_times(sum->m, tc_interval_neg(a.im), b.im));
+    add_term(&sum->im, tc_times(sum->m, a.re, b.im));
+    add_term(&sum->im, tc_times(sum->m, a.im, b.re));
 }
 
 /* (1 + u)^roundings - 1, from above: k·u / (1 - k·u) while that is tight, else e^(k·u) - 1. */
@@ -124,13 +125,26 @@ static tc_interval with_overflow(tc_interval total, int sign) {
     return tc_hull(total, tc_interval_add(TC_UNDEFINED, total, infinity));
 }
 
-static tc_interval real_result(const tc_real_sum *sum, tc_dtype format) {
-    if (sum->count <= 2)
-        return sum->count == 2 ? tc_owing(sum->total, format) : sum->first;
+/* Rule N12. No partial sum is subnormal if every term is a multiple of the smallest normal number.
+ * Otherwise each term and each partial sum may lose less than that. */
+static tc_interval with_flushing(const tc_real_sum *sum, tc_math m, tc_interval total) {
+    if (!(m.relaxations & TC_FLUSH_TO_ZERO) ||
+        (sum->total.is_point && sum->lowest_bit > -tc_dtype_table[m.format].max_exponent))
+        return total;
+    return tc_widen(total, tc_real_mul(tc_real_of_int(2 * sum->count), tc_smallest_normal(m.format),
+                                       MPFR_RNDU));
+}
+
+static tc_interval real_result(const tc_real_sum *sum, tc_math m) {
+    tc_dtype format = m.format;
+    if (sum->count < 2)
+        return tc_flushed(m, sum->first);
+    if (sum->count == 2)
+        return tc_owing(with_flushing(sum, m, sum->total), format);
     /* Of the K - 1 roundings, the last is left owing. */
     tc_real error =
         tc_real_mul(relative_error(sum->count - 2, format), magnitude_of(sum), MPFR_RNDU);
-    tc_interval total = sum->total;
+    tc_interval total = with_flushing(sum, m, sum->total);
     if (!is_exact_in_any_order(sum, format))
         total = tc_widen(total, error);
     tc_real growth = tc_real_add(tc_real_of_int(1), relative_error(sum->count, format), MPFR_RNDU);
@@ -144,15 +158,15 @@ static tc_interval real_result(const tc_real_sum *sum, tc_dtype format) {
 tc_number tc_sum_result(const tc_sum *sum) {
     if (sum->m.kind < TC_KIND_FLOAT)
         return sum->integer;
-    return (tc_number){.re = real_result(&sum->re, sum->m.format),
-                       .im = real_result(&sum->im, sum->m.format)};
+    return (tc_number){.re = real_result(&sum->re, sum->m), .im = real_result(&sum->im, sum->m)};
 }
 
 /* In m += (x - m) / k, the addition at step k errs by at most u·Σ|x| / k, and the rest of the step
  * by 7u·(|x| + |m|) / k. Either error reaches the result scaled by k / K. Over all steps that is
  * (K + 7·(1 + H))·u·Σ|x| / K, where H = 1 + 1/2 + ... + 1/K is at most the bit length of K.
  * Dividing each term first errs by less. Each step may also underflow, by up to 3 subnormals. */
-static tc_interval real_running_mean(const tc_real_sum *sum, tc_dtype format) {
+static tc_interval real_running_mean(const tc_real_sum *sum, tc_math m) {
+    tc_dtype format = m.format;
     tc_real count = tc_real_of_int(sum->count);
     if (sum->count < 2)
         return sum->count ? sum->first : tc_point((tc_real){0});
@@ -166,12 +180,13 @@ static tc_interval real_running_mean(const tc_real_sum *sum, tc_dtype format) {
     if (tc_real_sign(sum->gains) && tc_real_sign(sum->losses) && tc_interval_is_finite(mean) &&
         tc_overflows(magnitude_of(sum), format))
         return tc_anything(mean.exact); /* x - m may overflow */
-    tc_real underflow =
-        tc_real_mul(tc_real_of_int(3 * sum->count), tc_smallest_subnormal(format), MPFR_RNDU);
+    tc_real lost = m.relaxations & TC_FLUSH_TO_ZERO ? tc_smallest_normal(format)
+                                                    : tc_smallest_subnormal(format);
+    tc_real underflow = tc_real_mul(tc_real_of_int(3 * sum->count), lost, MPFR_RNDU);
     return tc_owing(tc_widen(mean, underflow), format);
 }
 
 tc_number tc_sum_running_mean(const tc_sum *sum) {
-    return (tc_number){.re = real_running_mean(&sum->re, sum->m.format),
-                       .im = real_running_mean(&sum->im, sum->m.format)};
+    return (tc_number){.re = real_running_mean(&sum->re, sum->m),
+                       .im = real_running_mean(&sum->im, sum->m)};
 }

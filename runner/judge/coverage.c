@@ -296,9 +296,9 @@ static void demand_kinds(survey *s, const tc_op *op) {
         tick_rule(s, tc_format(s->arena, "%s.%d", op->name, rule));
 }
 
-/* Every case tests the universal rules, and those of the E and M series. */
+/* Every case tests the universal rules, what a backend declares, and the E and M series. */
 static void demand_general_rules(survey *s) {
-    static const char *const universal[] = {"T1", "T2", "T11", "N11"};
+    static const char *const universal[] = {"T1", "T2", "T11", "N11", "N12", "N13", "N14", "N15"};
     for (const char *series = "TNGAS"; *series; series++) {
         const char *rule;
         for (int n = 1; tc_rule_text(s->arena, rule = tc_format(s->arena, "%c%d", *series, n));

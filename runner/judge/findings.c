@@ -174,6 +174,28 @@ void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expe
                                  current_step(t)->outputs.count == 0;
 }
 
+static bool are_received(const tc_trial *t, const tc_arrays *expected) {
+    for (int32_t i = 0; i < expected->count; i++) {
+        const tc_array *got = t->received[i].array;
+        if (got && (!tc_type_equal(&got->tensor.type, &expected->items[i]->tensor.type) ||
+                    tc_compare(expected->items[i], got->tensor.memory, NULL).wrong))
+            return false;
+    }
+    return true;
+}
+
+/* Rules N12 and N15: integers and shapes have no bounds, so they have two right answers. */
+static void allow_relaxed_answer(const tc_trial *t, const tc_call *bound, tc_arena *scratch,
+                                 tc_arrays *expected) {
+    tc_settings settings = tc_settings_of(t);
+    settings.fully_relaxed = true;
+    tc_arrays other;
+    if (settings.relaxations && !are_received(t, expected) &&
+        tc_evaluate(bound, settings, scratch, &other, &(tc_error){0}) == TC_OK &&
+        other.count == expected->count && are_received(t, &other))
+        *expected = other;
+}
+
 static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_arena *scratch) {
     const tc_step *step = current_step(t);
     const tc_call *bound = tc_ledger_bind(&t->ledger, step->call, scratch);
@@ -192,6 +214,8 @@ static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_are
     else if (answer->status == TC_INVALID)
         tc_convict(t, TC_FAIL, "refused", "T11", "refused a valid call with %s: %s",
                    tc_error_kind_name(answer->error.kind), answer->error.message);
+    else
+        allow_relaxed_answer(t, bound, scratch, &expected);
     for (int32_t i = 0; i < expected.count && !t->decided; i++)
         if (step->call->wanted[i])
             tc_judge_output(t, i, expected.items[i]);

@@ -88,7 +88,8 @@ static tc_status interpret(const tc_case *loaded, tc_profile profile, tc_observe
             ledger.arrays[step->outputs.items[0]->id] =
                 tc_ledger_get(&ledger, step->operands.items[0]);
         if (tc_is_table_action(step->action))
-            TC_TRY(tc_evaluate_table_action(loaded, i, &ledger, arena, error));
+            TC_TRY(
+                tc_evaluate_table_action(loaded, i, (tc_settings){profile}, &ledger, arena, error));
         if (!step->call)
             continue;
         tc_observation seen = {loaded, i, tc_ledger_bind(&ledger, step->call, arena)};

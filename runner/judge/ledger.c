@@ -39,14 +39,14 @@ tc_table *tc_ledger_table(tc_ledger *ledger, const tc_value *value) {
     return *table;
 }
 
-tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_ledger *ledger,
-                                   tc_arena *arena, tc_error *error) {
+tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_settings settings,
+                                   tc_ledger *ledger, tc_arena *arena, tc_error *error) {
     const tc_step *step = &loaded->program.steps[index];
     const tc_value *last = step->operands.items[step->operands.count - 1];
     tc_table *table = tc_ledger_table(ledger, step->operands.items[0]);
     tc_keyed_rows given;
     if (step->action == TC_DO_SHRINK) {
-        table->state = tc_shrink_rows(table, arena);
+        table->state = tc_shrink_rows(table, settings, arena);
     } else if (step->operands.count > 1 && last->table) {
         const tc_rows *from = tc_ledger_table(ledger, last)->state;
         table->state =

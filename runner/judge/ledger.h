@@ -21,8 +21,8 @@ void tc_ledger_share(tc_ledger *ledger, const tc_case *loaded, int32_t index);
 /* A table is empty when first asked for. */
 tc_table *tc_ledger_table(tc_ledger *ledger, const tc_value *value);
 /* Does to the ledger's table what a table action must. TC_FAILED means that the case is bad. */
-tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_ledger *ledger,
-                                   tc_arena *arena, tc_error *error);
+tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_settings settings,
+                                   tc_ledger *ledger, tc_arena *arena, tc_error *error);
 /* The call on the ledger's arrays, or NULL if one is missing. */
 tc_call *tc_ledger_bind(tc_ledger *ledger, const tc_call *call, tc_arena *arena);
 

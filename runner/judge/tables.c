@@ -92,7 +92,8 @@ void tc_judge_table_action(tc_trial *t, const tc_answer *answer) {
         tc_convict(t, TC_FAIL, "refused", rule_of_step(step_of(t)),
                    "refused a valid step with %s: %s", tc_error_kind_name(answer->error.kind),
                    answer->error.message);
-    t->status = tc_evaluate_table_action(t->loaded, t->step, &t->ledger, &t->step_arena, t->error);
+    t->status = tc_evaluate_table_action(t->loaded, t->step, tc_settings_of(t), &t->ledger,
+                                         &t->step_arena, t->error);
     t->decided = t->decided || t->status != TC_OK;
     tc_judge_tables(t);
 }

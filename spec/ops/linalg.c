@@ -46,7 +46,7 @@ const tc_op tc_linalg_ops[] = {
         .attrs = {{"transpose_x", TC_ATTR_BOOL}, {"transpose_y", TC_ATTR_BOOL}},
         .outputs = {{"out"}},
         .dtypes = TC_INEXACT | TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64),
-        .traits = TC_ROUNDS | TC_SUMS | TC_NO_SCALARS,
+        .traits = TC_ROUNDS | TC_SUMS | TC_NO_SCALARS | TC_MATRIX_PRODUCT,
         .infer = infer_matmul,
         .vjp = {"matmul_grad",
                 {{"x"}, {"y"}, {"out_grad"}},

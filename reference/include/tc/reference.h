@@ -23,6 +23,9 @@ typedef struct tc_settings {
     /* Outputs also keep their numbers, so that a later call carries their bounds on. */
     bool unrounded;
     uint32_t relaxations; /* any of tc_relaxation */
+    /* Every input is flushed and narrowed, where otherwise each only may be. This gives the second
+     * right answer of integers and shapes, which have no bounds. */
+    bool fully_relaxed;
 } tc_settings;
 
 typedef struct tc_arrays {

@@ -36,7 +36,7 @@ int64_t tc_find_row(const tc_rows *rows, uint64_t key);
 tc_rows *tc_import_rows(const tc_table *table, int64_t count, const uint64_t *keys,
                         const float *data, tc_arena *arena);
 /* Rule S12. */
-tc_rows *tc_shrink_rows(const tc_table *table, tc_arena *arena);
+tc_rows *tc_shrink_rows(const tc_table *table, tc_settings settings, tc_arena *arena);
 
 /* ---- The verdict ---- */
 

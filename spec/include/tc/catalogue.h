@@ -71,6 +71,7 @@ enum {
     TC_ON_TABLE = 1 << 7, /* its calls name a sparse table, and have effects beside their outputs */
     TC_SURROGATE_GRADIENT = 1 << 8, /* its gradient is a convention, and no derivative */
     TC_ONLY_A_GRADIENT = 1 << 9,    /* is called by VJP rules, like a derived gradient op */
+    TC_MATRIX_PRODUCT = 1 << 10,    /* rule N13 applies to its inputs */
 };
 
 struct tc_op {
