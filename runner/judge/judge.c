@@ -1,9 +1,6 @@
 /* A case in each of its modes. */
 #include "judge/trial.h"
 
-/* A long case on a slow but sound backend is no hang. */
-enum { STEPS_PER_TIMEOUT = 50000 };
-
 #include <string.h>
 
 /* The rules of the graph and of its lifetime are A1, A2 and so on. */
@@ -33,8 +30,7 @@ static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worke
     t.lives = tc_lives_new(&t);
     t.whole = mode == TC_MODE_PROGRAM ? &whole : NULL;
     t.ledger = tc_ledger_for(&loaded->program, &t.arena);
-    int32_t shares = (loaded->program.step_count + STEPS_PER_TIMEOUT - 1) / STEPS_PER_TIMEOUT;
-    tc_run_trial(&t, worker, timeout * shares);
+    tc_run_trial(&t, worker, timeout);
     if (is_worth_drawing(&t)) {
         tc_evidence evidence = tc_gather_evidence(&t);
         result->graph = tc_draw(loaded, &evidence, TC_NODES_IN_REPORT, arena);

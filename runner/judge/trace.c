@@ -1,6 +1,12 @@
 /* Reads a worker's trace. The backend shares that process, so no event is taken on trust. */
 #include "judge/trial.h"
 
+#include <math.h>
+
+/* A long case on a slow but sound backend is no hang: workers that share a GPU take over a
+ * millisecond a step. A foreign engine is silent for a whole pass. */
+enum { STEPS_PER_TIMEOUT = 1000, SILENT_STEPS_PER_TIMEOUT = 50000 };
+
 typedef struct reader {
     tc_trial *trial;
     tc_process *worker;
@@ -9,9 +15,14 @@ typedef struct reader {
     size_t unfilled;
     bool *answered;    /* per step */
     int32_t accounted; /* the steps before this one have been answered, or need not be */
+    double silence;    /* the seconds that one wait may take */
+    double reserve;    /* those of the case that the worker has not been given yet */
 } reader;
 
 static bool receive(reader *r, void *bytes, size_t count) {
+    double more = fmin(r->reserve, r->silence - r->worker->seconds_left);
+    r->reserve -= more;
+    r->worker->seconds_left += more;
     r->io = tc_process_receive(r->worker, bytes, count);
     return r->io == TC_IO_DONE;
 }
@@ -262,14 +273,17 @@ void tc_run_trial(tc_trial *t, tc_process *worker, double timeout) {
     tc_event request = {
         .kind = TC_EVENT_PROGRAM, .index = (int32_t)requests[t->mode], .bytes = program.length};
     tc_process_take_log(r->worker, &t->arena);
-    r->worker->seconds_left = timeout;
+    double steps = t->loaded->program.step_count;
+    double allowed = timeout * ceil(steps / STEPS_PER_TIMEOUT);
+    r->worker->seconds_left = r->silence = timeout * ceil(steps / SILENT_STEPS_PER_TIMEOUT);
+    r->reserve = allowed - r->silence;
     r->io = tc_process_send(r->worker, &request, sizeof request);
     if (r->io == TC_IO_DONE)
         r->io = tc_process_send(r->worker, program.data, program.length);
     if (r->io == TC_IO_DONE && read_trace(r))
         judge_ending(r);
     else
-        judge_loss(r, timeout);
+        judge_loss(r, r->reserve > 0 ? r->silence : allowed);
 
     tc_error ignored;
     if (t->spoiled && r->worker->pid)
