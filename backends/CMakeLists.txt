@@ -1,4 +1,5 @@
 add_subdirectory(sdk)
 add_subdirectory(openmp)
 add_subdirectory(cuda)
+add_subdirectory(faulty)
 add_subdirectory(python)

@@ -56,3 +56,9 @@ add_suite_test(openmp openmp --tier ${tier})
 add_suite_test(cuda-sim cuda-sim --tier ${tier})
 add_suite_test(cuda-sim-engines cuda-sim
   --cases "${PROJECT_SOURCE_DIR}/backends/cuda/tests/engines.json")
+
+add_executable(tolerance-runner tolerance.c $<TARGET_OBJECTS:conformance-runner>)
+target_link_libraries(tolerance-runner PRIVATE $<TARGET_PROPERTY:conformance-runner,LINK_LIBRARIES>)
+target_link_options(tolerance-runner PRIVATE LINKER:--wrap=tc_load_case,--wrap=tc_compare)
+set_target_properties(tolerance-runner PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")

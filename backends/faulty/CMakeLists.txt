@@ -1,0 +1,16 @@
+add_library(tc_faulty OBJECT arithmetic.c backend.c elements.c plain.c quirks.c
+  faults/graph.c faults/movement.c faults/numbers.c faults/tables.c
+  variants/relaxed.c variants/rounding.c)
+target_include_directories(tc_faulty PUBLIC . PRIVATE ../sdk)
+target_link_libraries(tc_faulty PUBLIC tc_openmp)
+target_compile_options(tc_faulty PRIVATE -ffp-contract=off) # only a style decides what fuses
+
+tc_add_backend(faulty)
+target_link_libraries(backend-faulty PRIVATE tc_faulty tc_openmp)
+target_link_options(backend-faulty PRIVATE LINKER:-z,nodelete) # as for openmp
+
+if(BUILD_TESTING)
+  add_executable(list-quirks list.c)
+  target_link_libraries(list-quirks PRIVATE tc_faulty tc_openmp)
+  set_target_properties(list-quirks PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+endif()
