@@ -74,6 +74,8 @@ static tc_status call(const tc_hook *hook, const tc_tensor *gradient, const tc_t
         TC_TRY(tc_send_handle(s, placed->output, gradient, false, error));
     if (placed->reaction->once)
         TC_TRY(remove_placed(placed, error));
+    if (placed->dropped) /* by that removal, although it still runs */
+        tc_accuse(s, TC_USED_AFTER_FREE, placed->allocation);
     if (placed->reaction->fails)
         return tc_fail(error, "the hook %s fails, as the case says", placed->value->name);
     return placed->reaction->call ? replace(placed, gradient, replacement, error) : TC_OK;
