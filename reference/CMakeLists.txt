@@ -2,7 +2,8 @@ pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 
 add_library(tc_reference STATIC
   src/array.c src/encoding.c src/evaluate.c src/graph.c src/indexing.c src/interval.c
-  src/lifetime.c src/literal.c src/number.c src/optimizer.c src/pass.c src/rows.c src/real.c src/sum.c src/verdict.c
+  src/lifetime.c src/literal.c src/number.c src/optimizer.c src/pass.c src/pieces.c
+  src/rows.c src/real.c src/sum.c src/verdict.c
   ops/activation.c ops/elementwise.c ops/embedding.c ops/index.c ops/linalg.c ops/movement.c
   ops/reduce.c ops/sparse.c)
 target_include_directories(tc_reference PUBLIC include PRIVATE src)

@@ -10,7 +10,8 @@ target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 
 add_library(tc-worker SHARED
   worker/eager.c worker/execute.c worker/faults.c worker/graph.c worker/growth.c worker/hooks.c
-  worker/host.c worker/lending.c worker/serve.c worker/storage.c worker/tables.c worker/trace.c)
+  worker/host.c worker/lending.c worker/pieces.c worker/serve.c worker/storage.c
+  worker/tables.c worker/trace.c)
 target_link_libraries(tc-worker PRIVATE tc_program ${CMAKE_DL_LIBS})
 add_executable(conformance-worker worker/main.c)
 target_include_directories(conformance-worker PRIVATE . ../spec/include)
@@ -22,11 +23,11 @@ set_target_properties(tc-worker conformance-worker PROPERTIES
 
 add_library(tc_runner STATIC
   loader/actions.c loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/handles.c
-  loader/json.c loader/lods.c loader/matrix.c loader/names.c loader/print.c loader/steps.c
-  loader/suite.c loader/tables.c loader/tensors.c
+  loader/json.c loader/lods.c loader/matrix.c loader/names.c loader/period.c loader/print.c
+  loader/steps.c loader/suite.c loader/tables.c loader/tensors.c
   judge/carry.c judge/coverage.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
-  judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/process.c judge/suspects.c
-  judge/tables.c judge/trace.c judge/waivers.c)
+  judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/pieces.c judge/process.c
+  judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 

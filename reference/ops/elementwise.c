@@ -3,14 +3,16 @@
 
 static void full(tc_evaluation *e) {
     const tc_array *value = tc_attr_array(e->arena, tc_call_attr(e->call, "value"));
-    for (int64_t i = 0, count = tc_length(e->outputs[0]); i < count; i++)
-        tc_cast(e->outputs[0], i, value, 0);
+    tc_array *out = e->outputs[0];
+    for (int64_t i = out->window.first; i < out->window.end; i++)
+        tc_cast(out, i, value, 0);
 }
 
 static void cast(tc_evaluation *e) {
     const tc_array *x = tc_operand(e, "x");
-    for (int64_t i = 0, count = tc_length(x); i < count; i++)
-        tc_cast(e->outputs[0], i, x, i);
+    tc_array *out = e->outputs[0];
+    for (int64_t i = out->window.first; i < out->window.end; i++)
+        tc_cast(out, i, x, i);
 }
 
 static tc_number scale(const tc_at *at) {
@@ -78,8 +80,8 @@ static tc_number divide_y_grad(const tc_at *at) {
 }
 
 const tc_definition tc_elementwise_definitions[] = {
-    {"full", full},
-    {"cast", cast},
+    {"full", full, .repeats = tc_every_axis},
+    {"cast", cast, .repeats = tc_every_axis},
     {"scale", .elementwise = {scale}},
     {"add", .elementwise = {add}, .signed_zeros = true},
     {"add_grad", .elementwise = {same_gradient, same_gradient}},

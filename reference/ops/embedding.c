@@ -14,7 +14,7 @@ static int64_t columns_of(const tc_array *matrix) {
 static bool ids_are_rows(tc_evaluation *e) {
     const tc_array *x = tc_operand(e, "x");
     int64_t height = tc_type_of(tc_operand(e, "weight"))->shape[0];
-    for (int64_t i = 0; i < tc_length(x); i++) {
+    for (int64_t i = 0; i < tc_distinct_length(x); i++) {
         if (id_at(x, i) < 0 || id_at(x, i) >= height) {
             tc_refuse_data(e, TC_INVALID_ARGUMENT, 4, "%" PRId64 " is not one of %" PRId64 " rows",
                            id_at(x, i), height);
@@ -28,8 +28,8 @@ static void embedding(tc_evaluation *e) {
     const tc_array *x = tc_operand(e, "x");
     const tc_array *weight = tc_operand(e, "weight");
     int64_t width = columns_of(weight);
-    int64_t count = ids_are_rows(e) ? tc_length(x) : 0;
-    for (int64_t i = 0; i < count; i++) {
+    tc_range due = ids_are_rows(e) ? tc_rows_due(e->outputs[0], width) : (tc_range){0};
+    for (int64_t i = due.first; i < due.end; i++) {
         if (id_at(x, i) != tc_call_int(e->call, "padding_idx"))
             tc_move(e->outputs[0], i * width, weight, id_at(x, i) * width, width);
         else
@@ -41,24 +41,32 @@ static void embedding(tc_evaluation *e) {
 static void embedding_grad(tc_evaluation *e) {
     const tc_array *x = tc_operand(e, "x");
     const tc_array *g = tc_operand(e, "out_grad");
-    const tc_type *type = tc_type_of(e->outputs[0]);
-    if (!ids_are_rows(e) || type->shape[1] == 0) /* which may come with any number of rows */
+    tc_array *out = e->outputs[0];
+    int64_t width = columns_of(out);
+    if (!ids_are_rows(e))
         return;
     /* The elements of x that name each row, as lists that are linked by position + 1. */
-    int64_t *first = TC_NEW(e->arena, int64_t, type->shape[0]);
+    tc_range due = tc_rows_due(out, width);
+    int64_t *first = TC_NEW(e->arena, int64_t, due.end - due.first);
     int64_t *next = TC_NEW(e->arena, int64_t, tc_length(x));
     for (int64_t i = 0; i < tc_length(x); i++) {
-        next[i] = first[id_at(x, i)];
-        first[id_at(x, i)] = id_at(x, i) == tc_call_int(e->call, "padding_idx") ? 0 : i + 1;
-    }
-    for (int64_t row = 0; row < type->shape[0]; row++) {
-        for (int64_t j = 0; j < type->shape[1]; j++) {
-            tc_sum sum = tc_sum_start_in_output(e->m);
-            for (int64_t i = first[row]; i; i = next[i - 1])
-                tc_sum_add(&sum, tc_load(g, (i - 1) * type->shape[1] + j));
-            tc_store(e->outputs[0], row * type->shape[1] + j, tc_sum_result(&sum));
+        int64_t row = id_at(x, i);
+        if (row >= due.first && row < due.end && row != tc_call_int(e->call, "padding_idx")) {
+            next[i] = first[row - due.first];
+            first[row - due.first] = i + 1;
         }
     }
+    for (int64_t at = out->window.first; at < out->window.end; at++) {
+        tc_sum sum = tc_sum_start_in_output(e->m);
+        for (int64_t i = first[at / width - due.first]; i; i = next[i - 1])
+            tc_sum_add(&sum, tc_load(g, (i - 1) * width + at % width));
+        tc_store(out, at, tc_sum_result(&sum));
+    }
+}
+
+static unsigned columns_only(const tc_evaluation *e) {
+    (void)e;
+    return 1U << 1;
 }
 
 static void embedding_sparse_grad(tc_evaluation *e) {
@@ -147,8 +155,8 @@ static void fused_seqpool_cvm_grad(tc_evaluation *e) {
 }
 
 const tc_definition tc_embedding_definitions[] = {
-    {"embedding", embedding},
-    {"embedding_grad", embedding_grad},
+    {"embedding", embedding, .repeats = tc_every_axis},
+    {"embedding_grad", embedding_grad, .repeats = columns_only},
     {"embedding_sparse_grad", embedding_sparse_grad},
     {"cvm", cvm},
     {"cvm_grad", cvm_grad},

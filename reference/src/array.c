@@ -13,6 +13,7 @@ static tc_dtype part_of(const tc_array *array) {
 tc_array *tc_array_of(tc_arena *arena, const tc_type *type, void *data) {
     tc_array *array = TC_NEW(arena, tc_array, 1);
     array->tensor = tc_tensor_of(type, data);
+    array->window.end = tc_numel(type);
     return array;
 }
 
@@ -29,6 +30,15 @@ tc_array *tc_array_new(tc_arena *arena, const tc_type *type, bool unrounded) {
             return NULL;
     }
     return array->tensor.memory && array->flags && array->low && array->high ? array : NULL;
+}
+
+/* Where an input holds element `index`. */
+static int64_t held_at(const tc_array *array, int64_t index) {
+    return array->period ? index % array->period : index;
+}
+
+static bool is_due(const tc_array *array, int64_t index) {
+    return array->window.first <= index && index < array->window.end;
 }
 
 /* ---- Loading ---- */
@@ -53,6 +63,7 @@ static tc_interval load_part(const tc_array *array, int64_t index) {
 }
 
 static tc_number load_as_real(const tc_array *array, int64_t index) {
+    index = held_at(array, index);
     if (array->numbers)
         return array->numbers[index];
     if (tc_parts(dtype_of(array)) == 1)
@@ -64,7 +75,7 @@ tc_number tc_load(const tc_array *array, int64_t index) {
     tc_dtype dtype = dtype_of(array);
     if (tc_dtype_is_inexact(dtype))
         return load_as_real(array, index);
-    uint64_t bits = tc_get_bits(dtype, array->tensor.memory, index);
+    uint64_t bits = tc_get_bits(dtype, array->tensor.memory, held_at(array, index));
     return (tc_number){.integer = (uint64_t)tc_integer_of(dtype, bits),
                        .undefined = array->flags && (array->flags[index] & TC_NOT_JUDGED)};
 }
@@ -73,7 +84,8 @@ tc_number tc_load(const tc_array *array, int64_t index) {
 static tc_number load_cast(tc_dtype dtype, const tc_array *array, int64_t index) {
     uint64_t storage[3][2] = {{0}};
     uint8_t flags[2] = {0};
-    tc_array scalar = {tc_tensor_of(&(tc_type){dtype}, storage[0]), flags, storage[1], storage[2]};
+    tc_array scalar = {tc_tensor_of(&(tc_type){dtype}, storage[0]), flags, storage[1], storage[2],
+                       .window = {0, 1}};
     tc_cast(&scalar, 0, array, index);
     return tc_load(&scalar, 0);
 }
@@ -128,6 +140,9 @@ static void store_part(tc_array *array, int64_t index, tc_interval x, bool signe
 }
 
 static void store(tc_array *array, int64_t index, tc_number value, bool signed_zero) {
+    if (!is_due(array, index))
+        return;
+    index -= array->window.first;
     tc_dtype dtype = dtype_of(array);
     if (!tc_dtype_is_inexact(dtype)) {
         tc_put_bits(dtype, array->tensor.memory, index, value.integer);
@@ -159,7 +174,9 @@ static void copy_run(void *to, int64_t at, const void *from, int64_t start, int6
            (size_t)count * size);
 }
 
-void tc_move(tc_array *to, int64_t at, const tc_array *from, int64_t start, int64_t count) {
+/* Between the places where the two arrays hold the elements. */
+static void move_held(tc_array *to, int64_t at, const tc_array *from, int64_t start,
+                      int64_t count) {
     size_t size = tc_dtype_size(dtype_of(to));
     copy_run(to->tensor.memory, at, from->tensor.memory, start, count, size);
     if (from->flags) {
@@ -169,6 +186,17 @@ void tc_move(tc_array *to, int64_t at, const tc_array *from, int64_t start, int6
     }
     for (int64_t i = 0; to->numbers && i < count; i++)
         to->numbers[at + i] = tc_load(from, start + i);
+}
+
+void tc_move(tc_array *to, int64_t at, const tc_array *from, int64_t start, int64_t count) {
+    tc_range due = tc_overlap((tc_range){at, at + count}, to->window);
+    for (int64_t i = due.first, run; i < due.end; i += run) {
+        int64_t source = held_at(from, start + (i - at));
+        run = due.end - i;
+        if (from->period && run > from->period - source)
+            run = from->period - source;
+        move_held(to, i - to->window.first, from, source, run);
+    }
 }
 
 static void cast_to_float(tc_array *to, int64_t at, tc_binary value) {
@@ -215,7 +243,8 @@ void tc_cast(tc_array *to, int64_t at, const tc_array *from, int64_t index) {
         tc_store(to, at, tc_load_as(tc_math_for(dtype_of(to), TC_PROFILE_STANDARD), from, index));
         return;
     }
-    cast_exact(to, at, from, index);
+    if (is_due(to, at))
+        cast_exact(to, at - to->window.first, from, held_at(from, index));
     if (to->numbers) {
         tc_array rounded = *to;
         rounded.numbers = NULL;

@@ -1,4 +1,5 @@
-/* Elements into and out of arrays. This is the only layer that looks at dtypes. */
+/* Elements into and out of arrays. This is the only layer that looks at dtypes. An index counts
+ * from the start of the whole tensor, and what is written outside an array's window is dropped. */
 #ifndef TC_ARRAY_H
 #define TC_ARRAY_H
 
@@ -34,6 +35,24 @@ static inline const tc_type *tc_type_of(const tc_array *array) {
 
 static inline int64_t tc_length(const tc_array *array) {
     return tc_numel(&array->tensor.type);
+}
+
+/* The elements that an input holds: all others repeat these. */
+static inline int64_t tc_distinct_length(const tc_array *array) {
+    return array->period ? array->period : tc_length(array);
+}
+
+/* It ends before it starts if there is none. */
+static inline tc_range tc_overlap(tc_range a, tc_range b) {
+    return (tc_range){a.first > b.first ? a.first : b.first, a.end < b.end ? a.end : b.end};
+}
+
+/* Of an output that is made of rows of `width` elements, the rows that reach into its window. */
+static inline tc_range tc_rows_due(const tc_array *array, int64_t width) {
+    tc_range window = array->window;
+    return window.first < window.end
+               ? (tc_range){window.first / width, (window.end - 1) / width + 1}
+               : (tc_range){0};
 }
 
 #endif

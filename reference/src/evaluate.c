@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const tc_definition *find_definition(const char *op) {
+const tc_definition *tc_find_definition(const char *op) {
     static const tc_definition *const families[] = {
         tc_movement_definitions,  tc_elementwise_definitions, tc_activation_definitions,
         tc_reduce_definitions,    tc_linalg_definitions,      tc_index_definitions,
@@ -44,6 +44,7 @@ void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char
 typedef struct mapping {
     tc_at at;
     const tc_type *space;
+    int64_t period;
     struct {
         const tc_array *array;
         tc_number *slot;
@@ -81,22 +82,23 @@ static tc_number apply_at(mapping *map, tc_formula formula, int64_t index) {
 
 static void map_output(mapping *map, const tc_definition *definition, int output, tc_array *to) {
     tc_formula formula = definition->elementwise[output];
-    tc_groups groups = tc_groups_of_broadcast(map->space, tc_type_of(to));
-    for (int64_t i = 0; i < groups.count; i++) {
+    tc_groups groups = tc_folded(tc_groups_of_broadcast(map->space, tc_type_of(to)), map->period);
+    for (int64_t i = to->window.first; i < to->window.end; i++) {
         if (groups.length == 1) {
             (definition->signed_zeros ? tc_store_signed : tc_store)(to, i,
                                                                     apply_at(map, formula, i));
             continue;
         }
         tc_sum sum = tc_sum_start(map->at.m);
-        for (int64_t k = 0; k < groups.length; k++)
-            tc_sum_add(&sum, apply_at(map, formula, tc_member(&groups, i, k)));
+        for (int64_t k = 0; k < groups.distinct; k++)
+            tc_sum_add_times(&sum, apply_at(map, formula, tc_member(&groups, i, k)),
+                             tc_times(&groups, k));
         tc_store(to, i, tc_sum_result(&sum));
     }
 }
 
 static void evaluate_elementwise(const tc_evaluation *e, const tc_definition *definition) {
-    mapping map = {.at = {.call = e->call, .m = e->m}};
+    mapping map = {.at = {.call = e->call, .m = e->m}, .period = e->period};
     bind_operands(&map, e);
     for (int output = 0; output < e->call->output_count; output++)
         if (e->call->wanted[output])
@@ -105,10 +107,25 @@ static void evaluate_elementwise(const tc_evaluation *e, const tc_definition *de
 
 /* ---- Calls ---- */
 
+tc_status tc_run_definition(const tc_definition *definition, tc_evaluation *e) {
+    e->error->kind = TC_NO_ERROR;
+    if (definition->evaluate)
+        definition->evaluate(e);
+    else
+        evaluate_elementwise(e, definition);
+    if (e->error->kind)
+        return TC_INVALID;
+    if (e->too_costly && e->call->table)
+        return tc_fail(e->error, TC_TABLE_TOO_LARGE);
+    return e->too_costly
+               ? tc_fail(e->error, "%s is too large: the limit is 2^28 terms in all", e->call->op)
+               : TC_OK;
+}
+
 static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_settings settings,
                                 tc_arena *arena, tc_arrays *results, tc_error *error) {
     tc_array **outputs = results->items;
-    const tc_definition *definition = find_definition(call->op);
+    const tc_definition *definition = tc_find_definition(call->op);
     if (!definition)
         return tc_fail(error, "the reference has no definition of %s", call->op);
     if (call->output_count != types->count)
@@ -128,20 +145,10 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
         return TC_OK;
     tc_evaluation e = {call, tc_math_under(settings, types->items[0].dtype), arena, outputs,
                        .error = error};
-    error->kind = TC_NO_ERROR;
-    if (definition->evaluate)
-        definition->evaluate(&e);
-    else
-        evaluate_elementwise(&e, definition);
+    tc_status status = tc_run_definition(definition, &e);
     results->terms = e.terms;
     results->rows = e.rows;
-    if (error->kind)
-        return TC_INVALID;
-    if (e.too_costly && call->table)
-        return tc_fail(error, TC_TABLE_TOO_LARGE);
-    return e.too_costly
-               ? tc_fail(error, "%s is too large: the limit is 2^28 terms in all", call->op)
-               : TC_OK;
+    return status;
 }
 
 typedef struct composition {

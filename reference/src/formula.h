@@ -21,6 +21,7 @@ typedef struct tc_evaluation {
     bool too_costly;      /* set instead of adding up more than TC_MAX_TERMS */
     struct tc_rows *rows; /* for tc_arrays.rows */
     tc_error *error;      /* its kind is set if the call is refused for what its inputs hold */
+    int64_t period;       /* if not 0, every input repeats after this many elements */
 } tc_evaluation;
 
 /* Refuses the call, by the op's own rule `number`. */
@@ -49,7 +50,18 @@ typedef struct tc_definition {
      * summed over the axes along which its input was. */
     tc_formula elementwise[2];
     bool signed_zeros; /* rule N8 */
+    /* Lets `evaluate` be judged in pieces, so it must spend little time outside the windows of its
+     * outputs. Gives a bit for each axis along which an output repeats with the inputs' period: one
+     * whose coordinate only ever goes, times some stride, into the index of an input. */
+    unsigned (*repeats)(const tc_evaluation *e);
 } tc_definition;
+
+/* What most ops give for `repeats`, and what holds for every elementwise formula. */
+unsigned tc_every_axis(const tc_evaluation *e);
+
+const tc_definition *tc_find_definition(const char *op); /* NULL if there is none */
+/* Fills the windows of e->outputs. The statuses are those of tc_evaluate. */
+tc_status tc_run_definition(const tc_definition *definition, tc_evaluation *e);
 
 /* Each family's definitions end with one that has no op. */
 extern const tc_definition tc_movement_definitions[], tc_elementwise_definitions[],
@@ -66,6 +78,7 @@ typedef struct tc_groups {
     tc_type space;
     bool along[TC_MAX_RANK];
     int64_t count, length;
+    int64_t period, distinct; /* see tc_folded; otherwise 0 and `length` */
 } tc_groups;
 
 /* Along the axes that an attribute names; along all if it names none. */
@@ -73,5 +86,11 @@ tc_groups tc_groups_along(const tc_type *space, const tc_attr *axes);
 /* One group per element of `operand`: the elements of `space` that it is broadcast to. */
 tc_groups tc_groups_of_broadcast(const tc_type *space, const tc_type *operand);
 int64_t tc_member(const tc_groups *groups, int64_t group, int64_t position);
+int64_t tc_group_of(const tc_groups *groups, int64_t index);
+
+/* Leaves out the members that repeat an earlier one, given the `period` of a tc_evaluation.
+ * Positions then count up to `distinct`, and each stands for tc_times members. */
+tc_groups tc_folded(tc_groups groups, int64_t period);
+int64_t tc_times(const tc_groups *groups, int64_t position);
 
 #endif

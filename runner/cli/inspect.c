@@ -35,7 +35,7 @@ int tc_list_command(tc_command *command) {
 }
 
 static void append_array(tc_text *text, const char *name, const tc_array *array) {
-    enum { MOST_ELEMENTS = 64 };
+    enum { MOST_ELEMENTS = TC_START_ELEMENTS };
     const tc_type *type = &array->tensor.type;
     int64_t count = tc_numel(type);
     for (int64_t i = 0; i < count && i < MOST_ELEMENTS; i++) {

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -107,9 +108,22 @@ static bool has_worker(run *r, job *j) {
     return j->worker.pid;
 }
 
-/* The next case, without taking it unless `take`. False if none is left. */
+static void dismiss_worker(run *r, job *j) {
+    tc_error error;
+    if (tc_dismiss_worker(&j->worker, &error) != TC_OK)
+        note_error(r, NULL, "at the end of the run, a worker ", &error, &j->worker);
+}
+
+static bool runs_alone(const run *r, size_t index) {
+    return r->suite.entries[index].tier == TC_TIER_HUGE;
+}
+
+/* The next case that may run beside others, without taking it unless `take`. False if none is left.
+ */
 static bool next_case(run *r, bool take, size_t *index) {
     pthread_mutex_lock(&r->lock);
+    while (r->next < r->suite.count && runs_alone(r, r->next))
+        r->next++;
     *index = r->next;
     bool left = r->next < r->suite.count;
     r->next += left && take;
@@ -123,9 +137,21 @@ static void work(void *context, int number) {
     size_t index;
     while (next_case(r, false, &index) && has_worker(r, j) && next_case(r, true, &index))
         run_case(r, j, index);
-    tc_error error;
-    if (tc_dismiss_worker(&j->worker, &error) != TC_OK)
-        note_error(r, NULL, "at the end of the run, a worker ", &error, &j->worker);
+    dismiss_worker(r, j);
+}
+
+/* Each gets all the memory: no other worker is left, and neither heap keeps what came before. */
+static void run_huge_cases(run *r) {
+    job *j = &r->jobs[0];
+    for (size_t i = 0; i < r->suite.count; i++) {
+        if (!runs_alone(r, i))
+            continue;
+        if (!has_worker(r, j))
+            return;
+        malloc_trim(0);
+        run_case(r, j, i);
+        dismiss_worker(r, j);
+    }
 }
 
 /* ---- The report ---- */
@@ -262,6 +288,7 @@ int tc_run_command(tc_command *command) {
     r.progress.total = r.suite.count;
     tc_run_jobs(r.suite.count < (size_t)command->jobs ? (int)r.suite.count : command->jobs, work,
                 &r);
+    run_huge_cases(&r);
     tc_progress_clear(&r.progress);
     close_report(&r, &report);
     report.seconds = tc_now() - start;

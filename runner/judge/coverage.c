@@ -247,7 +247,9 @@ tc_status tc_cover_case(tc_coverage *coverage, const tc_case *loaded, tc_error *
     tc_arena arena = {0};
     survey s = {coverage, &arena,
                 .data_kinds = TC_NEW(&arena, unsigned, loaded->program.step_count)};
-    tc_status status = tc_interpret(loaded, TC_PROFILE_STANDARD, observe, &s, error);
+    /* A case with a period holds no tensor whole, so there is none to look at. */
+    tc_status status = tc_interpret(loaded, TC_PROFILE_STANDARD,
+                                    loaded->program.period ? NULL : observe, &s, error);
     tc_arena_free(&arena);
     return status;
 }

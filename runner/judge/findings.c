@@ -98,29 +98,39 @@ void tc_judge_inference(tc_trial *t, const tc_answer *answer, const tc_type *typ
 
 /* ---- Values ---- */
 
-static void report_elements(tc_trial *t, const char *name, const char *rule,
-                            const tc_array *expected, const void *actual, tc_comparison found) {
+static const char *rule_of_results(tc_trial *t) {
+    const tc_step *step = current_step(t);
+    if (step->call)
+        return tc_op_result_rule(tc_op_find(step->call->op), &t->step_arena);
+    return step->backward ? "E4" : tc_action_rule(step->action);
+}
+
+void tc_report_elements(tc_trial *t, const tc_value *value, const tc_array *expected,
+                        const void *actual, tc_comparison found, int64_t judged) {
     const tc_type *type = &expected->tensor.type;
+    const char *name = value->name;
+    int64_t held_at = found.worst - expected->window.first;
     tc_arena *arena = t->lasting;
     tc_mismatch *worst = TC_NEW(arena, tc_mismatch, 1);
     *worst = (tc_mismatch){
         .output = tc_format(arena, "%s: %s", name, tc_type_text(arena, type)),
         .index = tc_index_text(arena, type, found.worst),
-        .expected = tc_element_text(arena, type->dtype, expected->tensor.memory, found.worst),
-        .actual = tc_element_text(arena, type->dtype, actual, found.worst),
-        .allowed = tc_allowed_text(arena, expected, found.worst),
+        .expected = tc_element_text(arena, type->dtype, expected->tensor.memory, held_at),
+        .actual = tc_element_text(arena, type->dtype, actual, held_at),
+        .allowed = tc_allowed_text(arena, expected, held_at),
         .wrong = found.wrong,
-        .total = tc_numel(type)};
+        .total = judged};
+    const char *rest = judged < tc_numel(type) ? "; its later pieces were not judged" : "";
     /* A wrong byte can equal the poison by chance, so a few among many prove nothing. */
     bool unwritten =
         2 * found.poisoned > found.wrong || (found.poisoned && tc_dtype_size(type->dtype) > 2);
     tc_failure *failure =
         unwritten
             ? tc_convict(t, TC_FAIL, "unwritten-output", "M1",
-                         "%" PRId64 " of the %" PRId64 " elements of %s still hold the poison",
-                         found.poisoned, worst->total, name)
-            : tc_convict(t, TC_FAIL, "wrong-value", rule, "%s%s is %s; allowed: %s", name,
-                         worst->index, worst->actual, worst->allowed);
+                         "%" PRId64 " of the %" PRId64 " elements of %s still hold the poison%s",
+                         found.poisoned, judged, name, rest)
+            : tc_convict(t, TC_FAIL, "wrong-value", rule_of_results(t), "%s%s is %s; allowed: %s%s",
+                         name, worst->index, worst->actual, worst->allowed, rest);
     if (failure)
         failure->mismatch = worst;
 }
@@ -146,6 +156,8 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
                got->lod_digest != tc_lod_digest(&value->tensor)) {
         tc_convict(t, TC_FAIL, "wrong-type", "T12", "%s has %s", value->name,
                    got->lod_digest ? "the wrong LoD" : "no LoD");
+    } else if (t->loaded->program.period) {
+        t->ledger.arrays[value->id] = got->array; /* its elements were judged as they came */
     } else {
         const void *actual = got->array->tensor.memory;
         tc_comparison found =
@@ -153,12 +165,8 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         t->result->elements += tc_numel(type);
         t->result->blunt += found.blunt;
         t->ledger.arrays[value->id] = got->array;
-        const char *rule = step->call
-                               ? tc_op_result_rule(tc_op_find(step->call->op), &t->step_arena)
-                           : step->backward ? "E4"
-                                            : tc_action_rule(step->action);
         if (found.wrong)
-            report_elements(t, value->name, rule, expected, actual, found);
+            tc_report_elements(t, value, expected, actual, found, tc_numel(type));
     }
 }
 

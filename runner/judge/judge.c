@@ -1,10 +1,19 @@
 /* A case in each of its modes. */
 #include "judge/trial.h"
 
-/* A long case on a slow but sound backend is no hang. */
-enum { STEPS_PER_TIMEOUT = 50000 };
-
 #include <string.h>
+
+/* A long or a huge case on a slow but sound backend is no hang. */
+enum { STEPS_PER_TIMEOUT = 50000, BYTES_PER_TIMEOUT = 1 << 30 };
+
+static double timeouts_for(const tc_program *program) {
+    size_t bytes = 0;
+    for (int32_t id = 0; program->period && id < program->values.count; id++)
+        bytes += tc_bytes(&program->values.items[id]->tensor.type);
+    size_t for_steps = (size_t)(program->step_count + STEPS_PER_TIMEOUT - 1) / STEPS_PER_TIMEOUT;
+    size_t for_bytes = bytes / BYTES_PER_TIMEOUT;
+    return (double)(for_steps + for_bytes);
+}
 
 /* The rules of the graph and of its lifetime are A1, A2 and so on. */
 static bool is_about_the_graph(const tc_failure *failure) {
@@ -33,8 +42,10 @@ static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worke
     t.lives = tc_lives_new(&t);
     t.whole = mode == TC_MODE_PROGRAM ? &whole : NULL;
     t.ledger = tc_ledger_for(&loaded->program, &t.arena);
-    int32_t shares = (loaded->program.step_count + STEPS_PER_TIMEOUT - 1) / STEPS_PER_TIMEOUT;
-    tc_run_trial(&t, worker, timeout * shares);
+    if (tc_has_huge_tensors(loaded) && (worker->hello.flags & TC_SIMULATED))
+        tc_convict(&t, TC_NOT_SUPPORTED, NULL, NULL, "a simulation is too slow for huge tensors");
+    else
+        tc_run_trial(&t, worker, timeout * timeouts_for(&loaded->program));
     if (is_worth_drawing(&t)) {
         tc_evidence evidence = tc_gather_evidence(&t);
         result->graph = tc_draw(loaded, &evidence, TC_NODES_IN_REPORT, arena);

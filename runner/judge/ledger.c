@@ -1,5 +1,7 @@
 #include "judge/ledger.h"
 
+#include <tc/pieces.h>
+
 #include <inttypes.h>
 
 tc_ledger tc_ledger_for(const tc_program *program, tc_arena *arena) {
@@ -17,6 +19,8 @@ tc_array *tc_ledger_get(tc_ledger *ledger, const tc_value *value) {
         void *elements =
             tc_type_is_known(type) ? tc_source_elements(source, type, ledger->arena) : NULL;
         ledger->arrays[value->id] = elements ? tc_array_of(ledger->arena, type, elements) : NULL;
+        if (elements && tc_source_length(source, type) < tc_numel(type))
+            ledger->arrays[value->id]->period = source->fill.period;
     }
     return ledger->arrays[value->id];
 }
@@ -87,6 +91,20 @@ tc_call *tc_ledger_bind(tc_ledger *ledger, const tc_call *call, tc_arena *arena)
     return b.complete ? bound : NULL;
 }
 
+static tc_status evaluate_starts(const tc_step *step, const tc_call *bound, int64_t period,
+                                 tc_settings settings, tc_arena *arena, tc_arrays *outputs,
+                                 tc_error *error) {
+    tc_pieces *pieces;
+    TC_TRY(tc_open_pieces(bound, period, settings, arena, &pieces, error));
+    *outputs = (tc_arrays){step->outputs.count, TC_NEW(arena, tc_array *, step->outputs.count)};
+    for (int32_t i = 0; i < outputs->count; i++) {
+        int64_t count = tc_numel(&step->outputs.items[i]->tensor.type);
+        tc_range start = {0, count < TC_START_ELEMENTS ? count : TC_START_ELEMENTS};
+        TC_TRY(tc_evaluate_piece(pieces, i, start, arena, &outputs->items[i], error));
+    }
+    return TC_OK;
+}
+
 tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *bound,
                            tc_settings settings, tc_arena *arena, tc_arrays *outputs,
                            tc_error *error) {
@@ -95,7 +113,10 @@ tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *
     *outputs = (tc_arrays){0};
     if (loaded->notes[index].refusal)
         return TC_OK;
-    tc_status status = tc_evaluate(bound, settings, arena, outputs, error);
+    int64_t period = loaded->program.period;
+    tc_status status = period
+                           ? evaluate_starts(step, bound, period, settings, arena, outputs, error)
+                           : tc_evaluate(bound, settings, arena, outputs, error);
     for (int32_t i = 0; status == TC_OK && !step->error && i < step->outputs.count; i++) {
         const tc_value *value = step->outputs.items[i];
         const tc_type *type = &outputs->items[i]->tensor.type;

@@ -26,6 +26,9 @@ tc_status tc_evaluate_table_action(const tc_case *loaded, int32_t index, tc_ledg
 /* The call on the ledger's arrays, or NULL if one is missing. */
 tc_call *tc_ledger_bind(tc_ledger *ledger, const tc_call *call, tc_arena *arena);
 
+/* In a case with a period, tc_evaluate_step gives only this many elements of each output. */
+enum { TC_START_ELEMENTS = 64 };
+
 /* Evaluates a step on the ledger's arrays. A step that is refused as the case says gives no
  * outputs and leaves the rule in `error`. Anything but TC_OK means that the case is bad. */
 tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *bound,

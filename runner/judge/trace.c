@@ -7,7 +7,8 @@ typedef struct reader {
     tc_io io;
     char *filling; /* the rest of the output whose pieces are arriving */
     size_t unfilled;
-    bool *answered;    /* per step */
+    int32_t output; /* in a case with a period: that one; `filling` then has room for one piece */
+    bool *answered; /* per step */
     int32_t accounted; /* the steps before this one have been answered, or need not be */
 } reader;
 
@@ -62,6 +63,7 @@ static bool on_begin(reader *r, const tc_event *event) {
     t->step = event->step;
     account_for_steps(r, t->step);
     tc_arena_free(&t->step_arena);
+    t->pieces = NULL;
     t->received = TC_NEW(&t->step_arena, tc_received, step_of(r)->outputs.count);
     t->exported = TC_NEW(&t->step_arena, tc_rows *, step_of(r)->tables.count);
     return true;
@@ -88,10 +90,13 @@ static bool on_output(reader *r, const tc_event *event) {
         !tc_type_is_within_limits(&header.type) || !tc_type_is_known(&header.type))
         return false;
     r->unfilled = tc_bytes(&header.type);
-    r->filling = tc_arena_try(&r->trial->arena, r->unfilled);
+    r->output = event->index;
+    bool in_pieces = r->trial->loaded->program.period;
+    if (!in_pieces || !r->filling)
+        r->filling = tc_arena_try(&r->trial->arena, in_pieces ? TC_MAX_PIECE : r->unfilled);
     r->trial->received[event->index] =
-        (tc_received){tc_array_of(&r->trial->arena, &header.type, r->filling), header.poisoned != 0,
-                      header.lod_digest, header.stop_gradient != 0};
+        (tc_received){tc_array_of(&r->trial->arena, &header.type, in_pieces ? NULL : r->filling),
+                      header.poisoned != 0, header.lod_digest, header.stop_gradient != 0};
     return r->filling &&
            (header.allocation == TC_NONE ||
             tc_note_claim(r->trial, header.allocation, step_of(r)->outputs.items[event->index]));
@@ -132,7 +137,23 @@ static bool on_table(reader *r, const tc_event *event) {
     return true;
 }
 
+static bool on_piece(reader *r, const tc_event *event) {
+    if (!event->bytes || event->bytes > r->unfilled || event->bytes > TC_MAX_PIECE)
+        return false;
+    const tc_type *type = &r->trial->received[r->output].array->tensor.type;
+    size_t size = tc_dtype_size(type->dtype);
+    if (event->bytes % size || !receive(r, r->filling, event->bytes))
+        return false;
+    int64_t first = tc_numel(type) - (int64_t)(r->unfilled / size);
+    r->unfilled -= event->bytes;
+    tc_judge_piece(r->trial, r->output, (tc_range){first, first + (int64_t)(event->bytes / size)},
+                   r->filling);
+    return true;
+}
+
 static bool on_data(reader *r, const tc_event *event) {
+    if (r->trial->loaded->program.period)
+        return on_piece(r, event);
     if (event->bytes > r->unfilled || !r->filling || !receive(r, r->filling, event->bytes))
         return false;
     r->filling += event->bytes;
@@ -142,8 +163,11 @@ static bool on_data(reader *r, const tc_event *event) {
 
 static bool on_answer(reader *r, const tc_event *event) {
     tc_answer answer;
-    if (event->bytes != sizeof answer || r->answered[r->trial->step] || !receive_answer(r, &answer))
+    /* Only a device that fails may cut an output short. */
+    if (event->bytes != sizeof answer || r->answered[r->trial->step] ||
+        !receive_answer(r, &answer) || (r->unfilled && answer.status != TC_FAILED))
         return false;
+    r->unfilled = 0;
     r->answered[r->trial->step] = true;
     static void (*const judges[TC_MODE_COUNT])(tc_trial *, const tc_answer *) = {
         [TC_MODE_KERNELS] = tc_judge_answer,
@@ -222,7 +246,8 @@ static bool read_trace(reader *r) {
         [TC_EVENT_TABLE] = on_table,
     };
     for (tc_event event; receive(r, &event, sizeof event);) {
-        if (event.bytes > TC_MAX_PAYLOAD || (r->unfilled && event.kind != TC_EVENT_DATA))
+        if (event.bytes > TC_MAX_PAYLOAD ||
+            (r->unfilled && event.kind != TC_EVENT_DATA && event.kind != TC_EVENT_ANSWER))
             return false;
         if (event.kind == TC_EVENT_END)
             return event.bytes == 0;

@@ -35,7 +35,8 @@ typedef struct tc_trial {
     int32_t step;          /* that the worker is at, or TC_NO_STEP */
     tc_received *received; /* per output of that step */
     tc_rows **exported;    /* per table of that step; NULL if it has not come */
-    bool decided;          /* the first finding stands */
+    struct tc_pieces *pieces;     /* of that step, once one has come */
+    bool decided;                 /* the first finding stands */
     const tc_model_node *culprit; /* the node that it is about, or NULL */
     bool spoiled;                 /* the worker may be damaged */
     tc_status status;             /* not TC_OK if the case is bad */
@@ -62,8 +63,17 @@ void tc_judge_inference(tc_trial *t, const tc_answer *answer, const tc_type *typ
 bool tc_judge_status(tc_trial *t, const tc_answer *answer);
 void tc_judge_answer(tc_trial *t, const tc_answer *answer);
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected);
+/* Convicts for the wrong ones among the first `judged` elements of an output. `actual` holds those
+ * in the window of `expected`. */
+void tc_report_elements(tc_trial *t, const tc_value *value, const tc_array *expected,
+                        const void *actual, tc_comparison found, int64_t judged);
 
 void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected);
+
+/* ---- pieces.c ---- */
+
+/* In a case with a period: `actual` holds the elements in `window` of output `index`. */
+void tc_judge_piece(tc_trial *t, int32_t index, tc_range window, const void *actual);
 
 /* ---- tables.c ---- */
 

@@ -13,7 +13,9 @@ tc_status tc_count_elements(tc_builder *b, int64_t elements) {
 tc_status tc_add_value(tc_builder *b, const char *name, const tc_type *type, tc_value **value) {
     tc_values *values = &b->loaded->program.values;
     bool within_limits = tc_type_is_within_limits(type);
-    int64_t elements = within_limits && tc_type_is_known(type) ? tc_numel(type) : 0;
+    /* Huge tensors have a limit of their own, in period.c. */
+    bool counts = within_limits && tc_type_is_known(type) && !tc_has_huge_tensors(b->loaded);
+    int64_t elements = counts ? tc_numel(type) : 0;
     if (!within_limits || elements > TC_MAX_TENSOR_ELEMENTS)
         return tc_fail(b->error, "%s is too large: the limit is 2^26 elements",
                        tc_type_text(b->arena, type));
@@ -147,7 +149,9 @@ static bool overwrites_a_leaf(const tc_builder *b, const tc_call *call) {
 /* An attribute tensor that the file spells out is known already. */
 static const void *known_elements(void *context, const tc_tensor *tensor) {
     const tc_source *source = tc_value_of(tensor)->source;
-    return source && !source->like ? tc_source_elements(source, &tensor->type, context) : NULL;
+    return source && !source->like && tc_numel(&tensor->type) <= TC_MAX_TENSOR_ELEMENTS
+               ? tc_source_elements(source, &tensor->type, context)
+               : NULL;
 }
 
 static const tc_tensor *note_unknown(void *all_known, const tc_tensor *tensor) {

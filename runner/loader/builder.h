@@ -63,6 +63,13 @@ tc_status tc_check_lods(const tc_call *call, tc_error *error);
 tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc_error_kind error,
                       tc_values *outputs);
 
+/* ---- period.c ---- */
+
+/* Comes before the tensors, whose limits depend on it. `json` may be NULL. */
+tc_status tc_read_period(tc_builder *b, const tc_json *json);
+/* Comes after the steps and the mode of case `json`. */
+tc_status tc_apply_period(tc_builder *b, const tc_json *json);
+
 /* ---- handles.c: names, and the handles that the eager mode holds for them ---- */
 
 /* The case takes a handle to the value. */

@@ -206,6 +206,7 @@ static tc_status read_case(tc_builder *b, const tc_json *json) {
     TC_TRY(read_covers(b, tc_json_get(json, "covers")));
     TC_TRY(tc_json_bool(tc_json_get(json, "misaligned_outputs"),
                         &b->loaded->program.misaligned_outputs, b->error));
+    TC_TRY(tc_read_period(b, tc_json_get(json, "period")));
     TC_TRY(tc_read_tensors(b, tc_json_get(json, "tensors")));
     TC_TRY(tc_json_require(json, "steps", &steps, b->error));
     TC_TRY(tc_read_steps(b, steps));
@@ -213,6 +214,8 @@ static tc_status read_case(tc_builder *b, const tc_json *json) {
         return tc_json_fail(steps, b->error, "no step calls an op, so the case tests nothing");
     tc_mark_saved_parts(b);
     TC_TRY(read_mode(b, tc_json_get(json, "mode")));
+    if (b->loaded->program.period)
+        TC_TRY(tc_apply_period(b, json));
     TC_TRY(tc_json_expect(expect, TC_JSON_OBJECT, b->error));
     for (int32_t i = 0; expect && i < expect->count; i++)
         TC_TRY(read_pin(b, &expect->items[i]));

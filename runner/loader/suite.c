@@ -48,7 +48,7 @@ static tc_status add_case(tc_suite *suite, const tc_json *json, const tc_names *
     const tc_json *name;
     TC_TRY(tc_json_keys(json,
                         TC_KEYS("name", "about", "covers", "matrix", "tensors", "steps", "expect",
-                                "tier", "mode", "misaligned_outputs"),
+                                "tier", "mode", "misaligned_outputs", "period"),
                         error));
     TC_TRY(tc_json_require(json, "name", &name, error));
     TC_TRY(tc_json_string(name, &entry.name, error));

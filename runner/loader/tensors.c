@@ -7,7 +7,8 @@
 
 enum { MAX_TENSORS = 65536 };
 
-tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error) {
+static tc_status read_dimensions(const tc_json *json, int64_t least, tc_type *type,
+                                 tc_error *error) {
     TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, error));
     if (json->count > TC_MAX_RANK)
         return tc_json_fail(json, error, "rank %d is past the limit of %d", json->count,
@@ -15,6 +16,11 @@ tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_er
     type->rank = json->count;
     for (int d = 0; d < type->rank; d++)
         TC_TRY(tc_json_integer(&json->items[d], least, INT64_MAX, &type->shape[d], error));
+    return TC_OK;
+}
+
+tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error) {
+    TC_TRY(read_dimensions(json, least, type, error));
     if (!tc_type_is_within_limits(type) ||
         (tc_type_is_known(type) && tc_numel(type) > TC_MAX_TENSOR_ELEMENTS))
         return tc_json_fail(json, error, "this shape is too large: the limit is 2^26 elements");
@@ -136,6 +142,8 @@ static tc_status read_source(tc_builder *b, const tc_json *json, tc_value *value
     source->fill.seed =
         tc_hash(tc_hash(TC_HASH_START, id, strlen(id) + 1), value->name, strlen(value->name));
     value->source = source;
+    if (data && tc_numel(&value->tensor.type) > TC_MAX_TENSOR_ELEMENTS)
+        return tc_json_fail(data, b->error, "a tensor of over 2^26 elements takes a \"fill\"");
     if (data && !fill)
         return tc_read_data(b, data, &value->tensor.type, &source->data);
     if (fill && !data)
@@ -151,7 +159,8 @@ static tc_status read_tensor(tc_builder *b, const tc_json *json, const char *nam
     bool stop_gradient = true;
     TC_TRY(tc_json_require(json, "dtype", &dtype, b->error));
     TC_TRY(tc_json_dtype(dtype, &type.dtype, b->error));
-    TC_TRY(tc_read_shape(shape, 0, &type, b->error));
+    TC_TRY((tc_has_huge_tensors(b->loaded) ? read_dimensions : tc_read_shape)(shape, 0, &type,
+                                                                              b->error));
     if (b->loaded->program.values.count == MAX_TENSORS)
         return tc_json_fail(json, b->error, "a case has at most %d tensors", MAX_TENSORS);
     if (tc_add_value(b, name, &type, &value) != TC_OK)

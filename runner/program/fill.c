@@ -204,6 +204,17 @@ void tc_fill_range(const tc_fill *fill, tc_dtype dtype, int64_t first, int64_t c
     fegetenv(&theirs);
     fesetenv(FE_DFL_ENV);
     for (int64_t i = 0; i < count; i++)
-        write_element(fill, dtype, first + i, (char *)out + (size_t)i * tc_dtype_size(dtype));
+        write_element(fill, dtype, fill->period ? (first + i) % fill->period : first + i,
+                      (char *)out + (size_t)i * tc_dtype_size(dtype));
     fesetenv(&theirs);
+}
+
+void tc_tile(const void *tile, size_t tile_bytes, size_t first, size_t count, void *out) {
+    size_t phase = first % tile_bytes;
+    size_t done = count < tile_bytes ? count : tile_bytes;
+    size_t head = done < tile_bytes - phase ? done : tile_bytes - phase;
+    memcpy(out, (const char *)tile + phase, head);
+    memcpy((char *)out + head, tile, done - head);
+    for (; done < count; done *= 2)
+        memcpy((char *)out + done, out, done < count - done ? done : count - done);
 }

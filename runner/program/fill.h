@@ -29,9 +29,13 @@ typedef struct tc_fill {
     int64_t integers[2]; /* integers: low, high; iota: start; special: each; zipf: high */
     uint64_t stride;     /* multiplies an integer, unless it is 0 */
     uint64_t element[2]; /* constant */
+    int64_t period;      /* if not 0, the elements repeat after this many */
 } tc_fill;
 
 /* Writes elements [first, first + count) to the start of `out`. */
 void tc_fill_range(const tc_fill *fill, tc_dtype dtype, int64_t first, int64_t count, void *out);
+
+/* Writes bytes [first, first + count) of an endless row of copies of `tile`. */
+void tc_tile(const void *tile, size_t tile_bytes, size_t first, size_t count, void *out);
 
 #endif

@@ -40,12 +40,18 @@ tc_step tc_whole_program(const tc_program *program, tc_arena *arena) {
     return whole;
 }
 
+int64_t tc_source_length(const tc_source *source, const tc_type *type) {
+    int64_t period = source->data ? 0 : source->fill.period;
+    return period && period < tc_numel(type) ? period : tc_numel(type);
+}
+
 void *tc_source_elements(const tc_source *source, const tc_type *type, tc_arena *arena) {
     if (source->data)
         return (void *)source->data;
-    void *elements = tc_arena_try(arena, tc_bytes(type));
+    int64_t length = tc_source_length(source, type);
+    void *elements = tc_arena_try(arena, (size_t)length * tc_dtype_size(type->dtype));
     if (elements)
-        tc_fill_range(&source->fill, type->dtype, 0, tc_numel(type), elements);
+        tc_fill_range(&source->fill, type->dtype, 0, length, elements);
     return elements;
 }
 

@@ -135,6 +135,7 @@ typedef struct tc_program {
     tc_values values; /* by id */
     tc_step *steps;
     int32_t step_count;
+    int64_t period; /* if not 0, that of every fill: no output is then held whole, or read again */
     bool misaligned_outputs;
     bool tests_inference; /* some tensor has a static_shape */
     bool tests_graph;     /* only an autograd engine can run it */
@@ -150,7 +151,9 @@ tc_step tc_whole_program(const tc_program *program, tc_arena *arena);
 /* The call on the declared types of its values, as inference sees it. */
 tc_call *tc_declared_call(const tc_call *call, tc_arena *arena);
 
-/* The row-major elements of a source, given the type it turned out to have; NULL if no memory. */
+/* How many elements a source has before they repeat, given the type it turned out to have. */
+int64_t tc_source_length(const tc_source *source, const tc_type *type);
+/* Those elements, in row-major order; NULL if there is no memory. */
 void *tc_source_elements(const tc_source *source, const tc_type *type, tc_arena *arena);
 
 typedef struct tc_keyed_rows {

@@ -220,6 +220,7 @@ static void transfer_step(codec *c, tc_step *step) {
 
 static void transfer_program(codec *c, tc_program *program) {
     c->blanks_passes = transfer_flag(c, c->blanks_passes);
+    TRANSFER(c, program->period);
     program->misaligned_outputs = transfer_flag(c, program->misaligned_outputs);
     program->tests_inference = transfer_flag(c, program->tests_inference);
     program->tests_graph = transfer_flag(c, program->tests_graph);

@@ -21,10 +21,12 @@ tc_status tc_hold_value(tc_session *s, const tc_value *value, tc_error *error) {
     const tc_held *like = source->like ? s->held[source->like->id] : NULL;
     const tc_type *type = like ? &like->tensor.type : &value->tensor.type;
     tc_arena scratch = {0};
-    const void *elements = tc_source_elements(source, type, &scratch);
-    tc_status status = elements ? tc_hold(s, TC_ROLE_SOURCE, value->name, type, source->layout,
-                                          elements, &s->held[value->id], error)
-                                : tc_fail(error, "no memory for %s", value->name);
+    const void *elements =
+        tc_source_elements(source, type, s->program.period ? &s->arena : &scratch);
+    tc_status status = elements
+                           ? tc_hold(s, TC_ROLE_SOURCE, value->name, type, source->layout, elements,
+                                     tc_source_length(source, type), &s->held[value->id], error)
+                           : tc_fail(error, "no memory for %s", value->name);
     tc_arena_free(&scratch);
     if (status != TC_OK)
         return TC_FAILED;
@@ -120,7 +122,11 @@ void tc_send_output(tc_session *s, int32_t index, const tc_held *held, tc_output
     void *piece = tc_arena_alloc(&scratch, (size_t)(count < most ? count : most) * size);
     for (int64_t first = 0; first < count; first += most) {
         int64_t taken = count - first < most ? count - first : most;
-        tc_gather(held, first, taken, piece);
+        tc_error error = {0};
+        if (tc_fetch(s, held, first, taken, piece, &error) != TC_OK) {
+            tc_abort_step(s, &error);
+            break;
+        }
         tc_emit(s, TC_EVENT_DATA, index, piece, (size_t)taken * size);
     }
     tc_arena_free(&scratch);

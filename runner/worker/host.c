@@ -37,7 +37,7 @@ static bool admit(tc_hosted_call *h, int32_t index, const tc_type *type) {
         return false;
     }
     if (!is_concrete(type) || !tc_type_compatible(type, due) ||
-        tc_numel(type) > TC_MAX_RANK * TC_MAX_TENSOR_ELEMENTS) {
+        (!s->program.period && tc_numel(type) > TC_MAX_RANK * TC_MAX_TENSOR_ELEMENTS)) {
         tc_violate(s, TC_WRONG_TYPE, "%s is %s; it should be %s", name_of(h, index),
                    type ? tc_type_text(&s->arena, type) : "untyped",
                    h->due ? tc_type_text(&s->arena, due) : "within the limits");
@@ -63,7 +63,7 @@ static const tc_tensor *output(const tc_call *call, int32_t index, const tc_type
     if (target) {
         held = share(s, target);
         held->written = true;
-    } else if (tc_hold(s, TC_ROLE_OUTPUT, name_of(h, index), type, layout_of(s), NULL, &held,
+    } else if (tc_hold(s, TC_ROLE_OUTPUT, name_of(h, index), type, layout_of(s), NULL, 0, &held,
                        &error) != TC_OK) {
         return NULL;
     }
@@ -153,7 +153,7 @@ static const tc_tensor *allocate(const tc_call *call, const tc_type *type) {
     tc_error error;
     const char *label = tc_format(&s->arena, "its scratch %s", tc_type_text(&s->arena, type));
     if (tc_bytes(type) > max_scratch_bytes ||
-        tc_hold(s, TC_ROLE_SCRATCH, label, type, layout_of(s), NULL, &held, &error) != TC_OK)
+        tc_hold(s, TC_ROLE_SCRATCH, label, type, layout_of(s), NULL, 0, &held, &error) != TC_OK)
         return NULL;
     held->storage->allocation = tc_announce(s, TC_FOR_SCRATCH, type);
     TC_PUSH(&s->arena, s->scratch, s->scratch_count, held);
@@ -172,12 +172,9 @@ static void release(const tc_call *call, const tc_tensor *scratch) {
         return;
     }
     tc_held *held = s->scratch[number];
-    tc_answer answer = {.status = TC_FAILED};
-    if (tc_wait(s, &answer.error) != TC_OK ||
-        tc_check_storage(s, held->storage, held, &answer.error) != TC_OK) {
-        tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
-        s->stopped = true;
-    }
+    tc_error error = {0};
+    if (tc_wait(s, &error) != TC_OK || tc_check_storage(s, held->storage, held, &error) != TC_OK)
+        tc_abort_step(s, &error);
     tc_free_storage(s, held->storage);
     tc_emit(s, TC_EVENT_RELEASED, held->storage->allocation, NULL, 0);
 }

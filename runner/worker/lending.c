@@ -83,9 +83,10 @@ static tc_status constant(tc_eager *eager, const tc_type *type, bool ones, const
     tc_arena scratch = {0};
     tc_held *held;
     const void *elements = tc_source_elements(&source, type, &scratch);
-    tc_status status = elements ? tc_hold(s, TC_ROLE_SOURCE, ones ? "a seed" : "a zero gradient",
-                                          type, TC_LAYOUT_DENSE, elements, &held, error)
-                                : tc_fail(error, "no memory for a constant");
+    tc_status status = elements
+                           ? tc_hold(s, TC_ROLE_SOURCE, ones ? "a seed" : "a zero gradient", type,
+                                     TC_LAYOUT_DENSE, elements, tc_numel(type), &held, error)
+                           : tc_fail(error, "no memory for a constant");
     if (status == TC_OK)
         *made = give(s, held);
     tc_arena_free(&scratch);

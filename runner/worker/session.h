@@ -11,6 +11,10 @@ typedef struct tc_storage {
     size_t bytes;
     size_t start, length; /* the data */
     char *image;          /* what all of it must hold, as last accepted */
+    const void
+        *tile; /* in a case with a period, there is no image: the data started as copies of */
+    size_t tile_bytes; /* these bytes, */
+    int guard;         /* and the guard zones as this one */
     const char *label;
     enum { TC_IN_HEAP, TC_IN_PAGES, TC_ON_DEVICE, TC_FREED } place;
     int64_t checked;    /* the call after which it was last compared with its image */
@@ -72,7 +76,10 @@ void tc_flush(tc_session *s);
 /* Reports a broken rule and stops the case. */
 void tc_violate(tc_session *s, tc_violation violation, const char *format, ...) TC_PRINTF(3, 4);
 
-/* The same for a misuse of one allocation. It is safe in a signal handler. */
+/* Answers the step with a failure ahead of its end, and stops the case. */
+void tc_abort_step(tc_session *s, const tc_error *error);
+
+/* As tc_violate, for a misuse of one allocation. It is safe in a signal handler. */
 void tc_accuse(tc_session *s, tc_violation violation, int32_t allocation);
 /* Reports an allocation, and gives its number. `type` may be NULL. */
 int32_t tc_announce(tc_session *s, tc_allocation_kind kind, const tc_type *type);
@@ -81,19 +88,36 @@ int32_t tc_announce(tc_session *s, tc_allocation_kind kind, const tc_type *type)
 
 typedef enum tc_role { TC_ROLE_SOURCE, TC_ROLE_OUTPUT, TC_ROLE_SCRATCH } tc_role;
 
-/* A guarded tensor that holds `elements`, or the poison if they are NULL. */
+/* A guarded tensor that holds `elements`, or the poison if they are NULL. In a case with a period
+ * there may be fewer of them than `type` has. They then repeat, and must last as the session does.
+ */
 tc_status tc_hold(tc_session *s, tc_role role, const char *label, const tc_type *type,
-                  tc_layout layout, const void *elements, tc_held **held, tc_error *error);
+                  tc_layout layout, const void *elements, int64_t count, tc_held **held,
+                  tc_error *error);
 /* A tensor in the backend's own memory. */
 tc_held *tc_hold_foreign(tc_session *s, const char *label, const tc_type *type, void *memory);
 /* Takes the elements of `written` (which may be NULL) into the image, and reports any other
  * change. The backend must be idle. */
 tc_status tc_check_storage(tc_session *s, tc_storage *storage, const tc_held *written,
                            tc_error *error);
-/* Copies row-major elements [first, first + count) out of the image. */
-void tc_gather(const tc_held *held, int64_t first, int64_t count, void *to);
+/* Reports the first difference in bytes [first, first + count), which `now` and `due` start with.
+ */
+void tc_compare_storage(tc_session *s, const tc_storage *storage, bool written, size_t first,
+                        size_t count, const char *now, const char *due);
+/* Copies row-major elements [first, first + count) out of `bytes`, which stand for the storage. */
+void tc_gather(const tc_tensor *tensor, const char *bytes, int64_t first, int64_t count, void *to);
 void tc_free_storage(tc_session *s, tc_storage *storage);
 tc_status tc_wait(const tc_session *s, tc_error *error);
+
+/* ---- pieces.c: storage without an image ---- */
+
+tc_status tc_fill_in_pieces(tc_session *s, const tc_storage *storage, tc_error *error);
+/* Reports a change, but for one to the data if that is `written`. */
+tc_status tc_check_in_pieces(tc_session *s, const tc_storage *storage, bool written,
+                             tc_error *error);
+/* Copies row-major elements [first, first + count), out of the image if there is one. */
+tc_status tc_fetch(tc_session *s, const tc_held *held, int64_t first, int64_t count, void *to,
+                   tc_error *error);
 
 /* ---- faults.c ---- */
 

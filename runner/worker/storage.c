@@ -8,7 +8,8 @@
 enum {
     GUARD_BYTES = 256, /* also the alignment that device allocators give */
     LINE_BYTES = 64,
-    MAX_PAGED = 4096, /* each takes up to three of the kernel's 65,530 mappings */
+    MAX_PAGED = 4096,          /* each takes up to three of the kernel's 65,530 mappings */
+    HUGE_PAGES_FROM = 1 << 26, /* bytes, from which page faults cost more than the kernels do */
 };
 
 static size_t round_up(size_t bytes, size_t unit) {
@@ -50,10 +51,19 @@ static void allocate_pages(tc_storage *storage, size_t lead) {
         munmap(mapping, bytes + 2 * page);
         return;
     }
+    if (storage->length >= HUGE_PAGES_FROM)
+        madvise(mapping + page, bytes, MADV_HUGEPAGE); /* only a hint */
     storage->memory = mapping + page;
     storage->bytes = bytes;
     storage->start = bytes - lines + lead;
     storage->place = TC_IN_PAGES;
+}
+
+/* False if there is no memory for its image. */
+static bool keep(tc_session *s, tc_storage *storage) {
+    storage->image = s->program.period ? NULL : malloc(storage->bytes + 1);
+    TC_PUSH(&s->arena, s->storages, s->storage_count, storage);
+    return storage->image || s->program.period;
 }
 
 static tc_status allocate(tc_session *s, tc_storage *storage, size_t lead, tc_error *error) {
@@ -70,11 +80,9 @@ static tc_status allocate(tc_session *s, tc_storage *storage, size_t lead, tc_er
         if (!storage->memory)
             storage->memory = aligned_alloc(GUARD_BYTES, storage->bytes);
     }
-    storage->image = malloc(storage->bytes);
-    TC_PUSH(&s->arena, s->storages, s->storage_count, storage);
-    return storage->memory && storage->image ? TC_OK
-                                             : tc_fail(error, "no memory for the %zu bytes of %s",
-                                                       storage->length, storage->label);
+    return keep(s, storage) && storage->memory ? TC_OK
+                                               : tc_fail(error, "no memory for the %zu bytes of %s",
+                                                         storage->length, storage->label);
 }
 
 void tc_free_storage(tc_session *s, tc_storage *storage) {
@@ -113,13 +121,6 @@ static void scatter(const tc_tensor *tensor, char *image, const char *elements) 
             memcpy(image + byte_of(tensor, i), elements + (size_t)i * size, size);
 }
 
-static void poison(char *data, size_t bytes, tc_dtype dtype) {
-    size_t done = bytes ? tc_dtype_size(dtype) : 0;
-    memcpy(data, tc_poison(dtype), done);
-    for (; done < bytes; done *= 2)
-        memcpy(data + done, data, done < bytes - done ? done : bytes - done);
-}
-
 static tc_held *new_held(tc_session *s, const char *label, tc_tensor tensor) {
     tc_held *held = TC_NEW(&s->arena, tc_held, 1);
     held->tensor = tensor;
@@ -131,19 +132,27 @@ static tc_held *new_held(tc_session *s, const char *label, tc_tensor tensor) {
 }
 
 tc_status tc_hold(tc_session *s, tc_role role, const char *label, const tc_type *type,
-                  tc_layout layout, const void *elements, tc_held **held, tc_error *error) {
+                  tc_layout layout, const void *elements, int64_t count, tc_held **held,
+                  tc_error *error) {
     tc_held *made = *held = new_held(s, label, laid_out(type, layout));
     tc_storage *storage = made->storage;
     TC_TRY(allocate(s, storage, made->tensor.offset, error));
     made->tensor.memory = storage->memory;
     made->tensor.offset = storage->start;
     made->written = made->poisoned = !elements;
+    storage->guard = guard_byte(s, role);
+    size_t size = tc_dtype_size(type->dtype);
+    if (!storage->image) {
+        storage->tile = elements ? elements : tc_poison(type->dtype);
+        storage->tile_bytes = elements ? (size_t)count * size : size;
+        return tc_fill_in_pieces(s, storage, error);
+    }
 
-    memset(storage->image, guard_byte(s, role), storage->bytes);
+    memset(storage->image, storage->guard, storage->bytes);
     if (elements)
         scatter(&made->tensor, storage->image, elements);
     else
-        poison(storage->image + storage->start, storage->length, type->dtype);
+        tc_tile(tc_poison(type->dtype), size, 0, storage->length, storage->image + storage->start);
     if (storage->place == TC_ON_DEVICE)
         return s->backend->memory->upload(s->backend->context, storage->memory, 0, storage->image,
                                           storage->bytes, error);
@@ -158,9 +167,7 @@ tc_held *tc_hold_foreign(tc_session *s, const char *label, const tc_type *type, 
     storage->memory = memory;
     storage->bytes = storage->length;
     storage->place = TC_ON_DEVICE;
-    storage->image = malloc(storage->bytes + 1);
-    TC_PUSH(&s->arena, s->storages, s->storage_count, storage);
-    return storage->image ? held : NULL;
+    return keep(s, storage) ? held : NULL;
 }
 
 /* ---- Checking ---- */
@@ -178,9 +185,12 @@ static void accept_elements(const tc_tensor *tensor, char *image, const char *no
             memcpy(image + byte_of(tensor, i), now + byte_of(tensor, i), size);
 }
 
-static void report_change(tc_session *s, const tc_storage *storage, bool written, const char *now) {
-    size_t at = 0;
-    while (now[at] == storage->image[at])
+void tc_compare_storage(tc_session *s, const tc_storage *storage, bool written, size_t first,
+                        size_t count, const char *now, const char *due) {
+    if (memcmp(now, due, count) == 0)
+        return;
+    size_t at = first;
+    while (now[at - first] == due[at - first])
         at++;
     if (at < storage->start)
         tc_violate(s, TC_OVERRUN, "wrote %zu bytes before the start of %s", storage->start - at,
@@ -198,6 +208,9 @@ static void report_change(tc_session *s, const tc_storage *storage, bool written
 
 tc_status tc_check_storage(tc_session *s, tc_storage *storage, const tc_held *written,
                            tc_error *error) {
+    storage->checked = s->calls;
+    if (!storage->image)
+        return tc_check_in_pieces(s, storage, written, error);
     tc_arena scratch = {0};
     tc_status status = TC_OK;
     char *now = storage->memory;
@@ -209,19 +222,17 @@ tc_status tc_check_storage(tc_session *s, tc_storage *storage, const tc_held *wr
     }
     if (status == TC_OK && written)
         accept_elements(&written->tensor, storage->image, now);
-    if (status == TC_OK && memcmp(now, storage->image, storage->bytes) != 0)
-        report_change(s, storage, written, now);
-    storage->checked = s->calls;
+    if (status == TC_OK)
+        tc_compare_storage(s, storage, written, 0, storage->bytes, now, storage->image);
     tc_arena_free(&scratch);
     return status;
 }
 
-void tc_gather(const tc_held *held, int64_t first, int64_t count, void *to) {
-    size_t size = tc_dtype_size(held->tensor.type.dtype);
-    const char *image = held->storage->image;
-    if (tc_is_contiguous(&held->tensor))
-        memcpy(to, image + held->tensor.offset + (size_t)first * size, (size_t)count * size);
+void tc_gather(const tc_tensor *tensor, const char *bytes, int64_t first, int64_t count, void *to) {
+    size_t size = tc_dtype_size(tensor->type.dtype);
+    if (tc_is_contiguous(tensor))
+        memcpy(to, bytes + tensor->offset + (size_t)first * size, (size_t)count * size);
     else
         for (int64_t i = 0; i < count; i++)
-            memcpy((char *)to + (size_t)i * size, image + byte_of(&held->tensor, first + i), size);
+            memcpy((char *)to + (size_t)i * size, bytes + byte_of(tensor, first + i), size);
 }

@@ -27,6 +27,12 @@ void tc_violate(tc_session *s, tc_violation violation, const char *format, ...) 
     s->stopped = true;
 }
 
+void tc_abort_step(tc_session *s, const tc_error *error) {
+    tc_answer answer = {TC_FAILED, *error};
+    tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
+    s->stopped = true;
+}
+
 void tc_accuse(tc_session *s, tc_violation violation, int32_t allocation) {
     tc_event event = {TC_EVENT_VIOLATION, s->step, (int32_t)violation, (uint32_t)allocation + 1};
     tc_flush(s);

@@ -4,6 +4,11 @@
 
 #include <tc/call.h>
 
+/* From `first` up to but not including `end`. */
+typedef struct tc_range {
+    int64_t first, end;
+} tc_range;
+
 /* A row-major tensor on the host. Every tensor of a call that the reference evaluates is the
  * first member of one of these. A complex element has two parts, any other element one. */
 typedef struct tc_array {
@@ -11,6 +16,8 @@ typedef struct tc_array {
     uint8_t *flags;            /* per part; NULL or 0 where only that value will do */
     void *low, *high;          /* per part, where its flags say TC_BOUNDED; NaN if no number is */
     struct tc_number *numbers; /* per element, in an unrounded array: they stand for the above */
+    tc_range window;           /* the elements that an output holds: all, but in a piece */
+    int64_t period;            /* if not 0, an input holds only this many elements, which repeat */
 } tc_array;
 
 enum { TC_BOUNDED = 1 << 0, TC_MAY_BE_NAN = 1 << 1, TC_NOT_JUDGED = 1 << 2 };
