@@ -86,7 +86,7 @@ static tc_interval plus(tc_math m, tc_interval a, tc_interval b) {
     return tc_flushed(m, tc_interval_add(m.format, tc_flushed(m, a), tc_flushed(m, b)));
 }
 
-tc_interval tc_times(tc_math m, tc_interval a, tc_interval b) {
+tc_interval tc_part_product(tc_math m, tc_interval a, tc_interval b) {
     return tc_flushed(m, tc_interval_mul(m.format, tc_flushed(m, a), tc_flushed(m, b)));
 }
 
@@ -103,7 +103,7 @@ static tc_interval apply(tc_math m, tc_function function, tc_interval x) {
 
 /* a·b + c·d */
 static tc_interval dot(tc_math m, tc_interval a, tc_interval b, tc_interval c, tc_interval d) {
-    return plus(m, tc_times(m, a, b), tc_times(m, c, d));
+    return plus(m, tc_part_product(m, a, b), tc_times(m, c, d));
 }
 
 static tc_number complex_product(tc_math m, tc_number a, tc_number b) {
@@ -125,8 +125,8 @@ tc_number tc_maybe_times_one(tc_math m, tc_number x) {
 
 static tc_number over_real(tc_math m, tc_number a, tc_interval divisor) {
     tc_interval reciprocal = over(m, tc_constant(1).re, divisor);
-    return complex_number(tc_hull(over(m, a.re, divisor), tc_times(m, a.re, reciprocal)),
-                          tc_hull(over(m, a.im, divisor), tc_times(m, a.im, reciprocal)));
+    return complex_number(tc_hull(over(m, a.re, divisor), tc_part_product(m, a.re, reciprocal)),
+                          tc_hull(over(m, a.im, divisor), tc_part_product(m, a.im, reciprocal)));
 }
 
 /* a·conj(w) / Re(b·conj(w)), which is a / b for any real multiple w of b. */
@@ -172,7 +172,7 @@ tc_number tc_mul(tc_math m, tc_number a, tc_number b) {
     if (m.kind < TC_KIND_FLOAT)
         return integer_result(m, a.integer * b.integer, a, b);
     if (m.kind == TC_KIND_FLOAT)
-        return tc_real_number(tc_times(m, a.re, b.re));
+        return tc_real_number(tc_part_product(m, a.re, b.re));
     tc_number product = complex_product(m, a, b);
     return tc_is_finite(m, a) && tc_is_finite(m, b) ? product : tc_not_judged(product);
 }
@@ -216,7 +216,7 @@ tc_number tc_sqrt(tc_math m, tc_number x) {
 }
 
 tc_number tc_square(tc_math m, tc_number x) {
-    return tc_real_number(never_negative(tc_times(m, x.re, x.re)));
+    return tc_real_number(never_negative(tc_part_product(m, x.re, x.re)));
 }
 
 /* ---- Choices ---- */

@@ -52,7 +52,7 @@ tc_number tc_maybe_times_one(tc_math m, tc_number x);
 bool tc_is_finite(tc_math m, tc_number x);
 
 /* For sums, which work on parts: a product, and x as rule N12 leaves it. */
-tc_interval tc_times(tc_math m, tc_interval a, tc_interval b);
+tc_interval tc_part_product(tc_math m, tc_interval a, tc_interval b);
 tc_interval tc_flushed(tc_math m, tc_interval x);
 
 /* ---- Floats only ---- */

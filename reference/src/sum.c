@@ -91,10 +91,10 @@ void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b) {
         return;
     }
     /* The four real products need not be paired up before they are summed. */
-    add_term(&sum->re, tc_times(sum->m, a.re, b.re));
-    add_term(&sum->re, tc_times(sum->m, tc_interval_neg(a.im), b.im));
-    add_term(&sum->im, tc_times(sum->m, a.re, b.im));
-    add_term(&sum->im, tc_times(sum->m, a.im, b.re));
+    add_term(&sum->re, tc_part_product(sum->m, a.re, b.re));
+    add_term(&sum->re, tc_part_product(sum->m, tc_interval_neg(a.im), b.im));
+    add_term(&sum->im, tc_part_product(sum->m, a.re, b.im));
+    add_term(&sum->im, tc_part_product(sum->m, a.im, b.re));
 }
 
 /* (1 + u)^roundings - 1, from above: k·u / (1 - k·u) while that is tight, else e^(k·u) - 1. */
