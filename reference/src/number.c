@@ -103,7 +103,7 @@ static tc_interval apply(tc_math m, tc_function function, tc_interval x) {
 
 /* a·b + c·d */
 static tc_interval dot(tc_math m, tc_interval a, tc_interval b, tc_interval c, tc_interval d) {
-    return plus(m, tc_part_product(m, a, b), tc_times(m, c, d));
+    return plus(m, tc_part_product(m, a, b), tc_part_product(m, c, d));
 }
 
 static tc_number complex_product(tc_math m, tc_number a, tc_number b) {
