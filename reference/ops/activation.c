@@ -48,15 +48,18 @@ static tc_number relu_grad(const tc_at *at) {
     return tc_may_be_nan(at->out) ? tc_not_judged(result) : result;
 }
 
-static void softmax_row(tc_evaluation *e, const tc_groups *rows, int64_t row, tc_number *powers) {
+enum { LOWEST_EXPONENT = -64 }; /* where Paddle's CPU kernel clips */
+
+/* `least` is e to that power. */
+static void softmax_row(tc_evaluation *e, const tc_groups *rows, int64_t row, tc_number least,
+                        tc_number *powers) {
     tc_math m = e->m;
     const tc_array *x = tc_operand(e, "x");
     tc_number top = tc_load(x, tc_member(rows, row, 0));
     for (int64_t k = 1; k < rows->length; k++)
         top = tc_max(top, tc_load(x, tc_member(rows, row, k)));
 
-    tc_number lowest = tc_constant(-64); /* where Paddle's CPU kernel clips the exponent */
-    tc_number least = tc_exp(m, lowest);
+    tc_number lowest = tc_constant(LOWEST_EXPONENT);
     tc_sum sum = tc_sum_start(m);
     for (int64_t k = 0; k < rows->length; k++) {
         tc_number shifted = tc_sub(m, tc_load(x, tc_member(rows, row, k)), top);
@@ -80,8 +83,9 @@ static void softmax(tc_evaluation *e) {
     tc_groups rows = tc_groups_along(tc_type_of(e->outputs[0]), tc_call_attr(e->call, "axis"));
     e->terms = rows.length;
     tc_number *powers = TC_NEW(e->arena, tc_number, rows.count ? rows.length : 0);
+    tc_number least = tc_exp(e->m, tc_constant(LOWEST_EXPONENT));
     for (int64_t row = 0; row < rows.count && rows.length; row++)
-        softmax_row(e, &rows, row, powers);
+        softmax_row(e, &rows, row, least, powers);
 }
 
 static void softmax_grad(tc_evaluation *e) {

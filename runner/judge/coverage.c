@@ -15,25 +15,40 @@ struct tc_coverage {
 };
 
 /* The kinds of tensor that every op must meet. */
-enum { SCALAR, EMPTY, RANK_9, TAIL, LARGE, MISALIGNED, STRIDED, UNKNOWN, SHAPE_KINDS };
+enum { SCALAR, EMPTY, RANK_9, TAIL, LARGE, TALL, MISALIGNED, STRIDED, UNKNOWN, SHAPE_KINDS };
 static const char *const shape_kinds[SHAPE_KINDS] = {"a 0-D tensor",
                                                      "an empty tensor",
                                                      "rank 9",
                                                      "an odd last dimension above 32",
                                                      "over 65,536 elements",
+                                                     "over 65,535 rows",
                                                      "a misaligned input",
                                                      "a strided input",
                                                      "unknown dimensions"};
 
-enum { NAN_VALUE, INFINITE, MINUS_ZERO, SUBNORMAL, BIG_INTEGER, VALUE_KINDS };
-static const char *const value_kinds[VALUE_KINDS] = {"NaN", "Inf", "-0", "a subnormal",
-                                                     "an integer above 2^53"};
+enum { NAN_VALUE, INFINITE, MINUS_ZERO, SUBNORMAL, EXTREME, BIG_INTEGER, VALUE_KINDS };
+static const char *const value_kinds[VALUE_KINDS] = {"NaN",
+                                                     "Inf",
+                                                     "-0",
+                                                     "a subnormal",
+                                                     "the largest magnitudes",
+                                                     "an integer that no float of its size holds"};
 
 /* The kinds of data on which a budget must be sharp. */
-enum { ANY_DATA, NEAR_ZERO, LARGE_MEAN, SHORT_SUM, DATA_KINDS };
-static const char *const data_kinds[DATA_KINDS] = {"any data", "near-zero data",
-                                                   "data with a large mean", "a short sum"};
+enum { ANY_DATA, NEAR_ZERO, LARGE_MEAN, SHORT_SUM, LONG_SUM, DATA_KINDS };
+static const char *const data_kinds[DATA_KINDS] = {
+    "any data", "near-zero data", "data with a large mean", "a short sum", "a long sum"};
 
+/* Kernels change their algorithm with the size, and the one for large tensors forgets things. */
+enum { PAST_THRESHOLDS = 4096 };
+
+#define GAP "%s has no case for "
+#define IN_DTYPE "%s in %s"
+#define LARGE_ATTRIBUTE "`%s` away from its default on over 4,096 elements"
+#define LARGER_BATCH "a second call in one case that differs only in its larger first dimension"
+#define TWICE "one tensor given twice"
+#define STRIDED_TARGET "a strided tensor that is overwritten"
+#define ONE_EMPTY_SEQUENCE "a single sequence that is empty"
 #define MANY "200 tensors in a list"
 #define MISALIGNED_OUTPUTS "misaligned outputs"
 #define IN_PLACE "an in-place call"
@@ -63,6 +78,7 @@ typedef struct survey {
     tc_text *gaps;
     size_t gap_count;
     unsigned *data_kinds; /* per step of the case: a bit per kind */
+    tc_names batches;     /* the last first dimension of each op and kind of row in the case */
 } survey;
 
 TC_PRINTF(3, 4) static void tick(survey *s, bool applies, const char *format, ...) {
@@ -71,7 +87,7 @@ TC_PRINTF(3, 4) static void tick(survey *s, bool applies, const char *format, ..
     tc_text phrase = {s->arena};
     va_list arguments;
     va_start(arguments, format);
-    tc_text_printf(&phrase, "%s has no case for ", s->subject);
+    tc_text_printf(&phrase, GAP, s->subject);
     tc_text_vprintf(&phrase, format, arguments);
     va_end(arguments);
     tc_names *seen = &s->coverage->seen;
@@ -98,7 +114,7 @@ static unsigned shape_kinds_of(const tc_type *type) {
     int64_t last = type->rank ? type->shape[type->rank - 1] : 0;
     return (type->rank == 0) << SCALAR | (tc_numel(type) == 0) << EMPTY |
            (type->rank == TC_MAX_RANK) << RANK_9 | (last > 32 && last % 2) << TAIL |
-           (tc_numel(type) > 65536) << LARGE;
+           (tc_numel(type) > 65536) << LARGE | (last && tc_numel(type) / last > 65535) << TALL;
 }
 
 static unsigned placement_kinds_of(const tc_value *value) {
@@ -113,6 +129,8 @@ static unsigned value_kinds_of(const tc_tensor *tensor, unsigned *data) {
     const tc_dtype_info *dtype = &tc_dtype_table[tensor->type.dtype];
     int64_t count = tc_numel(&tensor->type) * (dtype->kind == TC_KIND_COMPLEX ? 2 : 1);
     double least_normal = dtype->precision ? ldexp(1, 1 - dtype->max_exponent) : 0;
+    double extreme = dtype->precision ? ldexp(1, dtype->max_exponent) : INFINITY;
+    double exact = dtype->size == 8 ? 0x1p53 : 0x1p24;
     double sum = 0;
     double squares = 0;
     double largest = 0;
@@ -122,7 +140,8 @@ static unsigned value_kinds_of(const tc_tensor *tensor, unsigned *data) {
         kinds |= (isnan(x) != 0) << NAN_VALUE | (isinf(x) != 0) << INFINITE |
                  (x == 0 && signbit(x)) << MINUS_ZERO |
                  (x != 0 && fabs(x) < least_normal) << SUBNORMAL |
-                 (dtype->kind == TC_KIND_INTEGER && fabs(x) > 0x1p53) << BIG_INTEGER;
+                 (isfinite(x) && fabs(x) >= extreme) << EXTREME |
+                 (dtype->kind == TC_KIND_INTEGER && fabs(x) > exact) << BIG_INTEGER;
         sum += x;
         squares += x * x;
         largest = fmax(largest, fabs(x));
@@ -136,6 +155,7 @@ static unsigned value_kinds_of(const tc_tensor *tensor, unsigned *data) {
 
 static void observe_tensors(survey *s, const tc_observation *o) {
     const tc_call *given = o->loaded->program.steps[o->step].call;
+    tc_dtype dtype = tc_call_dtype(o->call);
     unsigned shapes = 0;
     unsigned values = 0;
     for (int32_t i = 0; i < o->call->input_count; i++) {
@@ -144,12 +164,14 @@ static void observe_tensors(survey *s, const tc_observation *o) {
             const tc_tensor *tensor = o->call->inputs[i].tensors[j];
             shapes |= shape_kinds_of(&tensor->type) |
                       placement_kinds_of(tc_value_of(given->inputs[i].tensors[j]));
-            values |= value_kinds_of(tensor, &s->data_kinds[o->step]);
+            unsigned kinds = value_kinds_of(tensor, &s->data_kinds[o->step]);
+            values |= tensor->type.dtype == dtype ? kinds : 0;
         }
     }
     /* The rows of a table are no input, so their width shows only in the outputs. */
     bool on_table = tc_op_find(o->call->op)->traits & TC_ON_TABLE;
-    unsigned from_outputs = o->call->input_count ? 1U << RANK_9 | on_table << TAIL : ~0U;
+    unsigned from_outputs =
+        o->call->input_count ? 1U << RANK_9 | 1U << TALL | on_table << TAIL : ~0U;
     for (int32_t i = 0; i < o->outputs.count; i++) {
         const tc_tensor *tensor = &o->outputs.items[i]->tensor;
         shapes |= shape_kinds_of(&tensor->type) & from_outputs;
@@ -160,11 +182,45 @@ static void observe_tensors(survey *s, const tc_observation *o) {
     for (int kind = 0; kind < SHAPE_KINDS; kind++)
         tick(s, (shapes >> kind & 1) && (!o->refused_by || kind == SCALAR), "%s",
              shape_kinds[kind]);
+    tick(s, (shapes >> TAIL & 1) && !o->refused_by, IN_DTYPE, shape_kinds[TAIL],
+         tc_dtype_name(dtype));
     for (int kind = 0; kind < VALUE_KINDS; kind++)
-        tick(s, (values >> kind & 1) && !o->refused_by, "%s", value_kinds[kind]);
+        tick(s, (values >> kind & 1) && !o->refused_by, IN_DTYPE, value_kinds[kind],
+             tc_dtype_name(dtype));
 }
 
-static void observe_attrs(survey *s, const tc_op *op, const tc_call *call) {
+/* What a cached plan, an alias or a shortcut gets wrong. */
+static void observe_arguments(survey *s, const tc_call *call) {
+    const tc_tensor *first = NULL;
+    for (int32_t i = 0; i < call->input_count; i++) {
+        for (int32_t j = 0; j < call->inputs[i].count; j++) {
+            const tc_tensor *tensor = call->inputs[i].tensors[j];
+            tick(s, tensor == first, TWICE);
+            tick(s, tensor->lod_count == 2 && tensor->lod[1] == 0, ONE_EMPTY_SEQUENCE);
+            first = first ? first : tensor;
+        }
+    }
+    if (!first || first->type.rank == 0)
+        return;
+    tick(s, call->inplace && (placement_kinds_of(tc_value_of(first)) >> STRIDED & 1),
+         STRIDED_TARGET);
+    tc_type row = first->type;
+    row.shape[0] = TC_UNKNOWN_DIM;
+    const char *key = tc_format(s->arena, "%s %s", call->op, tc_type_text(s->arena, &row));
+    const tc_tensor *before = tc_names_get(&s->batches, key);
+    tick(s, before && before->type.shape[0] < first->type.shape[0], LARGER_BATCH);
+    tc_names_put(&s->batches, key, (void *)first);
+}
+
+static bool is_past_thresholds(const tc_observation *o) {
+    const tc_input *first = o->call->inputs;
+    if (o->call->input_count && first->count)
+        return tc_numel(&first->tensors[0]->type) > PAST_THRESHOLDS;
+    return o->outputs.count && tc_numel(&o->outputs.items[0]->tensor.type) > PAST_THRESHOLDS;
+}
+
+static void observe_attrs(survey *s, const tc_op *op, const tc_observation *o) {
+    const tc_call *call = o->call;
     for (int32_t i = 0; i < call->attr_count; i++) {
         const tc_attr *attr = call->attrs[i];
         bool negative = false;
@@ -173,6 +229,7 @@ static void observe_attrs(survey *s, const tc_op *op, const tc_call *call) {
         bool changed =
             attr->kind == TC_ATTR_INTS ? attr->count > 0 : attr->real != op->attrs[i].fallback;
         tick(s, changed && tc_attr_is_known(attr), ATTRIBUTE, attr->name);
+        tick(s, changed && is_past_thresholds(o), LARGE_ATTRIBUTE, attr->name);
         tick(s, !tc_attr_is_known(attr), AS_TENSOR, attr->name);
         tick(s, negative, NEGATIVE, attr->name);
     }
@@ -200,8 +257,9 @@ static void observe_gradient(survey *s, const tc_op *op, const tc_observation *o
 /* A gradient is as near zero, or as short, as the forward call that it comes from. */
 static void observe_sharpness(survey *s, const tc_observation *o) {
     int32_t forward = o->loaded->notes[o->step].forward;
-    s->data_kinds[o->step] |= 1U << ANY_DATA | (o->outputs.terms >= 2 && o->outputs.terms <= 8)
-                                                   << SHORT_SUM;
+    s->data_kinds[o->step] |= 1U << ANY_DATA |
+                              (o->outputs.terms >= 2 && o->outputs.terms <= 8) << SHORT_SUM |
+                              (o->outputs.terms > PAST_THRESHOLDS) << LONG_SUM;
     int64_t elements = 0;
     int64_t blunt = 0;
     for (int32_t i = 0; i < o->outputs.count; i++) {
@@ -237,7 +295,8 @@ static void observe(void *context, const tc_observation *o) {
     tick(s, tc_needs_promotion(o->call), PROMOTION);
     tick(s, o->call->inplace, IN_PLACE);
     tick(s, o->loaded->program.misaligned_outputs, MISALIGNED_OUTPUTS);
-    observe_attrs(s, op, o->call);
+    observe_attrs(s, op, o);
+    observe_arguments(s, o->loaded->program.steps[o->step].call);
     observe_gradient(s, op, o);
     if (op->traits & TC_ROUNDS)
         observe_sharpness(s, o);
@@ -246,7 +305,8 @@ static void observe(void *context, const tc_observation *o) {
 tc_status tc_cover_case(tc_coverage *coverage, const tc_case *loaded, tc_error *error) {
     tc_arena arena = {0};
     survey s = {coverage, &arena,
-                .data_kinds = TC_NEW(&arena, unsigned, loaded->program.step_count)};
+                .data_kinds = TC_NEW(&arena, unsigned, loaded->program.step_count),
+                .batches = {&arena}};
     /* A case with a period holds no tensor whole, so there is none to look at. */
     tc_status status = tc_interpret(loaded, TC_PROFILE_STANDARD,
                                     loaded->program.period ? NULL : observe, &s, error);
@@ -272,23 +332,50 @@ static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
     tick(s, rounds, SHARP, name, data_kinds[NEAR_ZERO]);
     tick(s, rounds && dtype >= TC_FLOAT32, SHARP, name, data_kinds[LARGE_MEAN]);
     tick(s, rounds && (op->traits & TC_SUMS), SHARP, name, data_kinds[SHORT_SUM]);
+    tick(s, rounds && (op->traits & TC_SUMS) && !op->forward, SHARP, name, data_kinds[LONG_SUM]);
+    tick(s, true, IN_DTYPE, shape_kinds[TAIL], name);
+    for (int kind = 0; kind < VALUE_KINDS; kind++)
+        tick(s,
+             TC_ONLY(dtype) &
+                 (kind == BIG_INTEGER ? TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64) : TC_FLOATS),
+             IN_DTYPE, value_kinds[kind], name);
+}
+
+/* False for an attribute that sends the gradient to another op. */
+static bool is_ever_changed(const survey *s, const tc_attr_spec *attr) {
+    return attr->kind != TC_ATTR_STRING &&
+           tc_names_get(&s->coverage->seen,
+                        tc_format(s->arena, GAP ATTRIBUTE, s->subject, attr->name));
+}
+
+/* Of every kernel, those of gradients too. */
+static void demand_sizes(survey *s, const tc_op *op) {
+    static const int kinds[] = {EMPTY, LARGE, TALL};
+    for (size_t i = 0; i < TC_COUNT(kinds); i++)
+        tick(s, true, "%s", shape_kinds[kinds[i]]);
+    for (const tc_attr_spec *attr = op->attrs; attr->name; attr++)
+        tick(s, is_ever_changed(s, attr), LARGE_ATTRIBUTE, attr->name);
+    tick(s, op->inputs[0].name, "%s", shape_kinds[MISALIGNED]);
+    tick(s, op->inputs[0].name, "%s", shape_kinds[STRIDED]);
+    tick(s, true, MISALIGNED_OUTPUTS);
 }
 
 static void demand_kinds(survey *s, const tc_op *op) {
-    for (int kind = 0; kind < SHAPE_KINDS; kind++)
-        tick(s,
-             (kind < MISALIGNED || op->inputs[0].name) &&
-                 !(kind == RANK_9 && (op->traits & TC_MATRICES)),
-             "%s", shape_kinds[kind]);
-    for (int kind = 0; kind < VALUE_KINDS; kind++)
-        tick(s, op->dtypes & (kind == BIG_INTEGER ? TC_ONLY(TC_INT64) : TC_INEXACT), "%s",
-             value_kinds[kind]);
+    tick(s, true, "%s", shape_kinds[SCALAR]);
+    tick(s, !(op->traits & TC_MATRICES), "%s", shape_kinds[RANK_9]);
+    tick(s, op->inputs[0].name, "%s", shape_kinds[UNKNOWN]);
+    tick(s, op->inputs[0].name, LARGER_BATCH);
+    tick(s,
+         has_list(op->inputs) ||
+             (op->inputs[1].name && !((op->inputs[0].flags | op->inputs[1].flags) & TC_NO_GRAD)),
+         TWICE);
+    tick(s, tc_op_has_inplace(op), STRIDED_TARGET);
+    tick(s, op->inputs[0].flags & TC_READS_LOD, ONE_EMPTY_SEQUENCE);
     for (const tc_attr_spec *attr = op->attrs; attr->name; attr++) {
         tick(s, attr->kind != TC_ATTR_STRING, ATTRIBUTE, attr->name);
         tick(s, attr->flags & TC_AS_TENSOR, AS_TENSOR, attr->name);
         tick(s, attr->flags & TC_AXIS, NEGATIVE, attr->name);
     }
-    tick(s, true, MISALIGNED_OUTPUTS);
     tick(s, has_list(op->inputs) || has_list(op->outputs), MANY);
     tick(s, tc_op_has_inplace(op), IN_PLACE);
     tick(s, op->traits & (TC_PROMOTES | TC_PROMOTES_INTEGERS), PROMOTION);
@@ -322,6 +409,7 @@ size_t tc_coverage_gaps(const tc_coverage *coverage, tc_text *text) {
         for (int dtype = 0; dtype < TC_DTYPE_COUNT; dtype++)
             if (op->dtypes & TC_ONLY(dtype))
                 demand_dtype(&s, op, (tc_dtype)dtype);
+        demand_sizes(&s, op);
         if (!op->forward && !(op->traits & TC_ONLY_A_GRADIENT))
             demand_kinds(&s, op);
     }

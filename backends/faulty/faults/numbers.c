@@ -156,7 +156,7 @@ const tc_quirk tc_number_faults[] = {
      "https://github.com/pytorch/pytorch/issues/154171", "subtract", integers_pass_through_float32,
      TC_ONLY(TC_INT64)},
     {"seqpool-divides-by-zero", "gives NaN for a single sequence that is empty",
-     "fused_seqpool_cvm/*", "https://github.com/pytorch/pytorch/pull/21400", "fused_seqpool_cvm",
+     "*fused_seqpool_cvm*", "https://github.com/pytorch/pytorch/pull/21400", "fused_seqpool_cvm",
      seqpool_divides_by_zero, F32},
     {0},
 };
