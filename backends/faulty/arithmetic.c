@@ -87,7 +87,8 @@ static double pushed_by(const tc_arithmetic *a, long double exact, long double e
 static long double error_of(const tc_arithmetic *a, long double exact, double ulps_16,
                             double ulps_32, double ulps_64) {
     double ulps = a->format == TC_FLOAT64 ? ulps_64 : a->format == TC_FLOAT32 ? ulps_32 : ulps_16;
-    return isfinite(exact) ? ulps * unit_at(exact, a->format) : 0;
+    /* A power of two may stand for a result just below it, where the unit is half as large. */
+    return isfinite(exact) ? ulps * unit_at(nextafterl(exact, 0), a->format) : 0;
 }
 
 static bool is_fast(const tc_arithmetic *a) {

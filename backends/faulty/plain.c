@@ -31,6 +31,10 @@ static double rounded(const work *w, double x) {
     return tc_round_to(x, w->a.format);
 }
 
+static tc_arithmetic widened(const tc_arithmetic *a) {
+    return (tc_arithmetic){a->style, a->sum_format, a->sum_format};
+}
+
 static int64_t offset(const tc_loop *loop, int operand, int64_t index) {
     int64_t at = 0;
     for (int d = loop->rank - 1; d >= 0; index /= loop->shape[d--])
@@ -52,7 +56,7 @@ static double running_mean(const tc_arithmetic *a, const double *terms, int64_t 
 }
 
 static double mean_of(const tc_arithmetic *a, const double *terms, int64_t count) {
-    tc_arithmetic wide = {a->style, a->sum_format, a->sum_format};
+    tc_arithmetic wide = widened(a);
     return a->style.running_mean
                ? running_mean(&wide, terms, count)
                : tc_styled_div(&wide, tc_styled_dot(a, terms, NULL, count), (double)count);
@@ -134,6 +138,7 @@ static void multiply(const work *w, tc_tensor c, tc_tensor a, tc_tensor b, tc_ty
         return;
     tc_reduction r =
         tc_reduction_over(&all, (const tc_tensor *[]){batches, batches + 1, batches + 2}, 3);
+    tc_arithmetic wide = widened(&w->a); /* rule N6 */
     int64_t count = r.summed.count * depth;
     double *left = new_reals(w, count);
     double *right = new_reals(w, count);
@@ -149,7 +154,7 @@ static void multiply(const work *w, tc_tensor c, tc_tensor a, tc_tensor b, tc_ty
                               k % depth, at % columns);
         }
         *entry(&c, offset(&r.kept, 0, n), row, at % columns) =
-            tc_styled_dot(&w->a, left, right, count);
+            tc_styled_dot(&wide, left, right, count);
     }
 }
 

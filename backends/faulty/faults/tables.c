@@ -62,8 +62,19 @@ static tc_status batch_scaling_is_forgotten(tc_job *job) {
     return tc_sound_kernel(job);
 }
 
+static const void *resetting; /* the table that was last pushed to, until it is pulled */
+
+static void destroy_in_a_reset(void *context, tc_table *table) {
+    resetting = NULL;
+    SOUND->destroy(context, table);
+}
+
+static void end_resets(tc_backend *backend, tc_autograd *engine, tc_tables *tables) {
+    (void)backend, (void)engine;
+    tables->destroy = destroy_in_a_reset;
+}
+
 static tc_status push_is_wiped_by_a_reset(tc_job *job) {
-    static const void *resetting; /* the table that was last pushed to, until it is pulled */
     bool pushes = strcmp(job->call->op, "push_gpups_sparse") == 0;
     if (pushes && resetting == job->call->table->state) {
         const tc_tensor *first = edit_slots(job)[0];
@@ -217,7 +228,8 @@ const tc_quirk tc_table_faults[] = {
     {"accumulator-grows-first", "adagrad updates its accumulator before the weight", "sparse/*",
      .ops = PUSH, accumulator_grows_first},
     {"push-is-wiped-by-a-reset", "loses a row of a push that follows a push", "sparse/*",
-     "https://github.com/PaddlePaddle/Paddle/pull/12909", PULL " " PUSH, push_is_wiped_by_a_reset},
+     "https://github.com/PaddlePaddle/Paddle/pull/12909", PULL " " PUSH, push_is_wiped_by_a_reset,
+     .install = end_resets},
     {"adam-is-a-step-ahead", "corrects the bias for the next step", "sparse/*adam*",
      "https://github.com/PaddlePaddle/Paddle/issues/53052", PUSH, adam_is_a_step_ahead},
     {"adam-mistakes-the-width", "looks for the second moment at another width", "sparse/*adam*",
