@@ -181,12 +181,27 @@ static tc_status verify(tc_builder *b, const tc_call *call, tc_error_kind expect
     return TC_OK;
 }
 
+/* As in Paddle, reshape takes a tensor of unknown size to have elements, and so can be wrong. */
+static tc_status check_declared(const tc_step *step, const tc_types *types, tc_arena *scratch,
+                                tc_error *error) {
+    for (int32_t i = 0; i < types->count; i++) {
+        const tc_type *type = &step->outputs.items[i]->tensor.type;
+        if (!tc_type_compatible(type, &types->items[i]))
+            return tc_fail(error,
+                           "%s gives %s, against the %s that inference takes it for (rule T5)",
+                           step->call->op, tc_type_text(scratch, type),
+                           tc_type_text(scratch, &types->items[i]));
+    }
+    return TC_OK;
+}
+
 static tc_status infer_declared(tc_builder *b, tc_step *step, tc_arena *scratch) {
     tc_types types;
     tc_error found;
     if (step->error)
         return TC_OK;
-    if (tc_infer(tc_declared_call(step->call, scratch), scratch, &types, &found) != TC_OK)
+    if (tc_infer(tc_declared_call(step->call, scratch), scratch, &types, &found) != TC_OK ||
+        check_declared(step, &types, scratch, &found) != TC_OK)
         return b->loaded->program.tests_inference ? tc_fail(b->error, "%s", found.message) : TC_OK;
     step->inferred = tc_arena_copy(b->arena, types.items, (size_t)types.count * sizeof(tc_type));
     for (int32_t i = 0; i < types.count; i++)
