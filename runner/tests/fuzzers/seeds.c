@@ -43,6 +43,7 @@ static void split_files(tc_seeds *seeds, const char *pattern, const char *key) {
 
 void tc_sow_cases(tc_seeds *seeds) {
     split_files(seeds, TC_SOURCE_DIR "/cases/*/*.json", "cases");
+    split_file(seeds, TC_TESTS_DIR "/fuzzers/pieces.json", "cases");
 }
 
 /* ---- Reports ---- */
@@ -128,7 +129,7 @@ static void sow_case(tc_seeds *seeds, const tc_case *loaded, tc_process *worker,
 
 /* One entry of each case as it is written, if that is small. */
 void tc_sow_protocol(tc_seeds *seeds) {
-    const tc_suite *suite = tc_shipped_suite();
+    const tc_suite *suite = tc_traced_suite();
     const tc_launch launch = {TC_KEYS(TC_WORKER), TC_KEYS(TC_KERNELS, "threads=1"), 60};
     tc_process worker;
     tc_error error;

@@ -58,19 +58,28 @@ bool tc_accepted(tc_status status, const tc_error *error, const char *path) {
     return false;
 }
 
-const tc_suite *tc_shipped_suite(void) {
+const tc_suite *tc_traced_suite(void) {
     static tc_arena arena;
     static tc_suite suite = {&arena};
     tc_error error;
-    tc_demand(suite.count || tc_suite_add(&suite, TC_SOURCE_DIR "/cases", &error) == TC_OK, "%s",
-              error.message);
+    if (suite.count == 0)
+        tc_demand(tc_suite_add(&suite, TC_SOURCE_DIR "/cases", &error) == TC_OK &&
+                      tc_suite_add(&suite, TC_TESTS_DIR "/fuzzers/pieces.json", &error) == TC_OK,
+                  "%s", error.message);
     return &suite;
 }
 
 tc_status tc_load_small_case(const tc_entry *entry, tc_arena *arena, tc_case *loaded,
                              tc_error *error) {
     static const tc_limits small = {.steps = 200, .values = 500, .element_bits = 11};
-    return tc_load_case_within(entry, small, arena, loaded, error);
+    TC_TRY(tc_load_case_within(entry, small, arena, loaded, error));
+    /* The loader does not hold huge tensors to that limit. */
+    for (int32_t id = 0; tc_has_huge_tensors(loaded) && id < loaded->program.values.count; id++) {
+        const tc_type *type = &loaded->program.values.items[id]->tensor.type;
+        if (tc_numel(type) >> small.element_bits)
+            return tc_json_fail(entry->json, error, "it has a huge tensor");
+    }
+    return TC_OK;
 }
 
 void tc_demand_round_trip(const tc_program *program) {

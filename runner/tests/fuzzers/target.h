@@ -41,8 +41,8 @@ tc_sample tc_read_sample(const char *path, tc_arena *arena);
 /* Passes on whether a reader accepted a file. If not, it must have said "PATH:LINE:COLUMN: why". */
 bool tc_accepted(tc_status status, const tc_error *error, const char *path);
 
-/* Read when first asked for. */
-const tc_suite *tc_shipped_suite(void);
+/* The cases that a trace may name: the shipped ones, and those of pieces.json. */
+const tc_suite *tc_traced_suite(void);
 /* Refuses a case that would take more than milliseconds. */
 tc_status tc_load_small_case(const tc_entry *entry, tc_arena *arena, tc_case *loaded,
                              tc_error *error);

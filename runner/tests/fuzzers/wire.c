@@ -94,7 +94,7 @@ void tc_record(tc_case loaded, tc_mode mode, tc_process *worker, const tc_launch
 static const tc_entry *find_entry(const char *id) {
     static tc_arena arena;
     static tc_names by_id = {&arena};
-    const tc_suite *suite = tc_shipped_suite();
+    const tc_suite *suite = tc_traced_suite();
     for (size_t i = by_id.count; i < suite->count; i++)
         tc_names_put(&by_id, suite->entries[i].id, &suite->entries[i]);
     return tc_names_get(&by_id, id);

@@ -7,7 +7,7 @@
 #include "judge/judge.h"
 #include "tests/fuzzers/target.h"
 
-/* A sample is this: the id of a shipped case and a newline, a byte for `mode`, a byte for
+/* A sample is this: the id of a case and a newline, a byte for `mode`, a byte for
  * `observable`, and the events. One that starts with the newline goes on with a program instead. */
 typedef struct tc_trace {
     const char *id;
