@@ -24,6 +24,8 @@ usage: ./build.sh [COMMAND]
                    install the real frameworks into a cache, and run the suite on them
   fuzz-parsers [SECONDS [cases|reports|protocol]...]
                    run libFuzzer on the runner's own readers, in build-fuzz/; 600 s each by default
+  detect [ARGUMENTS]
+                   print which planted faults the suite catches, and that no variant fails
   lint             run clang-format, clang-tidy, shellcheck, ruff and mypy
   bundle           pack build/tensor-conformance-VERSION.tar.gz for an offline GPU machine
 EOF
@@ -192,6 +194,13 @@ command_fuzz_parsers() {
     ((${#failed[@]} == 0)) || die "fuzzing failed for: ${failed[*]}; see $folder/findings"
 }
 
+command_detect() {
+    need "${build_packages[@]}" "${detect_packages[@]}"
+    configure default -DBUILD_TESTING=ON
+    compile "$build" conformance-runner tolerance-runner backend-faulty list-quirks
+    "$root/backends/faulty/detect" "$build" "$@"
+}
+
 command_lint() {
     need "${build_packages[@]}" "${lint_packages[@]}"
     configure default -DBUILD_TESTING=ON
@@ -207,7 +216,7 @@ command_bundle() {
 }
 
 case ${1:-build} in
-run | crosscheck) "command_$1" "${@:2}" ;;
+run | crosscheck | detect) "command_$1" "${@:2}" ;;
 fuzz-parsers) command_fuzz_parsers "${@:2}" ;;
 build | test | sanitize | lint | bundle)
     (($# <= 1)) || die "$1 takes no arguments" 2

@@ -19,8 +19,12 @@ mpi_packages=(
     'libopenmpi-dev: pkg-config ompi-c'
     'openmpi-bin: hash mpirun'
 )
+detect_packages=(
+    'jq: hash jq'
+)
 test_packages=(
     "${mpi_packages[@]}"
+    "${detect_packages[@]}"
     'chromium: has_any chromium chromium-browser google-chrome'
     'chromium-driver: hash chromedriver'
     'graphviz: hash dot'

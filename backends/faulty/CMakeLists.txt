@@ -14,3 +14,11 @@ if(BUILD_TESTING)
   target_link_libraries(list-quirks PRIVATE tc_faulty tc_openmp)
   set_target_properties(list-quirks PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 endif()
+
+# The faults crash and leak on purpose, so a sanitizer would catch them in the suite's place.
+if(BUILD_TESTING AND NOT TC_SANITIZE)
+  foreach(kind fault variant)
+    add_test(NAME every-${kind}
+      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/detect" "${PROJECT_BINARY_DIR}" --brief ${kind})
+  endforeach()
+endif()

@@ -144,13 +144,14 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     }
     if (types->count == 0)
         return TC_OK;
-    if (!tc_relax_inputs(call, settings, arena))
+    tc_relaxing relaxing = {settings};
+    if (!tc_relax_inputs(call, &relaxing, arena))
         return tc_fail(error, "the reference has no memory for the inputs of %s", call->op);
     tc_evaluation e = {call, tc_math_under(settings, types->items[0].dtype), arena, outputs,
                        .error = error};
     tc_status status = tc_run_definition(definition, &e);
     for (int32_t i = 0; i < types->count; i++)
-        tc_relax_output(outputs[i], settings);
+        tc_relax_output(outputs[i], &relaxing);
     results->terms = e.terms;
     results->rows = e.rows;
     return status;

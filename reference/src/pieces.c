@@ -1,4 +1,5 @@
 #include "formula.h"
+#include "relax.h"
 
 #include <tc/infer.h>
 #include <tc/pieces.h>
@@ -8,6 +9,7 @@
 struct tc_pieces {
     const tc_definition *definition;
     tc_evaluation blank; /* the windows of its outputs are empty */
+    tc_relaxing relaxing;
 };
 
 unsigned tc_every_axis(const tc_evaluation *e) {
@@ -42,10 +44,14 @@ tc_status tc_open_pieces(const tc_call *call, int64_t period, tc_settings settin
     }
     *pieces = TC_NEW(arena, tc_pieces, 1);
     (*pieces)->definition = tc_find_definition(call->op);
+    (*pieces)->relaxing.settings = settings;
+    tc_call *relaxed = tc_call_map(call, arena, NULL, NULL);
+    if (!tc_relax_inputs(relaxed, &(*pieces)->relaxing, arena))
+        return tc_fail(error, "the reference has no memory for the inputs of %s", call->op);
     if (types.count)
-        (*pieces)->blank =
-            (tc_evaluation){call, tc_math_under(settings, types.items[0].dtype), .outputs = outputs,
-                            .period = all_inputs_repeat(call, period) ? period : 0};
+        (*pieces)->blank = (tc_evaluation){relaxed, tc_math_under(settings, types.items[0].dtype),
+                                           .outputs = outputs,
+                                           .period = all_inputs_repeat(call, period) ? period : 0};
     return TC_OK;
 }
 
@@ -63,6 +69,7 @@ tc_status tc_evaluate_piece(tc_pieces *pieces, int32_t output, tc_range window, 
     e.error = error;
     e.outputs[output] = *piece;
     tc_status status = tc_run_definition(pieces->definition, &e);
+    tc_relax_output(*piece, &pieces->relaxing);
     e.outputs[output] = blank;
     return status;
 }

@@ -125,41 +125,65 @@ static void change_floats(tc_array *array, change apply, uint32_t relaxations) {
     }
 }
 
-static void narrow_integers(tc_array *array) {
+/* A float that is cast to an int32 which cannot hold it has no defined result. */
+static void narrow_integers(tc_array *array, bool were_floats) {
     for (int64_t i = 0, count = tc_length(array); i < count; i++) {
         tc_number x = tc_load(array, i);
-        x.integer = (uint64_t)tc_integer_of(TC_INT32, x.integer & UINT32_MAX);
-        tc_store(array, i, x);
+        uint64_t narrow = (uint64_t)tc_integer_of(TC_INT32, x.integer & UINT32_MAX);
+        tc_store(array, i,
+                 (tc_number){.integer = narrow, .undefined = were_floats && narrow != x.integer});
     }
 }
 
-static void relax(tc_array *array, tc_settings settings, change apply) {
-    tc_dtype dtype = tc_type_of(array)->dtype;
-    uint32_t relaxations = bearing_on(dtype, settings.relaxations);
-    if (relaxations && tc_dtype_is_inexact(dtype))
-        change_floats(array, apply, relaxations);
-    else if (relaxations && settings.fully_relaxed)
-        narrow_integers(array);
+/* The first `count` elements in the memory of an array, as a vector on that memory. */
+static tc_array held_by(const tc_array *array, int64_t count) {
+    tc_array held = *array;
+    held.tensor.type = (tc_type){tc_type_of(array)->dtype, 1, {count}};
+    held.window = (tc_range){0, count};
+    held.period = 0;
+    return held;
 }
 
-static const tc_tensor *relaxed_copy(const tc_array *given, tc_settings settings, tc_arena *arena) {
-    if (!given->tensor.memory || !bearing_on(tc_type_of(given)->dtype, settings.relaxations))
+static bool holds_a_subnormal(const tc_array *array, tc_settings settings) {
+    tc_dtype format =
+        tc_math_under((tc_settings){.relaxations = settings.relaxations}, tc_type_of(array)->dtype)
+            .format;
+    for (int64_t i = 0, count = tc_length(array); i < count; i++) {
+        tc_number x = tc_load(array, i);
+        if (is_subnormal(x.re.exact, format) || is_subnormal(x.im.exact, format))
+            return true;
+    }
+    return false;
+}
+
+static const tc_tensor *relaxed_copy(const tc_array *given, tc_relaxing *r, tc_arena *arena) {
+    tc_dtype dtype = tc_type_of(given)->dtype;
+    uint32_t relaxations = bearing_on(dtype, r->settings.relaxations);
+    if (!given->tensor.memory || !relaxations)
         return &given->tensor;
-    tc_array *copy = tc_array_new(arena, tc_type_of(given), settings.unrounded);
+    tc_array held = held_by(given, tc_distinct_length(given));
+    tc_array *copy = tc_array_new(arena, tc_type_of(&held), r->settings.unrounded);
     if (!copy)
         return NULL;
-    tc_move(copy, 0, given, 0, tc_length(given));
-    copy->tensor.lod = given->tensor.lod;
-    copy->tensor.lod_count = given->tensor.lod_count;
-    relax(copy, settings, settings.fully_relaxed ? taken : loosened);
+    tc_move(copy, 0, &held, 0, tc_length(copy));
+    r->took_a_subnormal |= (relaxations & TC_FLUSH_TO_ZERO) && holds_a_subnormal(copy, r->settings);
+    if (tc_dtype_is_inexact(dtype))
+        change_floats(copy, r->settings.fully_relaxed ? taken : loosened, relaxations);
+    else if (r->settings.fully_relaxed)
+        narrow_integers(copy, false);
+    void *memory = copy->tensor.memory;
+    copy->tensor = given->tensor;
+    copy->tensor.memory = memory;
+    copy->period = given->period;
     return &copy->tensor;
 }
 
-bool tc_relax_inputs(tc_call *call, tc_settings settings, tc_arena *arena) {
+bool tc_relax_inputs(tc_call *call, tc_relaxing *r, tc_arena *arena) {
     const tc_op *op = tc_op_find(call->op);
     if (!(op->traits & TC_MATRIX_PRODUCT))
-        settings.relaxations &= ~(uint32_t)TC_TF32;
-    for (int32_t i = 0; i < call->input_count && settings.relaxations; i++) {
+        r->settings.relaxations &= ~(uint32_t)TC_TF32;
+    r->took_floats = tc_dtype_is_inexact(tc_call_dtype(call));
+    for (int32_t i = 0; i < call->input_count && r->settings.relaxations; i++) {
         const tc_input *input = &call->inputs[i];
         const tc_tensor **relaxed = TC_NEW(arena, const tc_tensor *, input->count);
         for (int32_t j = 0; j < input->count; j++) {
@@ -167,7 +191,7 @@ bool tc_relax_inputs(tc_call *call, tc_settings settings, tc_arena *arena) {
             bool is_index = given->type.dtype == TC_INT64 && tc_call_dtype(call) != TC_INT64;
             relaxed[j] = is_index || (op->inputs[i].flags & TC_META)
                              ? given
-                             : relaxed_copy((const tc_array *)given, settings, arena);
+                             : relaxed_copy((const tc_array *)given, r, arena);
             if (!relaxed[j])
                 return false;
         }
@@ -176,7 +200,19 @@ bool tc_relax_inputs(tc_call *call, tc_settings settings, tc_arena *arena) {
     return true;
 }
 
-void tc_relax_output(tc_array *output, tc_settings settings) {
-    settings.relaxations &= ~(uint32_t)TC_TF32;
-    relax(output, settings, loosened);
+/* A backend that takes a subnormal for zero may pass it on as one. */
+static tc_interval with_subnormal_zeros(tc_interval x, tc_dtype part, uint32_t relaxations) {
+    x = loosened(x, part, relaxations);
+    tc_real edge = tc_smallest_normal(relaxations & TC_NARROW_64 ? TC_FLOAT32 : part);
+    return tc_interval_holds_zero(x) ? reaching(x, tc_real_neg(edge), edge) : x;
+}
+
+void tc_relax_output(tc_array *output, const tc_relaxing *r) {
+    tc_dtype dtype = tc_type_of(output)->dtype;
+    uint32_t relaxations = bearing_on(dtype, r->settings.relaxations & ~(uint32_t)TC_TF32);
+    tc_array held = held_by(output, output->window.end - output->window.first);
+    if (relaxations && tc_dtype_is_inexact(dtype))
+        change_floats(&held, r->took_a_subnormal ? with_subnormal_zeros : loosened, relaxations);
+    else if (relaxations && r->settings.fully_relaxed)
+        narrow_integers(&held, r->took_floats);
 }

@@ -14,9 +14,15 @@ tc_interval tc_fast_logarithm(tc_interval logarithm, tc_interval x);
 double tc_fast_exp_ulps(tc_interval x);
 enum { TC_FAST_TANH_ULPS = 1 << 13 };
 
+/* One call under a backend's relaxations. Starts as {settings}. */
+typedef struct tc_relaxing {
+    tc_settings settings;
+    bool took_floats, took_a_subnormal;
+} tc_relaxing;
+
 /* Replaces the inputs of a resolved call by what a relaxed backend may make of them. False if
  * memory runs out. */
-bool tc_relax_inputs(tc_call *call, tc_settings settings, tc_arena *arena);
-void tc_relax_output(tc_array *output, tc_settings settings);
+bool tc_relax_inputs(tc_call *call, tc_relaxing *r, tc_arena *arena);
+void tc_relax_output(tc_array *output, const tc_relaxing *r);
 
 #endif

@@ -22,22 +22,25 @@ static const tc_tensor *vector(tc_arena *arena, tc_dtype dtype, const char *word
     return &tc_array_of(arena, &type, bytes.data)->tensor;
 }
 
-static const tc_array *evaluate(tc_arena *arena, const char *op, tc_dtype dtype, tc_profile profile,
-                                const char *x, const char *y) {
+static const tc_array *evaluate(tc_arena *arena, const char *op, tc_dtype dtype,
+                                tc_settings settings, const char *x, const char *y) {
     tc_call *call = tc_call_new(arena, tc_op_find(op));
     for (int32_t i = 0; i < call->input_count; i++)
         tc_call_set_tensor(call, arena, call->inputs[i].name, vector(arena, dtype, i ? y : x));
     tc_arrays outputs;
     tc_error error;
-    ck_assert_int_eq(tc_evaluate(call, (tc_settings){profile}, arena, &outputs, &error), TC_OK);
+    ck_assert_int_eq(tc_evaluate(call, settings, arena, &outputs, &error), TC_OK);
     return outputs.items[0];
 }
+
+#define RELAXED(relaxation)                                                                        \
+    { .relaxations = (relaxation) }
 
 static const struct {
     const char *why, *op;
     tc_dtype dtype;
     const char *x, *y, *passes, *fails;
-    tc_profile profile;
+    tc_settings settings;
 } rows[] = {
     {"N2: ties go to even", "add", TC_FLOAT16, "2048", "1", "2048", "2050"},
     {"N5: truncation shows", "multiply", TC_BFLOAT16, "1.0234375", "1.25", "1.28125", "1.2734375"},
@@ -55,8 +58,14 @@ static const struct {
      "0x1.80000cp-30"},
     {"N3: an infinite argument", "exp", TC_FLOAT32, "-inf", NULL, "0", "0x1p-149"},
     {"N3: 16 bits to 2 ULPs", "exp", TC_FLOAT16, "0", NULL, "0x1.008p0", "0x1.00cp0"},
-    {"N11: precise rounds once", "exp", TC_FLOAT16, "0", NULL, "1", "0x1.004p0",
-     TC_PROFILE_PRECISE},
+    {"N11: precise rounds once",
+     "exp",
+     TC_FLOAT16,
+     "0",
+     NULL,
+     "1",
+     "0x1.004p0",
+     {TC_PROFILE_PRECISE}},
     {"N4: e^88.8 overflows", "sigmoid", TC_FLOAT32, "-88.8", NULL, "0", "1e-38"},
     {"N4: e^80 does not", "sigmoid", TC_FLOAT32, "-80", NULL, "1.8048513e-35", "0"},
     {"N10: Inf / Inf is no formula", "sigmoid", TC_FLOAT32, "100", NULL, "1", "nan"},
@@ -76,6 +85,39 @@ static const struct {
     {"N2: 0·Inf in a dot product", "matmul", TC_FLOAT32, "0 1", "inf 1", "nan", "1"},
     {"N9: parts are judged apart", "multiply", TC_COMPLEX64, "1+2j", "3+4j", "-5+10j", "-5-10j"},
     {"relu.2", "relu", TC_FLOAT32, "nan", NULL, "nan", "0"},
+    {"N12: a result", "multiply", TC_FLOAT32, "0x1p-126", "0.5", "0", "-0",
+     RELAXED(TC_FLUSH_TO_ZERO)},
+    {"N12: an input", "multiply", TC_FLOAT32, "0x1p-127", "0x1p100", "0", "0x1p-26",
+     RELAXED(TC_FLUSH_TO_ZERO)},
+    {"N12: no normal number", "add", TC_FLOAT32, "0x1p-126", "0", "0x1p-126", "0",
+     RELAXED(TC_FLUSH_TO_ZERO)},
+    {"N12: a partial sum", "sum", TC_FLOAT32, "0x1.8p-126 -0x1p-126 0x1p-126", NULL, "0x1p-126",
+     "0x1p-120", RELAXED(TC_FLUSH_TO_ZERO)},
+    {"N12: a subnormal for zero", "relu", TC_FLOAT32, "-0x1p-140", NULL, "-0x1p-140", "-0x1p-125",
+     RELAXED(TC_FLUSH_TO_ZERO)},
+    {"N12: but not from nowhere", "relu", TC_FLOAT32, "-1", NULL, "0", "0x1p-140",
+     RELAXED(TC_FLUSH_TO_ZERO)},
+    {"N13: up", "matmul", TC_FLOAT32, "1024.5", "1", "1025", "1025.001", RELAXED(TC_TF32)},
+    {"N13: down", "matmul", TC_FLOAT32, "1024.5", "1", "1024", "1023.999", RELAXED(TC_TF32)},
+    {"N13: only in a matrix product", "multiply", TC_FLOAT32, "1024.5", "1", "1024.5", "1025",
+     RELAXED(TC_TF32)},
+    /* e^10 is 22026.4658, and its unit is 2^-9. */
+    {"N14: exp to 23 ULPs", "exp", TC_FLOAT32, "10", NULL, "22026.51", "22026.514",
+     RELAXED(TC_FAST_MATH)},
+    {"N14: a huge divisor", "divide", TC_FLOAT32, "0x1p127", "0x1p127", "0", "1.001",
+     RELAXED(TC_FAST_MATH)},
+    {"N14: only in float32", "exp", TC_FLOAT64, "0", NULL, "1", "0x1.0000000000004p0",
+     RELAXED(TC_FAST_MATH)},
+    {"N15: in float32", "add", TC_FLOAT64, "1", "0x1p-30", "1", "0x1.000004p0",
+     RELAXED(TC_NARROW_64)},
+    {"N15: the low bits",
+     "add",
+     TC_INT64,
+     "4294967297",
+     "1",
+     "2",
+     "3",
+     {.relaxations = TC_NARROW_64, .fully_relaxed = true}},
 };
 
 START_TEST(a_budget_passes_the_right_answer_and_stops_the_wrong_one)
@@ -83,7 +125,7 @@ START_TEST(a_budget_passes_the_right_answer_and_stops_the_wrong_one)
     tc_arena arena = {0};
     tc_dtype dtype = rows[_i].dtype;
     const tc_array *expected =
-        evaluate(&arena, rows[_i].op, dtype, rows[_i].profile, rows[_i].x, rows[_i].y);
+        evaluate(&arena, rows[_i].op, dtype, rows[_i].settings, rows[_i].x, rows[_i].y);
     const char *allowed = tc_allowed_text(&arena, expected, 0);
     ck_assert_msg(
         tc_compare(expected, vector(&arena, dtype, rows[_i].passes)->memory, NULL).wrong == 0,
@@ -99,7 +141,7 @@ START_TEST(bounds_that_admit_zero_are_blunt)
 {
     tc_arena arena = {0};
     const tc_array *out =
-        evaluate(&arena, "sigmoid", TC_FLOAT32, TC_PROFILE_STANDARD, "-88.8 1", NULL);
+        evaluate(&arena, "sigmoid", TC_FLOAT32, (tc_settings){0}, "-88.8 1", NULL);
     ck_assert_int_eq(tc_compare(out, out->tensor.memory, NULL).blunt, 1);
     tc_arena_free(&arena);
 }
@@ -108,8 +150,7 @@ END_TEST
 START_TEST(the_worst_element_is_the_farthest_and_poison_is_no_nan)
 {
     tc_arena arena = {0};
-    const tc_array *out =
-        evaluate(&arena, "add", TC_FLOAT32, TC_PROFILE_STANDARD, "1 1 1 nan", "0");
+    const tc_array *out = evaluate(&arena, "add", TC_FLOAT32, (tc_settings){0}, "1 1 1 nan", "0");
     float *actual = vector(&arena, TC_FLOAT32, "1.5 9 1 nan")->memory;
     tc_comparison found = tc_compare(out, actual, NULL);
     ck_assert(found.wrong == 2 && found.worst == 1 && found.poisoned == 0);

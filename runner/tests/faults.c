@@ -45,6 +45,18 @@ static const struct {
     {"flood", "timeout", "timeout", "E2", "within 3 s", "--timeout 3"},
 };
 
+START_TEST(a_long_case_may_be_silent_no_longer_than_a_short_one)
+{
+    tc_session_log log = run(
+        "{'format': 1, 'cases': [{'name': 'long', 'tensors': {'x': {'dtype': 'float32', "
+        "'shape': [3], 'fill': 'random'}}, 'steps': [{'do': 'repeat', 'times': 20000, 'steps': ["
+        "{'op': 'add', 'in': {'x': 'x', 'y': 'x'}}]}]}]}",
+        "hang", "--timeout 3");
+    ck_assert_exit(log, 1);
+    ck_assert_contains(tc_reported("cases.0.message"), "no answer within 3 s");
+}
+END_TEST
+
 START_TEST(a_fault_costs_one_case)
 {
     tc_session_log log = run(three_sizes, faults[_i].fault, faults[_i].more ? faults[_i].more : "");
@@ -205,6 +217,7 @@ END_TEST
 
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
+    tcase_add_test(tests, a_long_case_may_be_silent_no_longer_than_a_short_one);
     tcase_add_loop_test(tests, a_fault_costs_one_case, 0, TC_COUNT(faults));
     tcase_add_loop_test(tests, a_correct_backend_passes, 0, TC_COUNT(harmless));
     tcase_add_test(tests, a_failure_prints_its_detail_and_a_command_that_repeats_it);

@@ -31,6 +31,13 @@ class RightBackends(unittest.TestCase):
         labels = [report["backend"][key] for key in ("name", "version", "device")]
         self.assertEqual(labels, ["toy", "1.2", "abacus"])
 
+    def test_relaxations_reach_the_report(self):
+        _, report = run("python:toy:Toy", "--option", "relaxations=narrow_64 tf32")
+        self.assertEqual(report["backend"]["relaxations"], ["tf32", "narrow_64"])
+        done, _ = run("python:toy:Toy", "--option", "relaxations=tf16")
+        self.assertEqual(done.returncode, 3)
+        self.assertIn("'tf16' is none of flush_to_zero, tf32", done.stderr)
+
     def test_an_object_needs_only_run(self):
         done, report = run("python:toy:bare", "--filter", "relu", "--filter", "refused")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

@@ -11,8 +11,9 @@ class Toy(Backend):
     strided_inputs = True
     verifies = True
 
-    def __init__(self, fault=""):
+    def __init__(self, fault="", relaxations=""):
         self.fault = fault
+        self.relaxations = relaxations.split()
 
     def supports(self, call):
         if call.op not in ("relu", "relu_grad", "concat", "reshape", "full"):

@@ -50,6 +50,7 @@ class Backend:
     strided_inputs = False  # takes inputs with any strides (rule T3)
     verifies = False  # answers an invalid call with Invalid; otherwise it is never sent one
     precise = False  # claims the `precise` profile (rule N11)
+    relaxations: Sequence[str] = ()  # such as "tf32" (rules N12 to N15)
     autograd_engine: "Engine[Any, Any] | None" = None  # for the `eager` mode
 
     def supports(self, call: Call) -> None:

@@ -27,6 +27,10 @@ class Bridge:
             run=abi.CallFunction(answering(self._run)),
             close=abi.CloseFunction(self._close),
         )
+        for name in self._trait("relaxations"):
+            if name not in abi.RELAXATIONS:
+                raise ValueError(f"the relaxation {name!r} is none of {', '.join(abi.RELAXATIONS)}")
+            self.table.relaxations |= 1 << abi.RELAXATIONS.index(name)
         for label in ("name", "version", "device", "driver"):
             setattr(self.table, label, str(self._trait(label)).encode())
         if self._trait("verifies"):
