@@ -16,6 +16,7 @@ typedef struct plan {
     const char *from;
     char *to;
     tc_omp_groups groups;
+    bool packed; /* `to` has a row per group, and not one per id */
 } plan;
 
 /* The input itself if it is of this dtype, else a cast in scratch. */
@@ -37,8 +38,8 @@ static tc_status plan_rows(tc_job *job, const tc_tensor *to, const tc_tensor *fr
                 tc_numel(&x->type),
                 tc_call_int(job->call, "padding_idx"),
                 weight->shape[1],
-                to->type.dtype,
-                (size_t)weight->shape[1] * tc_dtype_size(to->type.dtype),
+                from->type.dtype,
+                (size_t)weight->shape[1] * tc_dtype_size(from->type.dtype),
                 tc_data(from),
                 tc_data(to)};
     for (int64_t i = 0; i < p->count; i++)
@@ -75,25 +76,49 @@ static void add_rows(const void *context, int64_t begin, int64_t end, int thread
     const plan *p = context;
     for (int64_t group = begin; group < end; group++)
         for (int32_t i = p->groups.first[group]; i != TC_OMP_LAST; i = p->groups.next[i])
-            tc_omp_add_to(p->job, p->dtype, p->width, p->to + p->groups.keys[group] * p->row_bytes,
+            tc_omp_add_to(p->job, p->dtype, p->width,
+                          p->to +
+                              (p->packed ? (size_t)group : p->groups.keys[group]) * p->row_bytes,
                           p->from + (size_t)i * p->row_bytes);
 }
 
+static void place_rows(const void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const plan *p = context;
+    for (int64_t group = begin; group < end; group++)
+        memcpy(p->to + p->groups.keys[group] * p->row_bytes, p->from + (size_t)group * p->row_bytes,
+               p->row_bytes);
+}
+
+/* Only the rows that have an id are summed in the work dtype, since the table may be huge. */
+static tc_status add_rows_widened(tc_job *job, const tc_tensor *out, plan p, int threads) {
+    const tc_tensor *sums, *rounded;
+    TC_TRY(tc_job_scratch(job, &(tc_type){p.dtype, 2, {p.groups.count, p.width}}, &sums));
+    TC_TRY(tc_omp_scratch_like(job, sums, out->type.dtype, &rounded));
+    p.to = tc_data(sums);
+    p.packed = true;
+    tc_omp_clear(job, sums);
+    tc_omp_share(threads, p.groups.count, add_rows, &p);
+    tc_omp_cast(job, rounded, sums);
+    p.row_bytes = (size_t)p.width * tc_dtype_size(out->type.dtype);
+    p.from = tc_data(rounded);
+    p.to = tc_data(out);
+    tc_omp_share(threads, p.groups.count, place_rows, &p);
+    return TC_OK;
+}
+
 static tc_status embedding_grad(tc_job *job) {
-    const tc_tensor *out = job->outputs[0], *sums = out, *g;
-    tc_dtype work = tc_omp_work_dtype(out->type.dtype);
+    const tc_tensor *out = job->outputs[0], *g;
     plan p;
-    if (work != out->type.dtype)
-        TC_TRY(tc_omp_scratch_like(job, out, work, &sums));
-    TC_TRY(as_dtype(job, "out_grad", work, &g));
-    TC_TRY(plan_rows(job, sums, g, &p));
+    TC_TRY(as_dtype(job, "out_grad", tc_omp_work_dtype(out->type.dtype), &g));
+    TC_TRY(plan_rows(job, out, g, &p));
     int threads = tc_omp_team_size(job, p.count, p.count * p.width);
     TC_TRY(tc_omp_group((const uint64_t *)p.ids, p.count, (uint64_t)p.padding, threads, job->arena,
                         &p.groups, job->error));
-    tc_omp_clear(job, sums);
+    tc_omp_clear(job, out);
+    if (p.dtype != out->type.dtype)
+        return add_rows_widened(job, out, p, threads);
     tc_omp_share(threads, p.groups.count, add_rows, &p);
-    if (sums != out)
-        tc_omp_cast(job, out, sums);
     return TC_OK;
 }
 
