@@ -124,7 +124,7 @@ void tc_send_output(tc_session *s, int32_t index, const tc_held *held, tc_output
         int64_t taken = count - first < most ? count - first : most;
         tc_error error = {0};
         if (tc_fetch(s, held, first, taken, piece, &error) != TC_OK) {
-            tc_abort_step(s, &error);
+            tc_abort_step(s, TC_FAILED, &error);
             break;
         }
         tc_emit(s, TC_EVENT_DATA, index, piece, (size_t)taken * size);
@@ -171,7 +171,8 @@ static void begin_step(tc_session *s, int32_t index) {
 
 static void end_step(tc_session *s, const tc_step *step, tc_answer *answer) {
     answer->status = tc_send_tables(s, step, answer->status, &answer->error);
-    tc_emit(s, TC_EVENT_ANSWER, 0, answer, sizeof *answer);
+    if (!s->aborted)
+        tc_emit(s, TC_EVENT_ANSWER, 0, answer, sizeof *answer);
     s->stopped = s->stopped || answer->status != (step->error ? TC_INVALID : TC_OK);
 }
 

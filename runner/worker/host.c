@@ -152,7 +152,7 @@ static const tc_tensor *allocate(const tc_call *call, const tc_type *type) {
     tc_held *held;
     tc_error error;
     const char *label = tc_format(&s->arena, "its scratch %s", tc_type_text(&s->arena, type));
-    if (tc_bytes(type) > max_scratch_bytes ||
+    if ((!s->program.period && tc_bytes(type) > max_scratch_bytes) ||
         tc_hold(s, TC_ROLE_SCRATCH, label, type, layout_of(s), NULL, 0, &held, &error) != TC_OK)
         return NULL;
     held->storage->allocation = tc_announce(s, TC_FOR_SCRATCH, type);
@@ -174,7 +174,7 @@ static void release(const tc_call *call, const tc_tensor *scratch) {
     tc_held *held = s->scratch[number];
     tc_error error = {0};
     if (tc_wait(s, &error) != TC_OK || tc_check_storage(s, held->storage, held, &error) != TC_OK)
-        tc_abort_step(s, &error);
+        tc_abort_step(s, TC_FAILED, &error);
     tc_free_storage(s, held->storage);
     tc_emit(s, TC_EVENT_RELEASED, held->storage->allocation, NULL, 0);
 }

@@ -49,6 +49,7 @@ typedef struct tc_session {
     tc_held **held; /* by value id */
     tc_storage **storages;
     size_t storage_count, paged_count;
+    size_t live_bytes; /* of the storages' data */
     tc_held **scratch;
     int32_t scratch_count, allocation_count;
     int64_t calls;
@@ -65,6 +66,7 @@ typedef struct tc_session {
     size_t block_count, hook_count;
     int32_t owner; /* of what is being allocated, or TC_NONE */
 
+    bool aborted; /* the step has had its answer */
     bool stopped; /* nothing after this step can be trusted */
 } tc_session;
 
@@ -76,8 +78,8 @@ void tc_flush(tc_session *s);
 /* Reports a broken rule and stops the case. */
 void tc_violate(tc_session *s, tc_violation violation, const char *format, ...) TC_PRINTF(3, 4);
 
-/* Answers the step with a failure ahead of its end, and stops the case. */
-void tc_abort_step(tc_session *s, const tc_error *error);
+/* Answers the step ahead of its end, and stops the case. */
+void tc_abort_step(tc_session *s, tc_status status, const tc_error *error);
 
 /* As tc_violate, for a misuse of one allocation. It is safe in a signal handler. */
 void tc_accuse(tc_session *s, tc_violation violation, int32_t allocation);

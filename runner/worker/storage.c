@@ -12,6 +12,9 @@ enum {
     HUGE_PAGES_FROM = 1 << 26, /* bytes, from which page faults cost more than the kernels do */
 };
 
+/* In a case with a period. Of 12 GiB, the rest is for the two processes themselves. */
+static const size_t max_host_bytes = (size_t)23 << 29;
+
 static size_t round_up(size_t bytes, size_t unit) {
     return (bytes + unit - 1) / unit * unit;
 }
@@ -63,6 +66,7 @@ static void allocate_pages(tc_storage *storage, size_t lead) {
 static bool keep(tc_session *s, tc_storage *storage) {
     storage->image = s->program.period ? NULL : malloc(storage->bytes + 1);
     TC_PUSH(&s->arena, s->storages, s->storage_count, storage);
+    s->live_bytes += storage->length;
     return storage->image || s->program.period;
 }
 
@@ -73,6 +77,8 @@ static tc_status allocate(tc_session *s, tc_storage *storage, size_t lead, tc_er
     if (device) {
         TC_TRY(device->allocate(s->backend->context, storage->bytes, &storage->memory, error));
         storage->place = TC_ON_DEVICE;
+    } else if (s->program.period && s->live_bytes + storage->length > max_host_bytes) {
+        return tc_fail(error, "a case has 11.5 GiB for its tensors and scratch");
     } else {
         if (s->paged_count < MAX_PAGED)
             allocate_pages(storage, lead);
@@ -97,6 +103,7 @@ void tc_free_storage(tc_session *s, tc_storage *storage) {
         free(storage->memory);
     }
     free(storage->image);
+    s->live_bytes -= storage->length;
     storage->place = TC_FREED;
 }
 
@@ -136,7 +143,13 @@ tc_status tc_hold(tc_session *s, tc_role role, const char *label, const tc_type 
                   tc_error *error) {
     tc_held *made = *held = new_held(s, label, laid_out(type, layout));
     tc_storage *storage = made->storage;
-    TC_TRY(allocate(s, storage, made->tensor.offset, error));
+    tc_status status = allocate(s, storage, made->tensor.offset, error);
+    /* To lack the memory for a huge case is no fault. */
+    if (status != TC_OK && s->program.period) {
+        tc_error_printf(error, "there is no room for %s: %s", label, error->message);
+        tc_abort_step(s, TC_UNSUPPORTED, error);
+    }
+    TC_TRY(status);
     made->tensor.memory = storage->memory;
     made->tensor.offset = storage->start;
     made->written = made->poisoned = !elements;

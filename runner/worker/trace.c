@@ -27,10 +27,11 @@ void tc_violate(tc_session *s, tc_violation violation, const char *format, ...) 
     s->stopped = true;
 }
 
-void tc_abort_step(tc_session *s, const tc_error *error) {
-    tc_answer answer = {TC_FAILED, *error};
-    tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
-    s->stopped = true;
+void tc_abort_step(tc_session *s, tc_status status, const tc_error *error) {
+    tc_answer answer = {status, *error};
+    if (!s->aborted)
+        tc_emit(s, TC_EVENT_ANSWER, 0, &answer, sizeof answer);
+    s->aborted = s->stopped = true;
 }
 
 void tc_accuse(tc_session *s, tc_violation violation, int32_t allocation) {
