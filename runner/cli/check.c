@@ -47,7 +47,8 @@ int tc_check_command(tc_command *command) {
     if (!c.coverage)
         return TC_EXIT_PASSED;
     tc_text gaps = {command->arena};
-    size_t count = tc_coverage_gaps(c.coverage, &gaps);
+    size_t count = tc_coverage_gaps(
+        c.coverage, command->tier < 0 ? TC_TIER_HUGE : (tc_tier)command->tier, &gaps);
     if (count)
         return tc_complain(TC_EXIT_USAGE, "the suite has %zu gaps:\n%s", count, gaps.data);
     printf("They cover every rule, attribute, dtype and kind of input of all %zu ops.\n",

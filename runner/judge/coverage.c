@@ -62,6 +62,9 @@ enum { PAST_THRESHOLDS = 4096 };
 #define ATTRIBUTE "`%s` away from its default"
 #define AS_TENSOR "`%s` as a tensor"
 #define NEGATIVE "a negative `%s`"
+#define SWEEP "every %s value"
+#define SWEEP_TO "every %s value, to %s"
+#define SWEEP_GRADIENT "a gradient at every %s value"
 
 tc_coverage *tc_coverage_new(tc_arena *arena) {
     tc_coverage *coverage = TC_NEW(arena, tc_coverage, 1);
@@ -235,6 +238,24 @@ static void observe_attrs(survey *s, const tc_op *op, const tc_observation *o) {
     }
 }
 
+static bool is_sweep(const tc_call *call) {
+    const tc_tensor *x =
+        call->input_count && call->inputs[0].count ? call->inputs[0].tensors[0] : NULL;
+    const tc_source *source = x ? tc_value_of(x)->source : NULL;
+    return source && !source->data && source->fill.kind == TC_FILL_PATTERNS &&
+           source->fill.zeros == 0 && tc_numel(&x->type) > UINT16_MAX;
+}
+
+static void observe_sweep(survey *s, const tc_observation *o) {
+    const tc_call *call = o->loaded->program.steps[o->step].call;
+    if (!is_sweep(call) || o->outputs.count == 0)
+        return;
+    const char *from = tc_dtype_name(call->inputs[0].tensors[0]->type.dtype);
+    tick(s, true, SWEEP, from);
+    tick(s, true, SWEEP_TO, from, tc_dtype_name(o->outputs.items[0]->tensor.type.dtype));
+    tick(s, o->loaded->notes[o->step].differentiated, SWEEP_GRADIENT, from);
+}
+
 static void observe_gradient(survey *s, const tc_op *op, const tc_observation *o) {
     const tc_step *step = &o->loaded->program.steps[o->step];
     bool differentiated = false;
@@ -298,6 +319,7 @@ static void observe(void *context, const tc_observation *o) {
     observe_attrs(s, op, o);
     observe_arguments(s, o->loaded->program.steps[o->step].call);
     observe_gradient(s, op, o);
+    observe_sweep(s, o);
     if (op->traits & TC_ROUNDS)
         observe_sharpness(s, o);
 }
@@ -360,6 +382,24 @@ static void demand_sizes(survey *s, const tc_op *op) {
     tick(s, true, MISALIGNED_OUTPUTS);
 }
 
+/* It has one tensor and no axis, and so takes each element by itself. */
+static bool is_unary(const tc_op *op) {
+    for (const tc_attr_spec *attr = op->attrs; attr->name; attr++)
+        if (attr->flags & TC_AXIS)
+            return false;
+    return !op->forward && op->inputs[0].name && !op->inputs[1].name && !has_list(op->inputs);
+}
+
+static void demand_sweep(survey *s, const tc_op *op, tc_dtype dtype) {
+    if (!is_unary(op) || !(op->dtypes & TC_ONLY(dtype)))
+        return;
+    const char *from = tc_dtype_name(dtype);
+    tick(s, true, SWEEP, from);
+    tick(s, tc_op_has_gradient(op), SWEEP_GRADIENT, from);
+    for (int to = 0; to < TC_DTYPE_COUNT && tc_attr_index(op, "dtype") >= 0; to++)
+        tick(s, op->dtypes & TC_ONLY(to), SWEEP_TO, from, tc_dtype_name((tc_dtype)to));
+}
+
 static void demand_kinds(survey *s, const tc_op *op) {
     tick(s, true, "%s", shape_kinds[SCALAR]);
     tick(s, !(op->traits & TC_MATRICES), "%s", shape_kinds[RANK_9]);
@@ -401,7 +441,7 @@ static void demand_general_rules(survey *s) {
     }
 }
 
-size_t tc_coverage_gaps(const tc_coverage *coverage, tc_text *text) {
+size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, tc_text *text) {
     survey s = {(tc_coverage *)coverage, text->arena, .gaps = text};
     for (size_t i = 0; i < tc_op_count(); i++) {
         const tc_op *op = tc_op_at(i);
@@ -412,6 +452,10 @@ size_t tc_coverage_gaps(const tc_coverage *coverage, tc_text *text) {
         demand_sizes(&s, op);
         if (!op->forward && !(op->traits & TC_ONLY_A_GRADIENT))
             demand_kinds(&s, op);
+        if (tier >= TC_TIER_FULL) {
+            demand_sweep(&s, op, TC_FLOAT16);
+            demand_sweep(&s, op, TC_BFLOAT16);
+        }
     }
     demand_general_rules(&s);
     return s.gap_count;

@@ -9,7 +9,8 @@ typedef struct tc_coverage tc_coverage;
 tc_coverage *tc_coverage_new(tc_arena *arena);
 /* tc_interpret, noting what the case covers. Several threads may call it at once. */
 tc_status tc_cover_case(tc_coverage *coverage, const tc_case *loaded, tc_error *error);
-/* Appends a line for each gap, and returns their number. */
-size_t tc_coverage_gaps(const tc_coverage *coverage, tc_text *text);
+/* Appends a line for each gap, and returns their number. Only the `full` tier and
+ * above must sweep the 16-bit floats. */
+size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, tc_text *text);
 
 #endif

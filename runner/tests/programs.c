@@ -89,7 +89,14 @@ START_TEST(a_thin_suite_has_gaps_where_it_has_no_case)
         OK(tc_cover_case(coverage, &loaded, &error));
     }
     tc_text gaps = {&arena};
-    ck_assert_uint_gt(tc_coverage_gaps(coverage, &gaps), 0);
+    ck_assert_uint_gt(tc_coverage_gaps(coverage, TC_TIER_QUICK, &gaps), 0);
+    ck_assert_ptr_null(strstr(gaps.data, "every float16 value"));
+    tc_text of_full = {&arena};
+    tc_coverage_gaps(coverage, TC_TIER_FULL, &of_full);
+    ck_assert_contains(of_full.data, "exp has no case for every float16 value\n");
+    ck_assert_contains(of_full.data, "relu has no case for a gradient at every bfloat16 value\n");
+    ck_assert_contains(of_full.data, "cast has no case for every float16 value, to int8\n");
+    ck_assert_ptr_null(strstr(of_full.data, "softmax has no case for every"));
     const char *const missing[] = {
         "rule split.2\n", "split has no case for the dtype int8\n",
         "split has no case for `sections` as a tensor\n",
