@@ -158,6 +158,12 @@ function drawNotices() {
                "No device ran these cases. They are no evidence of a pass or of speed on hardware.");
     if (waivers.length)
         notice("waivers", "waived", "Waivers", make("ul", waivers.map(describeWaiver)));
+    const varied = report.cases.filter(entry => entry.varies).length;
+    if (varied)
+        notice("varies", "waived", "Results that vary",
+               `${plural(varied, "case")} did not give the same result in every run. Bits that ` +
+               "vary within their bounds are no failure. ",
+               button("button", () => jumpTo({search: "between runs"}), "List them"));
     if (backend.unchecked.length)
         notice("unchecked", "waived", "Memory checks not made", list(backend.unchecked));
     if (byKind.sdk.length)
@@ -181,6 +187,7 @@ function drawRun() {
         ["Driver", backend.driver],
         ["Started", report.started],
         ["Duration", `${report.seconds.toFixed(1)} s`],
+        ["Runs of each case", report.repeat && number(report.repeat)],
         ["Suite", suite.version],
         ["Digest", code(suite.digest)],
     ]));
@@ -263,6 +270,7 @@ function caseDetail(entry) {
     const modes = Object.entries(entry.modes ?? {}).map(([mode, status]) => `${mode}: ${status}`);
     return make("dl", definitions([
         ["Cause", entry.message],
+        ["Varies", entry.varies],
         ["Waiver", entry.waiver],
         ...(entry.failure ? failureRows(entry.failure) : []),
         ["Purpose", entry.about],
@@ -278,8 +286,9 @@ function caseDetail(entry) {
 // The detail is made when it is first asked for.
 function caseRow(entry) {
     const {tone, label} = KINDS[entry.kind];
+    const message = entry.message || entry.varies;
     const summary = make("summary", make("span.status", sign(tone), label), make("code", entry.id),
-                         entry.message && make("span.message", entry.message));
+                         message && make("span.message", message));
     const row = make(`details.${tone}`, summary);
     row.addEventListener("toggle", () => revealFault(row.appendChild(caseDetail(entry))),
                          {once: true});
@@ -292,9 +301,10 @@ let filter = {}; // op, dtype, kind, search: each may be absent
 let matching = [];
 
 function searchText(entry) {
-    const {id, message, ops, about, waiver, failure} = entry;
+    const {id, message, ops, about, waiver, varies, failure} = entry;
     return entry.searchText ??=
-        [id, message, ops, about, waiver, failure?.diagnosis, failure?.rule].join(" ").toLowerCase();
+        [id, message, ops, about, waiver, varies, failure?.diagnosis, failure?.rule]
+            .join(" ").toLowerCase();
 }
 
 function findMatching() {

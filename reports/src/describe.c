@@ -55,6 +55,7 @@ void tc_result_describe(const tc_result *result, tc_text *text) {
 
     tc_arena scratch = {0};
     field(text, &scratch, "cause", result->message);
+    field(text, &scratch, "varies", result->varies);
     field(text, &scratch, "waiver", result->waiver);
     if (result->failure)
         describe_failure(result->failure, text, &scratch);

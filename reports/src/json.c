@@ -177,6 +177,7 @@ static cJSON *build_case(builder *b, const tc_result *result) {
     put_seconds(b, entry, result->seconds);
     if (result->verdict != TC_PASS) /* on every pass, it would be a third of the file */
         put_text(b, entry, "about", result->about);
+    put_text(b, entry, "varies", result->varies);
     put_text(b, entry, "waiver", result->waiver);
     if (result->failure)
         put_failure(b, entry, result->failure);
@@ -247,6 +248,8 @@ static cJSON *build_head(builder *b, const tc_report *report) {
     put_text(b, head, "command", report->command);
     put_text(b, head, "started", report->started);
     put_seconds(b, head, report->seconds);
+    if (report->repeat > 1)
+        put_integer(b, head, "repeat", report->repeat);
     put_waivers(b, head, report);
     put_texts(b, head, "errors", report->errors, report->error_count);
     put_rules(b, head, report);

@@ -99,6 +99,10 @@ static void write_result(writer *w, const tc_result *result) {
         const char *cause = tc_or_empty(result->message ? result->message : result->waiver);
         write_mark(w, marks[result->verdict], type ? type : status,
                    tc_format(&w->scratch, "%s: %s", status, cause), tc_text_string(&detail));
+    } else if (result->varies) {
+        fputs("<system-out>", w->file);
+        write_escaped(w, result->varies, false);
+        fputs("</system-out>", w->file);
     } else if (result->checked_by_sdk) {
         fputs("<system-out>Checked by the SDK, not by the backend.</system-out>", w->file);
     }

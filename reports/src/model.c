@@ -33,6 +33,7 @@ tc_summary tc_summarize(const tc_report *report) {
         const tc_result *result = &report->results[i];
         summary.counts[result->verdict]++;
         summary.checked_by_sdk += result->verdict == TC_PASS && result->checked_by_sdk;
+        summary.varied += result->varies != NULL;
     }
     return summary;
 }

@@ -38,7 +38,7 @@ static const tc_failure hostile = {
 
 static const tc_result mixed_results[] = {
     {"split/rows[T=float32]", .verdict = TC_PASS, USES({"split", TC_FLOAT32}), .elements = 900,
-     .modes = {{true, TC_PASS}}},
+     .modes = {{true, TC_PASS}}, .varies = "the bits of <y> vary between runs, as the spec allows"},
     {"exp/near-overflow[T=float16]", .verdict = TC_PASS, USES({"exp", TC_FLOAT16}), .elements = 94,
      .blunt = 7},
     {"split/bad-axis", .verdict = TC_PASS, USES({"split", TC_INT64}), .checked_by_sdk = true},
@@ -66,6 +66,7 @@ static void make_mixed(tc_report *report) {
     static const char *const unchecked[] = {"guard zones of device memory", HOSTILE};
     report->results = mixed_results;
     report->result_count = TC_COUNT(mixed_results);
+    report->repeat = 3;
     report->waivers = waivers;
     report->waiver_count = TC_COUNT(waivers);
     report->errors = errors;

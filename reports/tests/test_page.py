@@ -69,6 +69,13 @@ class Page(Reader):
         self.one('#matrix th [data-dtype="float16"]').click()
         self.assertEqual(self.listed(), ["mean/scalar", "exp/near-overflow[T=float16]"])
 
+    def test_results_that_vary_are_listed(self):
+        self.open("mixed")
+        self.assertIn("1 case did not give the same result", self.one("#varies").text)
+        self.one("#varies button").click()
+        self.assertEqual(self.listed(), ["split/rows[T=float32]"])
+        self.assertIn("the bits of <y> vary", self.detail("split/rows")["Varies"])
+
     def test_a_failure_shows_its_detail(self):
         self.open("mixed")
         detail = self.detail("exp/after")

@@ -16,18 +16,14 @@
 
 enum { MOST_SHOWN = 20 };
 
-typedef struct job {
-    tc_process worker;
-    tc_arena arena; /* of its results */
-} job;
-
 typedef struct run {
     const tc_command *command;
     tc_suite suite;
     tc_launch launch;
     tc_waivers waivers;
-    job *jobs;
-    tc_result *results; /* per entry; one without an id has not run */
+    tc_process *workers; /* per job */
+    tc_result *results;  /* per entry; one without an id has not run */
+    tc_arena *arenas;    /* per result */
 
     pthread_mutex_t lock; /* for what follows, the command's arena and stdout */
     size_t next;
@@ -43,6 +39,7 @@ static const char *repeat_command(const run *r, const tc_entry *entry, tc_arena 
     tc_append_flag(&text, "--cases", c->cases.count ? entry->json->file : NULL);
     tc_append_flag(&text, "--tier",
                    entry->tier != TC_TIER_QUICK ? tc_tier_names[entry->tier] : NULL);
+    tc_append_flag(&text, "--repeat", c->repeat > 1 ? tc_format(arena, "%ld", c->repeat) : NULL);
     tc_append_flag(&text, "--filter", tc_glob_quote(arena, entry->id));
     tc_append_flag(&text, "--out", tc_format(arena, "%s/repeat", c->out)); /* these reports stay */
     return text.data;
@@ -79,7 +76,7 @@ static void record(run *r, const tc_entry *entry, tc_result *result, tc_arena *s
     pthread_mutex_unlock(&r->lock);
 }
 
-static void run_case(run *r, job *j, size_t index) {
+static void run_case(run *r, tc_process *worker, size_t index) {
     const tc_entry *entry = &r->suite.entries[index];
     tc_result *result = &r->results[index];
     tc_arena arena = {0};
@@ -89,29 +86,30 @@ static void run_case(run *r, job *j, size_t index) {
     if (status == TC_OK && tc_needs_rehearsal(&loaded))
         status = tc_interpret(&loaded, TC_PROFILE_STANDARD, NULL, NULL, &error);
     if (status == TC_OK)
-        status = tc_judge(&loaded, &j->worker, &r->launch, &j->arena, result, &error);
+        status = tc_judge_repeatedly(&loaded, worker, &r->launch, r->command->repeat,
+                                     &r->arenas[index], result, &error);
     if (status != TC_OK) {
         *result = (tc_result){0};
         note_error(r, &r->bad_case, "", &error, NULL);
     } else {
         if (result->failure)
-            ((tc_failure *)result->failure)->repeat = repeat_command(r, entry, &j->arena);
+            ((tc_failure *)result->failure)->repeat = repeat_command(r, entry, &r->arenas[index]);
         record(r, entry, result, &arena);
     }
     tc_arena_free(&arena);
 }
 
-static bool has_worker(run *r, job *j) {
+static bool has_worker(run *r, tc_process *worker) {
     tc_error error;
-    if (!tc_revive_worker(&j->worker, &r->launch, &error))
-        note_error(r, &r->lost_backend, "the backend could not start again: ", &error, &j->worker);
-    return j->worker.pid;
+    if (!tc_revive_worker(worker, &r->launch, &error))
+        note_error(r, &r->lost_backend, "the backend could not start again: ", &error, worker);
+    return worker->pid;
 }
 
-static void dismiss_worker(run *r, job *j) {
+static void dismiss_worker(run *r, tc_process *worker) {
     tc_error error;
-    if (tc_dismiss_worker(&j->worker, &error) != TC_OK)
-        note_error(r, NULL, "at the end of the run, a worker ", &error, &j->worker);
+    if (tc_dismiss_worker(worker, &error) != TC_OK)
+        note_error(r, NULL, "at the end of the run, a worker ", &error, worker);
 }
 
 static bool runs_alone(const run *r, size_t index) {
@@ -133,24 +131,24 @@ static bool next_case(run *r, bool take, size_t *index) {
 
 static void work(void *context, int number) {
     run *r = context;
-    job *j = &r->jobs[number];
+    tc_process *worker = &r->workers[number];
     size_t index;
-    while (next_case(r, false, &index) && has_worker(r, j) && next_case(r, true, &index))
-        run_case(r, j, index);
-    dismiss_worker(r, j);
+    while (next_case(r, false, &index) && has_worker(r, worker) && next_case(r, true, &index))
+        run_case(r, worker, index);
+    dismiss_worker(r, worker);
 }
 
 /* Each gets all the memory: no other worker is left, and neither heap keeps what came before. */
 static void run_huge_cases(run *r) {
-    job *j = &r->jobs[0];
+    tc_process *worker = &r->workers[0];
     for (size_t i = 0; i < r->suite.count; i++) {
         if (!runs_alone(r, i))
             continue;
-        if (!has_worker(r, j))
+        if (!has_worker(r, worker))
             return;
         malloc_trim(0);
-        run_case(r, j, i);
-        dismiss_worker(r, j);
+        run_case(r, worker, i);
+        dismiss_worker(r, worker);
     }
 }
 
@@ -189,6 +187,7 @@ static tc_report open_report(const run *r, const tc_hello *hello) {
     return (tc_report){.suite_version = TC_VERSION,
                        .suite_digest = tc_format(arena, "%016" PRIx64, r->suite.digest),
                        .command = command.data,
+                       .repeat = r->command->repeat,
                        .started = tc_format(arena, "%s", started),
                        .backend = identity_of(tc_arena_copy(arena, hello, sizeof *hello))};
 }
@@ -208,6 +207,22 @@ static void close_report(run *r, tc_report *report) {
     report->error_count = r->errors.count;
 }
 
+static void print_variation(const tc_report *report, size_t count) {
+    printf("Each case ran %ld times, and %zu of them varied%s\n", report->repeat, count,
+           count ? ":" : ".");
+    tc_arena arena = {0};
+    size_t shown = 0;
+    for (size_t i = 0; i < report->result_count && shown < MOST_SHOWN; i++) {
+        const tc_result *result = &report->results[i];
+        if (result->varies)
+            tc_print_lines(stdout, "    ", tc_format(&arena, "%s: %s", result->id, result->varies));
+        shown += result->varies != NULL;
+    }
+    if (count > shown)
+        printf("    The others are in the reports.\n");
+    tc_arena_free(&arena);
+}
+
 static void print_summary(const tc_report *report) {
     tc_summary summary = tc_summarize(report);
     printf("%zu cases in %.1f s: %zu pass", report->result_count, report->seconds,
@@ -218,6 +233,8 @@ static void print_summary(const tc_report *report) {
         if (summary.counts[verdict] || verdict == TC_FAIL || verdict == TC_NOT_SUPPORTED)
             printf(", %zu %s", summary.counts[verdict], tc_verdict_name((tc_verdict)verdict));
     printf("\n");
+    if (report->repeat > 1)
+        print_variation(report, summary.varied);
     for (int i = 0; i < TC_RELAXATION_COUNT; i++)
         if (report->backend.relaxations >> i & 1)
             printf("The backend declares the relaxation %s.\n", tc_relaxation_names[i]);
@@ -267,7 +284,7 @@ int tc_run_command(tc_command *command) {
     signal(SIGPIPE, SIG_IGN); /* `| head` must not cost the reports */
     set_aside_old_reports(command);
     double start = tc_now();
-    run r = {command, .jobs = TC_NEW(command->arena, job, command->jobs),
+    run r = {command, .workers = TC_NEW(command->arena, tc_process, command->jobs),
              .lock = PTHREAD_MUTEX_INITIALIZER};
     tc_error error;
     int status = tc_select_cases(command, &r.suite);
@@ -276,15 +293,16 @@ int tc_run_command(tc_command *command) {
          tc_report_prepare(command->out, &error) != TC_OK))
         status = tc_complain(TC_EXIT_USAGE, "%s", error.message);
     if (status != TC_EXIT_PASSED ||
-        (status = tc_start_backend(command, &r.launch, &r.jobs[0].worker)) != TC_EXIT_PASSED)
+        (status = tc_start_backend(command, &r.launch, &r.workers[0])) != TC_EXIT_PASSED)
         return status;
 
-    tc_report report = open_report(&r, &r.jobs[0].worker.hello);
+    tc_report report = open_report(&r, &r.workers[0].hello);
     tc_print_lines(stdout, "",
                    tc_format(command->arena, "Running %zu cases on %s%s%s", r.suite.count,
                              report.backend.name, report.backend.device ? ", " : "",
                              report.backend.device ? report.backend.device : ""));
     r.results = TC_NEW(command->arena, tc_result, r.suite.count);
+    r.arenas = TC_NEW(command->arena, tc_arena, r.suite.count);
     r.progress.total = r.suite.count;
     tc_run_jobs(r.suite.count < (size_t)command->jobs ? (int)r.suite.count : command->jobs, work,
                 &r);
@@ -293,7 +311,7 @@ int tc_run_command(tc_command *command) {
     close_report(&r, &report);
     report.seconds = tc_now() - start;
     status = conclude(&r, &report);
-    for (int i = 0; i < command->jobs; i++)
-        tc_arena_free(&r.jobs[i].arena);
+    for (size_t i = 0; i < r.suite.count; i++)
+        tc_arena_free(&r.arenas[i]);
     return status;
 }

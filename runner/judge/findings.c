@@ -162,6 +162,7 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         const void *actual = got->array->tensor.memory;
         tc_comparison found =
             tc_compare(expected, actual, got->poisoned ? tc_poison(type->dtype) : NULL);
+        tc_note_bits(t, value, actual, tc_bytes(type));
         t->result->elements += tc_numel(type);
         t->result->blunt += found.blunt;
         t->ledger.arrays[value->id] = got->array;

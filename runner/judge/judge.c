@@ -32,9 +32,10 @@ static bool uses_a_table(const tc_program *program) {
 }
 
 static tc_status try_mode(const tc_case *loaded, tc_mode mode, tc_process *worker, double timeout,
-                          tc_arena *arena, tc_result *result, tc_error *error) {
+                          uint64_t *digests, tc_arena *arena, tc_result *result, tc_error *error) {
     tc_trial t = {loaded,       &worker->hello,     arena,         .result = result,
                   .mode = mode, .step = TC_NO_STEP, .error = error};
+    t.digests = digests;
     tc_step whole =
         mode == TC_MODE_PROGRAM ? tc_whole_program(&loaded->program, &t.arena) : (tc_step){0};
     t.by_identity.arena = t.by_node.arena = &t.arena;
@@ -64,6 +65,10 @@ static int severity(tc_verdict verdict) {
     return verdict == TC_PASS ? 0 : verdict == TC_NOT_SUPPORTED ? 1 : 2;
 }
 
+bool tc_is_worse(tc_verdict a, tc_verdict b) {
+    return severity(a) > severity(b);
+}
+
 static bool has_run(const tc_result *result) {
     for (int mode = 0; mode < TC_MODE_COUNT; mode++)
         if (result->modes[mode].ran)
@@ -74,7 +79,7 @@ static bool has_run(const tc_result *result) {
 /* The first of the worst verdicts stands. */
 static void merge(tc_result *result, tc_mode mode, const tc_result *in_mode) {
     tc_result before = *result;
-    if (!has_run(&before) || severity(in_mode->verdict) > severity(before.verdict))
+    if (!has_run(&before) || tc_is_worse(in_mode->verdict, before.verdict))
         *result = *in_mode;
     for (int other = 0; other < TC_MODE_COUNT; other++)
         result->modes[other] = before.modes[other];
@@ -84,8 +89,9 @@ static void merge(tc_result *result, tc_mode mode, const tc_result *in_mode) {
     result->checked_by_sdk = before.checked_by_sdk || in_mode->checked_by_sdk;
 }
 
-tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
-                   tc_arena *arena, tc_result *result, tc_error *error) {
+tc_status tc_judge_noting_bits(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
+                               uint64_t *digests, tc_arena *arena, tc_result *result,
+                               tc_error *error) {
     double start = tc_now();
     const tc_result blank = {.id = loaded->entry->id, .about = loaded->entry->about};
     const bool offered[TC_MODE_COUNT] = {[TC_MODE_KERNELS] = true,
@@ -100,7 +106,8 @@ tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *l
             (!worker->pid && tc_process_start(worker, launch, error) != TC_OK))
             continue;
         tc_result in_mode = blank;
-        TC_TRY(try_mode(loaded, (tc_mode)mode, worker, launch->timeout, arena, &in_mode, error));
+        TC_TRY(try_mode(loaded, (tc_mode)mode, worker, launch->timeout, digests, arena, &in_mode,
+                        error));
         merge(result, (tc_mode)mode, &in_mode);
     }
     /* The SDK runs no kernel for outputs that are all empty. */
@@ -108,4 +115,9 @@ tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *l
                               !loaded->program.tests_graph && !uses_a_table(&loaded->program);
     result->seconds = tc_now() - start;
     return TC_OK;
+}
+
+tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
+                   tc_arena *arena, tc_result *result, tc_error *error) {
+    return tc_judge_noting_bits(loaded, worker, launch, NULL, arena, result, error);
 }

@@ -18,6 +18,7 @@ static tc_status judge_piece(tc_trial *t, int32_t index, tc_range window, const 
     TC_TRY(tc_compare_piece(t->pieces, index, window, actual,
                             t->received[index].poisoned ? tc_poison(dtype) : NULL, &found,
                             t->error));
+    tc_note_bits(t, value, actual, (size_t)(window.end - window.first) * tc_dtype_size(dtype));
     t->result->elements += window.end - window.first;
     t->result->blunt += found.blunt;
     if (!found.wrong)

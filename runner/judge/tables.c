@@ -58,6 +58,7 @@ static void judge_table(tc_trial *t, const tc_value *value, const tc_rows *actua
     tc_row_comparison found = tc_compare_rows(&table->config, table->state, actual,
                                               tc_poison(TC_FLOAT32), &t->step_arena);
     int64_t total = tc_numel(&actual->array->tensor.type);
+    tc_note_bits(t, value, actual->array->tensor.memory, tc_bytes(&actual->array->tensor.type));
     t->result->elements += total;
     t->result->blunt += found.elements.blunt;
     if (found.fault == TC_ROW_WRONG)

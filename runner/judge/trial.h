@@ -41,6 +41,7 @@ typedef struct tc_trial {
     bool spoiled;                 /* the worker may be damaged */
     tc_status status;             /* not TC_OK if the case is bad */
     tc_error *error;
+    uint64_t *digests; /* NULL, or by value id: of the bits that the backend has given */
 } tc_trial;
 
 /* What the backend has asked to be held to. */
@@ -55,6 +56,20 @@ tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, c
 
 /* Notes that the current step exercises its op and dtype. */
 tc_use *tc_note_use(tc_trial *t, const tc_call *call);
+
+/* ---- judge.c ---- */
+
+/* A failure is worse than unsupported, and that is worse than a pass. */
+bool tc_is_worse(tc_verdict a, tc_verdict b);
+/* tc_judge, with the `digests` of its trials. */
+tc_status tc_judge_noting_bits(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
+                               uint64_t *digests, tc_arena *arena, tc_result *result,
+                               tc_error *error);
+
+/* ---- repeat.c ---- */
+
+/* The backend has given these bytes for a tensor or a table. */
+void tc_note_bits(tc_trial *t, const tc_value *value, const void *bytes, size_t count);
 
 /* ---- findings.c ---- */
 

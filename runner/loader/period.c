@@ -41,7 +41,7 @@ static const char *obstacle_of_call(const tc_step *step, tc_arena *arena) {
     return NULL;
 }
 
-const char *tc_obstacle_to_pieces(const tc_case *loaded, tc_arena *arena, const tc_json **at) {
+static const char *obstacle_to_pieces(const tc_case *loaded, tc_arena *arena, const tc_json **at) {
     const tc_program *program = &loaded->program;
     for (int32_t i = 0; i < program->step_count; i++) {
         const tc_step *step = &program->steps[i];
@@ -69,7 +69,7 @@ static bool fits_in_memory(const tc_program *program) {
 tc_status tc_apply_period(tc_builder *b, const tc_json *json) {
     const tc_program *program = &b->loaded->program;
     const tc_json *at = json;
-    const char *obstacle = tc_obstacle_to_pieces(b->loaded, b->arena, &at);
+    const char *obstacle = obstacle_to_pieces(b->loaded, b->arena, &at);
     if (obstacle)
         return tc_json_fail(at, b->error, "this step cannot be judged in pieces: %s", obstacle);
     if (!fits_in_memory(program))

@@ -119,8 +119,6 @@ tc_status tc_load_case_within(const tc_entry *entry, tc_limits limits, tc_arena 
 static inline bool tc_has_huge_tensors(const tc_case *loaded) {
     return loaded->program.period && loaded->entry->tier == TC_TIER_HUGE;
 }
-/* NULL, or why step `at` of the file cannot be judged in pieces. */
-const char *tc_obstacle_to_pieces(const tc_case *loaded, tc_arena *arena, const tc_json **at);
 
 /* Opens an error that is already set with its place, and closes it with the case's id. */
 void tc_blame_case(const tc_case *loaded, const tc_json *at, tc_error *error);

@@ -13,6 +13,9 @@ add_library(broken-table MODULE broken_table.c)
 target_link_libraries(broken-table PRIVATE tc_sdk ${CMAKE_DL_LIBS} m)
 target_compile_definitions(broken-table PRIVATE TC_KERNELS="$<TARGET_FILE:backend-openmp>")
 
+add_library(moody-backend MODULE moody_backend.c)
+target_include_directories(moody-backend PRIVATE ../../spec/include)
+
 add_library(silent-heap MODULE silent_heap.c)
 
 add_library(tc_harness STATIC harness.c)
@@ -26,8 +29,13 @@ target_compile_definitions(test-engines PRIVATE TC_SILENT_HEAP="$<TARGET_FILE:si
 tc_add_test(faults SOURCES faults.c LIBRARIES tc_harness)
 tc_add_test(generated SOURCES generated.c LIBRARIES tc_fuzz)
 tc_add_test(gradients SOURCES gradients.c LIBRARIES tc_runner tc_reference_internals)
+tc_add_test(huge SOURCES huge.c LIBRARIES tc_harness)
+target_compile_definitions(test-huge PRIVATE TC_MOODY="$<TARGET_FILE:moody-backend>")
 tc_add_test(input SOURCES input.c LIBRARIES tc_harness)
+tc_add_test(pieces SOURCES pieces.c LIBRARIES tc_runner)
 tc_add_test(programs SOURCES programs.c LIBRARIES tc_runner)
+tc_add_test(repeat SOURCES repeat.c LIBRARIES tc_harness)
+target_compile_definitions(test-repeat PRIVATE TC_MOODY="$<TARGET_FILE:moody-backend>")
 tc_add_test(steps SOURCES steps.c LIBRARIES tc_harness)
 tc_add_test(tables SOURCES tables.c LIBRARIES tc_harness)
 target_compile_definitions(test-tables PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:broken-table>")

@@ -66,6 +66,21 @@ static void mishandle(const tc_call *call, float *x, float *out) {
         call->host->release(call, scratch);
 }
 
+/* The element that a fault such as "wrong-at-7" names, or NULL if the fault is another. */
+static float *named_by(const char *prefix, float *elements) {
+    size_t length = strlen(prefix);
+    return strncmp(fault, prefix, length) == 0 ? elements + strtol(fault + length, NULL, 10) : NULL;
+}
+
+/* Faults at one element, on tensors of any size. */
+static void spoil(float *x, float *out, float poison) {
+    float *element;
+    if ((element = named_by("wrong-at-", out)) || (element = named_by("changed-at-", x)))
+        *element = 100;
+    if ((element = named_by("unwritten-at-", out)))
+        *element = poison;
+}
+
 static tc_status refuse(tc_error *error) {
     error->kind = is("wrong-class") ? TC_OUT_OF_RANGE : TC_INVALID_ARGUMENT;
     return is("accepts") ? TC_OK : say(TC_INVALID, error, "refused");
@@ -95,8 +110,10 @@ static tc_status run(void *context, const tc_call *call, tc_error *error) {
     if (!output)
         return say(TC_FAILED, error, "no output");
     float *out = tc_data(output);
+    float poison = named_by("unwritten-at-", out) ? out[0] : 0;
     for (int64_t i = 0; i < type.shape[0] - (triggered && is("unwritten")); i++)
         out[i] = x[i] + y[i];
+    spoil(x, out, poison);
     if (triggered) {
         mishandle(call, x, out);
         misbehave();

@@ -75,6 +75,7 @@ typedef struct tc_result {
     double seconds;
     const tc_failure *failure; /* NULL if there is none */
     const tc_drawing *graph;   /* NULL if it is not drawn */
+    const char *varies;        /* NULL, or one line on what differed between its runs */
 } tc_result;
 
 typedef struct tc_identity {
@@ -106,11 +107,13 @@ typedef struct tc_report {
     size_t error_count;
     const tc_result *results;
     size_t result_count;
+    long repeat; /* the runs of each case; 0 stands for 1 */
 } tc_report;
 
 typedef struct tc_summary {
     size_t counts[TC_VERDICT_COUNT];
     size_t checked_by_sdk; /* of the passes */
+    size_t varied;
 } tc_summary;
 
 typedef enum tc_outcome {

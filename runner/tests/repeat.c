@@ -1,0 +1,54 @@
+/* --repeat shows what varies between runs, and fails only what is wrong. */
+#include "harness.h"
+
+/* From the left the small terms are lost one by one, and from the right they are not. */
+static const char order_matters[] =
+    "{'format': 1, 'cases': [{'name': 'sample', "
+    "'tensors': {'x': {'dtype': 'float32', 'shape': [3], 'data': [16777216, 1, 1]}}, "
+    "'steps': [{'op': 'sum', 'in': {'x': 'x'}, 'out': ['total']}]}]}";
+
+static tc_session_log run(const char *mood, int runs) {
+    tc_write_json("cases.json", order_matters);
+    return tc_shell("\"$RUNNER\" --backend '%s' --cases cases.json --option mood=%s --repeat %d",
+                    TC_MOODY, mood, runs);
+}
+
+static const struct {
+    const char *mood;
+    int runs, exit;
+    const char *status, *varies;
+} moods[] = {
+    {"steady", 3, 0, "pass", ""},
+    {"slips", 1, 0, "pass", ""},
+    {"reorders", 3, 0, "pass", "the bits of total vary between runs, as the spec allows"},
+    {"slips", 3, 1, "fail", "the status varies between runs: 2 pass, 1 fail"},
+    {"tired", 3, 3, "unsupported", "the status varies between runs: 2 pass, 1 unsupported"},
+};
+
+START_TEST(every_run_is_judged)
+{
+    tc_session_log log = run(moods[_i].mood, moods[_i].runs);
+    ck_assert_exit(log, moods[_i].exit);
+    ck_assert_str_eq(tc_reported("cases.0.status"), moods[_i].status);
+    ck_assert_str_eq(tc_reported("cases.0.varies"), moods[_i].varies);
+    ck_assert_str_eq(tc_reported("repeat"), moods[_i].runs > 1 ? "3" : "");
+    ck_assert_contains(log.output, moods[_i].varies);
+    ck_assert_int_eq(tc_shell("grep -q 'between runs' conformance-report/junit.xml").status,
+                     *moods[_i].varies ? 0 : 1);
+}
+END_TEST
+
+START_TEST(the_command_of_a_failure_repeats_too)
+{
+    ck_assert_exit(run("slips", 3), 1);
+    tc_session_log again = tc_shell("%s", tc_reported("cases.0.failure.repeat"));
+    ck_assert_exit(again, 1);
+    ck_assert_contains(again.output, "2 pass, 1 fail");
+}
+END_TEST
+
+void tc_add_tests(TCase *tests) {
+    tc_use_harness(tests);
+    tcase_add_loop_test(tests, every_run_is_judged, 0, TC_COUNT(moods));
+    tcase_add_test(tests, the_command_of_a_failure_repeats_too);
+}
