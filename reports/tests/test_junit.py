@@ -20,7 +20,7 @@ class JUnit(unittest.TestCase):
         expected = {
             "error 1": ["error"],
             "error 2": ["error"],
-            "split/rows[T=float32]": [],
+            "split/rows[T=float32]": ["system-out"],
             "exp/near-overflow[T=float16]": [],
             "split/bad-axis": ["system-out"],
             "exp/after-split[T=float32]": ["failure"],
