@@ -256,10 +256,10 @@ const tc_quirk tc_movement_faults[] = {
     {"matmul-caches-without-the-batch", "reuses the plan of another batch size", "*matmul*",
      "https://github.com/PaddlePaddle/Paddle/pull/24408", "matmul", matmul_caches_without_the_batch,
      F32},
-    {"embedding-index-in-32-bits", "computes an index in 32 signed bits", "huge/embedding*",
+    {"embedding-index-in-32-bits", "computes an index in 32 signed bits", "embedding/huge*",
      "https://github.com/microsoft/onnxruntime/issues/28107", "embedding",
      embedding_index_in_32_bits, .tier = "huge"},
-    {"stack-offset-in-32-bits", "keeps byte offsets in 32 bits below 2^31 elements", "huge/stack*",
+    {"stack-offset-in-32-bits", "keeps byte offsets in 32 bits below 2^31 elements", "stack/huge*",
      "https://github.com/pytorch/pytorch/issues/169163", "stack", stack_offset_in_32_bits,
      .tier = "huge"},
 
