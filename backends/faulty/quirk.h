@@ -11,7 +11,7 @@ typedef struct tc_quirk {
     const char *name;
     const char *about;  /* a phrase for the detection table */
     const char *cases;  /* globs for the cases of its ops, with spaces between */
-    const char *source; /* the public report of a fault, if there is one */
+    const char *source; /* the public report that it comes from, if there is one */
 
     /* `kernel` runs in place of the sound kernels of `ops`: names with spaces between, or "*". */
     const char *ops;

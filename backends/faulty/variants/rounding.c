@@ -24,6 +24,17 @@ static tc_status cast_through_float32(tc_job *job) {
                : tc_sound_kernel(job);
 }
 
+/* The sound kernel writes straight into its input. Only operands that overlap could tell the two
+ * apart, and rule T10 leaves those undefined. */
+static tc_status in_place_through_a_copy(tc_job *job) {
+    const tc_tensor *out = job->outputs[0];
+    job->outputs[0] = tc_blank(job, &out->type, out->type.dtype);
+    TC_TRY(tc_sound_kernel(job));
+    const tc_tensor *result = job->outputs[0];
+    job->outputs[0] = out;
+    return tc_assign(job, out, result);
+}
+
 /* Reverses `count` items of `size` bytes. */
 static void reverse(void *items, int64_t count, size_t size) {
     for (char *low = items, *high = low + count * (int64_t)size; (high -= size) > low;
@@ -76,10 +87,11 @@ const tc_quirk tc_rounding_variants[] = {
     {"sums-reversed", "sums from the last term", SUMS, PLAIN(TC_REVERSED)},
     {"sums-pairwise", "sums as a tree", SUMS, PLAIN(TC_PAIRWISE)},
     {"sums-in-blocks", "sums 48 terms at a time", SUMS, PLAIN(TC_IN_BLOCKS)},
-    {"fma-in-sequence", "the first, with FMA", SUMS, PLAIN(TC_IN_SEQUENCE, .fuses = true)},
-    {"fma-reversed", "the second, with FMA", SUMS, PLAIN(TC_REVERSED, .fuses = true)},
-    {"fma-pairwise", "the third, with FMA", SUMS, PLAIN(TC_PAIRWISE, .fuses = true)},
-    {"fma-in-blocks", "the fourth, with FMA", SUMS, PLAIN(TC_IN_BLOCKS, .fuses = true)},
+    {"fma-in-sequence", "sums term by term, with FMA", SUMS, PLAIN(TC_IN_SEQUENCE, .fuses = true)},
+    {"fma-reversed", "sums from the last term, with FMA", SUMS, PLAIN(TC_REVERSED, .fuses = true)},
+    {"fma-pairwise", "sums as a tree, with FMA", SUMS, PLAIN(TC_PAIRWISE, .fuses = true)},
+    {"fma-in-blocks", "sums 48 terms at a time, with FMA", SUMS,
+     PLAIN(TC_IN_BLOCKS, .fuses = true)},
     {"running-mean", "keeps a mean running", "mean/* reduce/*", PLAIN(.running_mean = true)},
     {"functions-high", "functions err upward by their limit", FUNCTIONS, PLAIN(.push = 1)},
     {"functions-low", "functions err downward by their limit", FUNCTIONS, PLAIN(.push = -1)},
@@ -90,6 +102,8 @@ const tc_quirk tc_rounding_variants[] = {
     {"other-zeros-and-nans", "relu gives -0, and a NaN of its own", "*relu*", .ops = "relu", relu},
     {"casts-through-float32", "rounds twice on the way to 16 bits", "cast/*", .ops = "cast",
      cast_through_float32},
+    {"in-place-through-a-copy", "adds apart, and then copies the sum into place", "*in-place*",
+     "https://github.com/pytorch/pytorch/pull/198242", "add", in_place_through_a_copy},
     {"other-orders", "runs nodes and exports rows in another order", "graph/* sparse/* programs/*",
      .install = take_other_orders},
     {0},
