@@ -79,7 +79,7 @@ static bool attempt_number(tc_shrinker *s, const place *p, int64_t number) {
     return attempt_at(s, p, tc_json_of_integer(&s->scratch, number));
 }
 
-static void round_number(tc_shrinker *s, place *p) {
+static void round_number(tc_shrinker *s, const place *p) {
     enum { MOST_DIGITS = 4 };
     for (int digits = 1; digits <= MOST_DIGITS && value_at(s, p)->text; digits++) {
         const char *text = value_at(s, p)->text;
@@ -102,6 +102,36 @@ static bool lower_number(tc_shrinker *s, const place *p) {
         if (attempt_number(s, p, number < 0 ? -lower : lower))
             return true;
     return false;
+}
+
+typedef struct exchange {
+    const char *from, *to;
+} exchange;
+
+static void exchange_elements(tc_arena *arena, tc_json *data, const void *context) {
+    const exchange *e = context;
+    if (!data->key || strcmp(data->key, "data") != 0)
+        return;
+    tc_json *items = tc_arena_copy(arena, data->items, (size_t)data->count * sizeof *items);
+    for (int32_t i = 0; i < data->count; i++)
+        if (items[i].text && strcmp(items[i].text, e->from) == 0)
+            items[i] = tc_json_of_element(e->to);
+    data->items = items;
+}
+
+/* What matters of a long number, such as a key, may be only where else it occurs. */
+static void simplify_element(tc_shrinker *s, place *p) {
+    enum { LONG = 5 };
+    static const char *const simple[] = {"1", "2", "3"};
+    for (size_t i = 0; i < TC_COUNT(simple); i++) {
+        const char *text = value_at(s, p)->text;
+        tc_json candidate = s->best.json;
+        if (!text || strlen(text) <= LONG)
+            break;
+        tc_json_edit_all(&s->scratch, &candidate, exchange_elements, &(exchange){text, simple[i]});
+        tc_attempt(s, candidate);
+    }
+    round_number(s, p);
 }
 
 /* {"tensor": "t"} becomes the one element of t, or all of them. */
@@ -142,7 +172,7 @@ static void prune_structure(tc_shrinker *s, place *p) {
 static void prune_numbers(tc_shrinker *s, place *p) {
     if (is_data(s, p)) {
         reduce_ranges(s, p, level_range);
-        visit_items(s, p, round_number);
+        visit_items(s, p, simplify_element);
     } else if (value_at(s, p)->kind == TC_JSON_NUMBER) {
         while (lower_number(s, p))
             ;

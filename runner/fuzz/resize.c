@@ -18,8 +18,12 @@ typedef struct cut {
     int from_right;             /* the axis; 1 is the last */
     int64_t length, new_length; /* a length of 1 is cut by dropping its axis */
     company along;
-    bool keeps_end; /* of literal data, in place of its start */
+    int64_t first; /* of the slices that go */
 } cut;
+
+static int64_t slices_of(const cut *c) {
+    return c->length - c->new_length;
+}
 
 /* Rank 0 for a group, whose shapes are left to prune.c. */
 static tc_type shape_of(const tc_json *entry, const char *key) {
@@ -37,27 +41,27 @@ static void set_shape(tc_arena *arena, tc_json *entry, const char *key, const tc
 
 /* ---- One axis of one tensor ---- */
 
-static void cut_data(tc_arena *arena, tc_json *entry, const tc_type *type, int axis, int64_t first,
-                     int64_t length) {
+static void cut_data(tc_arena *arena, tc_json *entry, const tc_type *type, int axis, const cut *c) {
     tc_json data = tc_json_member(entry, "data", TC_JSON_ARRAY);
     if (!data.count || data.count != tc_numel(type) || data.items[0].kind == TC_JSON_ARRAY)
         return;
     tc_json *kept = TC_NEW(arena, tc_json, data.count);
     int32_t count = 0;
     for (int32_t i = 0; i < data.count; i++) {
-        int64_t position = i / tc_extent(type, axis + 1, type->rank) % type->shape[axis];
-        if (position >= first && position < first + length)
+        int64_t slice = i / tc_extent(type, axis + 1, type->rank) % type->shape[axis];
+        if (slice < c->first || slice >= c->first + slices_of(c))
             kept[count++] = data.items[i];
     }
     tc_json_set(arena, entry, "data", tc_json_of_items(TC_JSON_ARRAY, kept, count));
 }
 
-static void cut_lod(tc_arena *arena, tc_json *entry, int64_t first, int64_t length) {
+static void cut_lod(tc_arena *arena, tc_json *entry, const cut *c) {
     tc_json lod = tc_json_member(entry, "lod", TC_JSON_ARRAY);
     int64_t *offsets = TC_NEW(arena, int64_t, lod.count);
     for (int32_t i = 0; i < lod.count; i++) {
-        int64_t offset = lod.items[i].text ? strtoll(lod.items[i].text, NULL, 10) - first : 0;
-        offsets[i] = offset < 0 ? 0 : offset > length ? length : offset;
+        int64_t offset = lod.items[i].text ? strtoll(lod.items[i].text, NULL, 10) : 0;
+        int64_t lowered = offset - slices_of(c);
+        offsets[i] = offset <= c->first ? offset : lowered > c->first ? lowered : c->first;
     }
     if (lod.count)
         tc_json_set(arena, entry, "lod", tc_json_of_integers(arena, offsets, lod.count));
@@ -78,12 +82,11 @@ static void set_length(tc_arena *arena, tc_json *entry, const char *key, int axi
 
 static void cut_axis(tc_arena *arena, tc_json *entry, int axis, const cut *c) {
     tc_type type = shape_of(entry, "shape");
-    int64_t length = type.shape[axis] - (c->length - c->new_length);
-    int64_t first = c->keeps_end ? type.shape[axis] - length : 0;
+    int64_t length = type.shape[axis] - slices_of(c);
     if (length)
-        cut_data(arena, entry, &type, axis, first, length);
+        cut_data(arena, entry, &type, axis, c);
     if (length && axis == 0)
-        cut_lod(arena, entry, first, length);
+        cut_lod(arena, entry, c);
     set_length(arena, entry, "shape", axis, length);
     set_length(arena, entry, "static_shape", axis, length);
 }
@@ -122,14 +125,14 @@ static bool attempt_cut(tc_shrinker *s, const cut *c) {
     return tc_attempt_with(s, tensors, steps);
 }
 
+/* From the end of the axis or from its start. One slice of a short axis may go from anywhere. */
 static bool attempt_in_any_company(tc_shrinker *s, cut c) {
-    for (c.along = 0; c.along < COMPANY_COUNT && tc_has_time(s); c.along++) {
-        for (int end = 0; end < 2; end++) {
-            c.keeps_end = end;
+    enum { SHORT = 16 };
+    int64_t stride = !c.new_length || (slices_of(&c) == 1 && c.length <= SHORT) ? 1 : c.new_length;
+    for (c.along = 0; c.along < COMPANY_COUNT && tc_has_time(s); c.along++)
+        for (c.first = c.new_length; c.first >= 0; c.first -= stride)
             if (attempt_cut(s, &c))
                 return true;
-        }
-    }
     return false;
 }
 

@@ -27,6 +27,8 @@ tc_add_test(drawings SOURCES drawings.c LIBRARIES tc_harness)
 tc_add_test(engines SOURCES engines.c LIBRARIES tc_harness)
 target_compile_definitions(test-engines PRIVATE TC_SILENT_HEAP="$<TARGET_FILE:silent-heap>")
 tc_add_test(faults SOURCES faults.c LIBRARIES tc_harness)
+tc_add_test(fuzzing SOURCES fuzzing.c LIBRARIES tc_harness)
+target_compile_definitions(test-fuzzing PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:broken-table>")
 tc_add_test(generated SOURCES generated.c LIBRARIES tc_fuzz)
 tc_add_test(gradients SOURCES gradients.c LIBRARIES tc_runner tc_reference_internals)
 tc_add_test(huge SOURCES huge.c LIBRARIES tc_harness)
@@ -70,3 +72,9 @@ target_link_libraries(tolerance-runner PRIVATE $<TARGET_PROPERTY:conformance-run
 target_link_options(tolerance-runner PRIVATE LINKER:--wrap=tc_load_case,--wrap=tc_compare)
 set_target_properties(tolerance-runner PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+foreach(backend openmp cuda-sim)
+  add_test(NAME fuzz-${backend} COMMAND conformance-runner fuzz --backend ${backend} --seed 1
+    --count 300 --out "${PROJECT_BINARY_DIR}/reports-of-tests/fuzz-${backend}")
+  set_tests_properties(fuzz-${backend} PROPERTIES LABELS suite
+    FAIL_REGULAR_EXPRESSION " [1-9][0-9]* unsupported")
+endforeach()
