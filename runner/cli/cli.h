@@ -55,7 +55,7 @@ int tc_waive_command(tc_command *command);
 int tc_backends_command(tc_command *command);
 
 /* inspect.c: selects by the operands too, for the command `name`, which takes just one case. */
-int tc_select_one_case(tc_command *command, const char *name, tc_suite *suite);
+int tc_select_one_case(tc_command *command, const char *name, tc_entry *entry);
 
 /* ---- terminal.c ---- */
 

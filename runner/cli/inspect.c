@@ -18,12 +18,16 @@ static int select_by_operands(tc_command *c, bool required, tc_suite *suite) {
     return tc_select_cases(c, suite);
 }
 
-int tc_select_one_case(tc_command *command, const char *name, tc_suite *suite) {
-    int status = select_by_operands(command, true, suite);
-    if (status != TC_EXIT_PASSED || suite->count == 1)
+int tc_select_one_case(tc_command *command, const char *name, tc_entry *entry) {
+    tc_suite suite = {0};
+    int status = select_by_operands(command, true, &suite);
+    if (status != TC_EXIT_PASSED)
         return status;
-    return tc_complain(TC_EXIT_USAGE, "%s takes one case, but %zu match; `list` prints the ids",
-                       name, suite->count);
+    if (suite.count != 1)
+        return tc_complain(TC_EXIT_USAGE, "%s takes one case, but %zu match; `list` prints the ids",
+                           name, suite.count);
+    *entry = suite.entries[0];
+    return TC_EXIT_PASSED;
 }
 
 int tc_list_command(tc_command *command) {
@@ -95,14 +99,14 @@ int tc_eval_command(tc_command *command) {
 }
 
 int tc_graph_command(tc_command *command) {
-    tc_suite suite = {0};
-    int status = tc_select_one_case(command, "graph", &suite);
+    tc_entry entry = {0};
+    int status = tc_select_one_case(command, "graph", &entry);
     if (status != TC_EXIT_PASSED)
         return status;
-    const char *id = suite.entries[0].id;
+    const char *id = entry.id;
     tc_case loaded;
     tc_error error;
-    if (tc_load_case(&suite.entries[0], command->arena, &loaded, &error) != TC_OK)
+    if (tc_load_case(&entry, command->arena, &loaded, &error) != TC_OK)
         return tc_complain(TC_EXIT_USAGE, "%s", error.message);
     if (loaded.node_count == 0)
         return tc_complain(TC_EXIT_USAGE, "%s has no graph: %s", id,

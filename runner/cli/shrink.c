@@ -59,17 +59,16 @@ static int shrink(const tc_command *command, const tc_entry *entry, const char *
 }
 
 int tc_shrink_command(tc_command *command) {
-    tc_suite suite = {0};
+    tc_entry entry;
     if (!command->backend)
         return tc_complain(TC_EXIT_USAGE, "--backend is missing; `backends` lists the choices");
-    int status = tc_select_one_case(command, "shrink", &suite);
+    int status = tc_select_one_case(command, "shrink", &entry);
     if (status != TC_EXIT_PASSED)
         return status;
-    const tc_entry *entry = &suite.entries[0];
     const char *folder = tc_format(command->arena, "%s/shrunk", command->out);
-    const char *path = tc_finding_path(command->arena, folder, entry->id);
+    const char *path = tc_finding_path(command->arena, folder, entry.id);
     tc_error error;
-    if (is_same_file(path, entry->json->file))
+    if (is_same_file(path, entry.json->file))
         return tc_complain(TC_EXIT_USAGE, "the result would replace %s; choose another --out",
                            path);
     if (tc_report_prepare(folder, &error) != TC_OK)
@@ -78,7 +77,7 @@ int tc_shrink_command(tc_command *command) {
     tc_process worker = {0};
     status = tc_start_backend(command, &launch, &worker);
     if (status == TC_EXIT_PASSED)
-        status = shrink(command, entry, path, &worker, &launch);
+        status = shrink(command, &entry, path, &worker, &launch);
     tc_dismiss_worker(&worker, &error); /* how a failing backend exits is no news */
     return status;
 }

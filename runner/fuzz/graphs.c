@@ -12,31 +12,36 @@ static void maybe_set(tc_sketch *s, tc_json *step, const char *flag, int percent
         tc_json_set(s->arena, step, flag, tc_json_of_element("true"));
 }
 
-/* One or a few held tensors, none twice. Gives them in `symbols`, which has room for three. */
-static tc_json draw_names(tc_sketch *s, tc_symbol_filter fits, const tc_symbol **symbols) {
-    tc_json names = TC_NO_ITEMS;
+/* One or a few held tensors, none twice. */
+static tc_values draw_tensors(tc_sketch *s, tc_symbol_filter fits) {
+    tc_values drawn = {0};
     for (int64_t tries = tc_draw_length(s, 3); tries > 0; tries--) {
         const tc_symbol *symbol = tc_draw_held(s, TC_VALUE_TENSOR, fits);
-        for (int32_t i = 0; i < names.count; i++)
-            symbol = symbol == symbols[i] ? NULL : symbol;
+        for (int32_t i = 0; i < drawn.count; i++)
+            symbol = symbol == tc_symbol_of(drawn.items[i]) ? NULL : symbol;
         if (!symbol)
             break;
-        symbols[names.count] = symbol;
-        tc_json_append(s->arena, &names, tc_name_of(s, symbol));
+        TC_PUSH(s->arena, drawn.items, drawn.count, (tc_value *)&symbol->value);
     }
+    return drawn;
+}
+
+static tc_json names_of(tc_sketch *s, tc_values tensors) {
+    tc_json names = TC_NO_ITEMS;
+    for (int32_t i = 0; i < tensors.count; i++)
+        tc_json_append(s->arena, &names, tc_name_of(s, tc_symbol_of(tensors.items[i])));
     return names;
 }
 
 static tc_json draw_pass(tc_sketch *s, tc_action action, tc_symbol_filter is_root) {
-    const tc_symbol *symbols[3];
     tc_json step = tc_json_of(s->arena, "{'do': '%s'}", tc_action_name(action));
-    tc_json roots = draw_names(s, is_root, symbols);
-    tc_json_set(s->arena, &step, "roots", roots);
+    tc_values roots = draw_tensors(s, is_root);
+    tc_json_set(s->arena, &step, "roots", names_of(s, roots));
     if (tc_draw_chance(s, 20))
         return step;
     tc_json seeds = TC_NO_ITEMS;
     for (int32_t i = 0; i < roots.count; i++) {
-        tc_json seed = tc_draw_tensor(s, &symbols[i]->value.tensor.type, NULL);
+        tc_json seed = tc_draw_tensor(s, &roots.items[i]->tensor.type, NULL);
         tc_json_remove(s->arena, &seed, "stop_gradient");
         tc_json_append(s->arena, &seeds, tc_offer_tensor(s, seed));
     }
@@ -52,8 +57,7 @@ static void add_pass(tc_sketch *s, tc_action action) {
     tc_json step = draw_pass(s, action, tc_draw_chance(s, 85) ? is_result : NULL);
     maybe_set(s, &step, "retain_graph", 60);
     if (action == TC_DO_GRAD) {
-        const tc_symbol *inputs[3];
-        tc_json_set(s->arena, &step, "inputs", draw_names(s, tc_needs_gradient, inputs));
+        tc_json_set(s->arena, &step, "inputs", names_of(s, draw_tensors(s, tc_needs_gradient)));
         tc_json_set(s->arena, &step, "out", tc_json_of(s->arena, "['%s_*']", tc_new_name(s, "g")));
         maybe_set(s, &step, "allow_unused", 70);
         /* The formulas for a second derivative agree only where their arithmetic is exact. */
