@@ -129,15 +129,14 @@ void tc_json_edit_all(tc_arena *arena, tc_json *json, tc_json_editor edit, const
 /* ---- Whole cases ---- */
 
 tc_status tc_draft_of(const tc_entry *entry, tc_arena *arena, tc_json *json, tc_error *error) {
-    static const char *const kept[] = {"tier", "mode", "misaligned_outputs", "tensors", "steps"};
-    tc_json draft = TC_NO_MEMBERS;
-    tc_json_set(arena, &draft, "name", tc_json_of_string(entry->id));
-    for (size_t i = 0; i < TC_COUNT(kept); i++) {
-        const tc_json *given = tc_json_get(entry->json, kept[i]);
-        tc_json member = given ? *given : (tc_json){TC_JSON_NULL};
-        TC_TRY(tc_substitute(entry->matrix, entry->combination, arena, &member, error));
-        tc_json_set(arena, &draft, kept[i], member);
-    }
+    static const char *const dropped[] = {"name", "about", "covers", "matrix", "expect"};
+    tc_json draft = *entry->json;
+    for (size_t i = 0; i < TC_COUNT(dropped); i++)
+        tc_json_remove(arena, &draft, dropped[i]);
+    TC_TRY(tc_substitute(entry->matrix, entry->combination, arena, &draft, error));
+    tc_json name = tc_json_of_string(entry->id);
+    name.key = "name";
+    tc_json_splice(arena, &draft, 0, 0, &name, 1);
     *json = tc_json_copy(arena, &draft);
     return TC_OK;
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* In a case with more elements than this, random data stands in for the reference's. */
+/* In a case with more elements, or with a period, random data stands in for the reference's. */
 enum { MOST_EVALUATED = 1 << 22 };
 
 /* The entries for what step `index` takes or gives. */
@@ -20,7 +20,7 @@ static bool is_worth_evaluating(const tc_program *program) {
         const tc_type *type = &program->values.items[id]->tensor.type;
         elements += tc_type_is_known(type) ? tc_numel(type) : 0;
     }
-    return elements <= MOST_EVALUATED;
+    return elements <= MOST_EVALUATED && !program->period;
 }
 
 static bool evaluate(snapshot *shot, tc_observer observe) {

@@ -34,10 +34,19 @@ static int64_t members_of(const tc_json *entry) {
     return count;
 }
 
+/* All of them, where tc_source_elements would give one period. */
+static const void *elements_of(tc_arena *arena, const tc_value *value) {
+    const tc_type *type = &value->tensor.type;
+    if (value->source->data)
+        return value->source->data;
+    void *elements = tc_arena_alloc(arena, tc_bytes(type));
+    tc_fill_range(&value->source->fill, type->dtype, 0, tc_numel(type), elements);
+    return elements;
+}
+
 static tc_json literal_of(tc_arena *arena, const tc_json *entry, const tc_value *value) {
     static const char *const kept[] = {"stop_gradient", "layout", "static_shape"};
-    const void *elements = tc_source_elements(value->source, &value->tensor.type, arena);
-    tc_json literal = tc_tensor_entry(arena, &value->tensor, elements);
+    tc_json literal = tc_tensor_entry(arena, &value->tensor, elements_of(arena, value));
     for (size_t i = 0; i < TC_COUNT(kept); i++) {
         const tc_json *member = tc_json_get(entry, kept[i]);
         if (member)
