@@ -127,7 +127,7 @@ static bool attempt_cut(tc_shrinker *s, const cut *c) {
 
 /* From the end of the axis or from its start. One slice of a short axis may go from anywhere. */
 static bool attempt_in_any_company(tc_shrinker *s, cut c) {
-    enum { SHORT = 16 };
+    enum { SHORT = 64 };
     int64_t stride = !c.new_length || (slices_of(&c) == 1 && c.length <= SHORT) ? 1 : c.new_length;
     for (c.along = 0; c.along < COMPANY_COUNT && tc_has_time(s); c.along++)
         for (c.first = c.new_length; c.first >= 0; c.first -= stride)

@@ -105,7 +105,7 @@ START_TEST(a_tail_in_a_program_shrinks_to_one_call)
                 "{'do': 'backward', 'roots': ['z']}]"),
         "sample[T=float32]", TAIL_FAULT, "wrong-value");
     ck_assert_int_eq(file.steps, 1);
-    ck_assert_int_eq(file.elements, 25);
+    ck_assert_int_eq(file.elements, 9);
 }
 END_TEST
 
@@ -147,7 +147,7 @@ START_TEST(a_table_keeps_the_keys_that_matter)
             "                    'fill': {'kind': 'zipf', 'high': 30, 'stride': 4294967296}},"
             "            'g': {'dtype': 'float32', 'shape': [40, 5], 'fill': 'uniform'}},"
             "'steps': [{'do': 'create_table', 'name': 't', 'embedx_dim': 2,"
-            "  'optimizer': 'adam', 'config': {'missing_key': 'insert', 'clk_coeff': 3}},"
+            "  'optimizer': 'adam', 'config': {'missing_key': 'insert'}},"
             "{'do': 'shrink_table', 'table': 't'},"
             "{'do': 'import_table', 'table': 't', 'keys': 'ids'},"
             "{'op': 'push_gpups_sparse', 'table': 't', 'in': {'ids': ['ids'], 'out_grad': ['g']},"
@@ -161,7 +161,7 @@ END_TEST
 
 #define SCALE_OF(lengths)                                                                          \
     FILE_OF("'matrix': {'N': " lengths "}, 'tensors': {"                                           \
-            "'x': {'dtype': 'int32', 'shape': ['$N'], 'fill': 'iota'}}, 'steps': ["                \
+            "'x': {'dtype': 'float32', 'shape': ['$N'], 'fill': 'iota'}}, 'steps': ["                \
             "{'op': 'scale', 'in': {'x': 'x'}, 'attrs': {'scale': 2}}]")
 
 static const struct {
