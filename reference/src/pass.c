@@ -57,9 +57,10 @@ static tc_status check_arguments(tc_model *model, tc_plan *plan, tc_error *error
 static void arrive(tc_arena *arena, tc_plan *plan, tc_model_edge edge) {
     tc_model_node *node = edge.node;
     if (!node->visit) {
-        tc_visit visit = {node, .reached = TC_NEW(arena, bool, 2 * node->output_count),
+        tc_visit visit = {node, .reached = TC_NEW(arena, bool, 3 * node->output_count),
                           .gradients = TC_NEW(arena, const tc_tensor *, node->output_count)};
         visit.asked = visit.reached + node->output_count;
+        visit.fed = visit.asked + node->output_count;
         node->visit = tc_arena_copy(arena, &visit, sizeof visit);
         TC_PUSH(arena, plan->visits, plan->count, node->visit);
         plan->crosses_inner |= node->inner;
@@ -74,8 +75,10 @@ static int younger_first(const void *a, const void *b) {
 static void explore(tc_model *model, tc_plan *plan) {
     for (int32_t i = 0; i < plan->pass->root_count; i++) {
         const tc_model_tensor *root = model->find(plan->pass->roots[i]);
-        if (!root->stop_gradient)
-            arrive(model->history.arena, plan, root->source);
+        if (root->stop_gradient)
+            continue;
+        arrive(model->history.arena, plan, root->source);
+        root->source.node->visit->fed[root->source.slot] = true;
     }
     for (int32_t i = 0; i < plan->count; i++) {
         const tc_model_node *node = plan->visits[i]->node;
@@ -108,6 +111,52 @@ static tc_status choose(tc_model *model, tc_plan *plan, tc_error *error) {
             visit->runs |= tc_plan_wants(visit->node->edges[j]);
     }
     return TC_OK;
+}
+
+/* ---- Which nodes get a gradient: one of create_graph may give an input none (rule A13) ---- */
+
+static bool is_fed(const tc_visit *visit) {
+    for (int32_t i = 0; i < visit->node->output_count; i++)
+        if (visit->fed[i])
+            return true;
+    return false;
+}
+
+static tc_status pretend_call(tc_derivation *d, tc_call *call, const tc_tensor **outputs) {
+    for (int32_t i = 0; i < call->output_count; i++)
+        outputs[i] = d->outputs[0];
+    return TC_OK;
+}
+
+static tc_status pretend_zeros(tc_derivation *d, const tc_tensor *like, const tc_tensor **made) {
+    (void)d;
+    *made = like;
+    return TC_OK;
+}
+
+/* Per input: some tensor if the node gives it a gradient, else NULL. */
+static const tc_tensor **pretend_to_run(const tc_model_node *node, tc_arena *arena) {
+    const tc_tensor **given = TC_NEW(arena, const tc_tensor *, node->output_count);
+    bool *wanted = TC_NEW(arena, bool, node->edge_count);
+    for (int32_t i = 0; i < node->output_count; i++)
+        given[i] = node->visit->fed[i] ? node->outputs[i] : NULL;
+    for (int32_t i = 0; i < node->edge_count; i++)
+        wanted[i] = node->edges[i].node != NULL;
+    tc_derivation d = {arena,  node->call,   node->outputs, given,
+                       wanted, pretend_call, pretend_zeros};
+    tc_differentiate(&d);
+    return d.found;
+}
+
+static void feed_next_nodes(const tc_model_node *node) {
+    if (!node->call || !is_fed(node->visit))
+        return;
+    tc_arena scratch = {0};
+    const tc_tensor **found = node->inner ? pretend_to_run(node, &scratch) : NULL;
+    for (int32_t i = 0; i < node->edge_count; i++)
+        if (node->edges[i].node && (!found || found[i]))
+            node->edges[i].node->visit->fed[node->edges[i].slot] = true;
+    tc_arena_free(&scratch);
 }
 
 /* ---- What refuses ---- */
@@ -177,6 +226,10 @@ static tc_status find_refusals(const tc_plan *plan, tc_error *error) {
             status = merge(status, error, node, &found);
             visit->refuses = hooks != TC_OK || node != TC_OK;
         }
+        if (visit->refuses && !is_fed(visit))
+            status = tc_unsupported(error, "a node that would refuse it gets no gradient, and so "
+                                           "may not run (rule A13)");
+        feed_next_nodes(visit->node);
         if (!visit->blocked && !visit->refuses)
             continue;
         for (int32_t j = 0; j < visit->node->edge_count; j++)

@@ -297,6 +297,32 @@ static void list_bystanders(tc_builder *b, tc_backward *backward) {
     }
 }
 
+/* A refused pass has no calls whose inputs would be checked. Yet an engine may see that a saved
+ * tensor was overwritten through a view (rule T10), and refuse the pass for that. */
+static tc_status check_saved(tc_builder *b, const tc_model_node *node) {
+    const tc_call *call = node->call;
+    const tc_op *op = tc_op_find(call->op);
+    for (int32_t i = node->copies ? 1 : 0; i < call->input_count; i++)
+        for (int32_t j = 0; j < call->inputs[i].count && tc_op_saves(op, op->inputs[i].name); j++)
+            TC_TRY(tc_check_readable(b, tc_value_of(call->inputs[i].tensors[j])));
+    for (int32_t i = 0; i < node->output_count; i++)
+        if (tc_op_saves(op, op->outputs[tc_output_port(op, node->output_count, i)].name))
+            TC_TRY(tc_check_readable(b, tc_value_of(node->outputs[i])));
+    for (int32_t i = 0; i < call->attr_count; i++)
+        if (tc_op_saves_attribute(op, op->attrs[i].name))
+            TC_TRY(tc_check_attr_readable(b, call->attrs[i]));
+    return TC_OK;
+}
+
+static tc_status check_refusal_is_certain(tc_builder *b, const tc_plan *plan, tc_error_kind error) {
+    for (int32_t i = 0; i < plan->count && error && error != TC_PERMISSION_DENIED; i++) {
+        const tc_visit *visit = plan->visits[i];
+        if (visit->runs && !visit->blocked && visit->node->call && visit->node->wear != TC_SPENT)
+            TC_TRY(check_saved(b, visit->node));
+    }
+    return TC_OK;
+}
+
 tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc_error_kind error,
                       tc_values *outputs) {
     tc_program *program = &b->loaded->program;
@@ -325,6 +351,7 @@ tc_status tc_add_pass(tc_builder *b, tc_action action, tc_backward *backward, tc
     if (p.plan.repeats_root && action == TC_DO_BACKWARD)
         tc_rule_out_eager(b, "a root that is given twice (rule A9)");
     TC_TRY(tc_expect_refusal(b, index, planned, &refusal));
+    TC_TRY(check_refusal_is_certain(b, &p.plan, error));
     b->whole = index;
     b->in_pass = true;
     b->no_grad = !backward->create_graph;

@@ -113,7 +113,7 @@ tc_status tc_check_readable(tc_builder *b, const tc_value *value) {
                    value->name);
 }
 
-static tc_status check_attr_tensors(tc_builder *b, const tc_attr *attr) {
+tc_status tc_check_attr_readable(tc_builder *b, const tc_attr *attr) {
     for (int32_t i = 0; attr->entries && i < attr->count; i++)
         if (attr->entries[i])
             TC_TRY(tc_check_readable(b, tc_value_of(attr->entries[i])));
@@ -309,7 +309,7 @@ static tc_status add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_
     TC_TRY(check_inputs(b, call));
     TC_TRY(tc_check_lods(call, b->error));
     for (int32_t i = 0; i < call->attr_count; i++)
-        TC_TRY(check_attr_tensors(b, call->attrs[i]));
+        TC_TRY(tc_check_attr_readable(b, call->attrs[i]));
     TC_TRY(verify(b, call, refused_by_graph ? TC_NO_ERROR : error, scratch, &types));
     if (!call->wanted)
         tc_call_set_outputs(call, b->arena, types.count);

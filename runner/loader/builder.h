@@ -34,6 +34,7 @@ tc_status tc_add_alias(tc_builder *b, const char *name, const tc_value *of, tc_m
 tc_status tc_add_step(tc_builder *b, tc_step step, int32_t *index);
 /* Rule T10. */
 tc_status tc_check_readable(tc_builder *b, const tc_value *value);
+tc_status tc_check_attr_readable(tc_builder *b, const tc_attr *attr);
 /* Verifies a call and appends it, followed by its parts. `error` is the class that it must be
  * refused with, if any. The outputs are still unnamed. */
 tc_status tc_add_call(tc_builder *b, tc_call *call, tc_error_kind error, tc_values *outputs);

@@ -72,6 +72,12 @@ static const struct {
     {HOOK(x, ", 'fails': true") BACKWARD(", 'error': 'External'") DO(remove_hook, "'of': 'h'")
          BACKWARD(""),
      6, "an earlier pass may have spent step 1"},
+    {OP(relu, x, "'out': ['r']") GRAD(r, ", 'create_graph': true, 'out': ['g']")
+         DO(backward, "'roots': ['r']") DO(backward, "'roots': ['g'], 'error': 'Fatal'"),
+     6, "a node that would refuse it gets no gradient"},
+    {OP(reshape, c, "'attrs': {'shape': [2]}, 'out': ['v']") OP(exp, v, "'inplace': true")
+         HOOK(x, ", 'fails': true") BACKWARD(", 'error': 'External'"),
+     6, "c is needed after it, or a tensor that may share its storage, was overwritten"},
 
     {NODE, 4, "only the eager mode can run", ", 'mode': 'kernels'"},
     {NODE, 4, "but it is MultiplyGradNode", ", 'expect': {'n': {'node': 'AddGradNode'}}"},

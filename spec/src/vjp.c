@@ -20,6 +20,10 @@ bool tc_op_saves(const tc_op *op, const char *port) {
            !(op->forward && op->forward->vjp.second == tc_second_of_linear);
 }
 
+bool tc_op_saves_attribute(const tc_op *op, const char *name) {
+    return tc_attr_index(op->vjp.op ? tc_op_find(op->vjp.op) : op, name) >= 0;
+}
+
 tc_argument *tc_arguments(const tc_call *call, tc_arena *arena, int32_t *count) {
     const tc_op *op = tc_op_find(call->op);
     tc_argument *arguments = NULL;

@@ -127,15 +127,14 @@ static void remember_output(application *a, int32_t slot, tc_var *output) {
     }
 }
 
-/* Attributes pass to the gradient by name. One that it lacks may be overwritten freely. */
+/* The tensor of an attribute that the gradient lacks may be overwritten freely. */
 static bool gradient_reads(const application *a, const tc_tensor *tensor) {
-    const tc_op *gradient = a->op->vjp.op ? tc_op_find(a->op->vjp.op) : a->op;
     for (int32_t i = 0; i < a->call->attr_count; i++) {
         const tc_attr *attr = a->call->attrs[i];
         bool holds = attr->tensor == tensor;
         for (int32_t j = 0; attr->entries && j < attr->count; j++)
             holds = holds || attr->entries[j] == tensor;
-        if (holds && tc_attr_index(gradient, a->op->attrs[i].name) >= 0)
+        if (holds && tc_op_saves_attribute(a->op, a->op->attrs[i].name))
             return true;
     }
     return false;

@@ -106,6 +106,7 @@ typedef struct tc_visit {
     tc_model_node *node;
     bool runs;
     bool *reached, *asked;       /* per output: a gradient can come to it; it is an input of grad */
+    bool *fed;                   /* per output: a gradient does come to it */
     const tc_tensor **gradients; /* per output, for the caller */
     bool refuses, blocked;       /* the pass fails at it; or before it */
 } tc_visit;

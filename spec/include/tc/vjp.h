@@ -32,6 +32,8 @@ bool tc_op_is_differentiable(const tc_op *op);
 bool tc_op_has_second_derivative(const tc_op *op);
 /* True if the gradient of `op` reads the elements of the input or output that has this name. */
 bool tc_op_saves(const tc_op *op, const char *port);
+/* The same of an attribute, which passes to the gradient by its name. */
+bool tc_op_saves_attribute(const tc_op *op, const char *name);
 
 /* An input of a call, with the port that it belongs to. */
 typedef struct tc_argument {
