@@ -169,6 +169,7 @@ fuzz_parser() {
     local corpus=$1/corpus/$2 findings=$1/findings/$2/
     mkdir -p "$corpus" "$findings"
     "$build/tests/write-seeds" "$2" "$corpus" || return
+    find "$root/runner/tests/fuzzers/findings" -path "*/findings/$2/*" -exec cp -t "$corpus" {} +
     # The entropic schedule would take a quarter of the time.
     "$1/fuzz-$2" "$corpus" -max_total_time="$3" -artifact_prefix="$findings" -timeout=30 \
         -max_len=32768 -entropic=0 -print_funcs=0 -print_final_stats=1

@@ -34,6 +34,6 @@ set_target_properties(write-seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT
 
 tc_add_test(mutants SOURCES mutants.c LIBRARIES tc_seeds)
 tc_add_test(properties SOURCES properties.c LIBRARIES tc_targets tc_fuzz)
-# A corrupted size must be refused as it is without a sanitizer.
-set_tests_properties(mutants PROPERTIES
-  ENVIRONMENT_MODIFICATION ASAN_OPTIONS=string_append::allocator_may_return_null=1)
+# A corrupted size must be refused, as it is without a sanitizer, and cost no time.
+set_tests_properties(mutants PROPERTIES ENVIRONMENT_MODIFICATION
+  ASAN_OPTIONS=string_append::allocator_may_return_null=1:max_allocation_size_mb=64)

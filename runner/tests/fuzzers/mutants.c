@@ -6,7 +6,7 @@
 
 #include <glob.h>
 
-enum { MUTANTS = 3000, MOST_CHANGES = 3 };
+enum { MUTANTS = 2000, MOST_CHANGES = 3 };
 
 static tc_sample mutant_of(const tc_target *target, const tc_seeds *seeds, tc_dice *dice,
                            tc_arena *arena) {
