@@ -97,7 +97,7 @@ const tc_op tc_sparse_ops[] = {
             {"out[i] has the shape and the LoD of ids[i], with size[i] as its last dimension, "
              "and holds what each key pulls (S3). `w` gives only the dtype, which is float32.",
              SLOT_RULES,
-             "Outside no-grad mode the outputs always need a gradient, which is pushed (S10)."},
+             "Outside no-grad mode the outputs always need a gradient: out_grad is pushed (S10)."},
     },
     {
         .name = "push_gpups_sparse",
