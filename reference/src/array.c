@@ -75,7 +75,8 @@ tc_number tc_load(const tc_array *array, int64_t index) {
     tc_dtype dtype = dtype_of(array);
     if (tc_dtype_is_inexact(dtype))
         return load_as_real(array, index);
-    uint64_t bits = tc_get_bits(dtype, array->tensor.memory, held_at(array, index));
+    index = held_at(array, index);
+    uint64_t bits = tc_get_bits(dtype, array->tensor.memory, index);
     return (tc_number){.integer = (uint64_t)tc_integer_of(dtype, bits),
                        .undefined = array->flags && (array->flags[index] & TC_NOT_JUDGED)};
 }

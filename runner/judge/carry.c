@@ -69,6 +69,9 @@ static void judge_step(tc_trial *t) {
     tc_carry_parts(t, t->step);
     if (t->decided || (step->call && !evaluate(t, t->step, false, &expected)))
         return;
+    if (step->call && t->backend->relaxations)
+        tc_allow_relaxed_answer(t, tc_ledger_bind(&t->ledger, step->call, &t->arena), &t->arena,
+                                &expected);
     for (int32_t i = 0; i < expected.count && step->backward; i++)
         expected.items[i] = tc_ledger_get(&t->ledger, step->outputs.items[i]->alias);
     for (int32_t i = 0; i < expected.count && !t->decided; i++)

@@ -193,9 +193,8 @@ static bool are_received(const tc_trial *t, const tc_arrays *expected) {
     return true;
 }
 
-/* Rules N12 and N15: integers and shapes have no bounds, so they have two right answers. */
-static void allow_relaxed_answer(const tc_trial *t, const tc_call *bound, tc_arena *scratch,
-                                 tc_arrays *expected) {
+void tc_allow_relaxed_answer(const tc_trial *t, const tc_call *bound, tc_arena *scratch,
+                             tc_arrays *expected) {
     tc_settings settings = tc_settings_of(t);
     settings.fully_relaxed = true;
     tc_arrays other;
@@ -223,8 +222,8 @@ static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_are
     else if (answer->status == TC_INVALID)
         tc_convict(t, TC_FAIL, "refused", "T11", "refused a valid call with %s: %s",
                    tc_error_kind_name(answer->error.kind), answer->error.message);
-    else
-        allow_relaxed_answer(t, bound, scratch, &expected);
+    else if (!t->loaded->program.period)
+        tc_allow_relaxed_answer(t, bound, scratch, &expected);
     for (int32_t i = 0; i < expected.count && !t->decided; i++)
         if (step->call->wanted[i])
             tc_judge_output(t, i, expected.items[i]);

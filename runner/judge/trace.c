@@ -74,7 +74,7 @@ static bool on_begin(reader *r, const tc_event *event) {
     t->step = event->step;
     account_for_steps(r, t->step);
     tc_arena_free(&t->step_arena);
-    t->pieces = NULL;
+    t->answers = NULL;
     t->received = TC_NEW(&t->step_arena, tc_received, step_of(r)->outputs.count);
     t->exported = TC_NEW(&t->step_arena, tc_rows *, step_of(r)->tables.count);
     return true;

@@ -35,7 +35,7 @@ typedef struct tc_trial {
     int32_t step;          /* that the worker is at, or TC_NO_STEP */
     tc_received *received; /* per output of that step */
     tc_rows **exported;    /* per table of that step; NULL if it has not come */
-    struct tc_pieces *pieces;     /* of that step, once one has come */
+    struct tc_answers *answers;   /* of that step, once a piece has come */
     bool decided;                 /* the first finding stands */
     const tc_model_node *culprit; /* the node that it is about, or NULL */
     bool spoiled;                 /* the worker may be damaged */
@@ -77,6 +77,10 @@ void tc_judge_inference(tc_trial *t, const tc_answer *answer, const tc_type *typ
 /* False if the answer settles the verdict with no look at the reference. */
 bool tc_judge_status(tc_trial *t, const tc_answer *answer);
 void tc_judge_answer(tc_trial *t, const tc_answer *answer);
+/* Rules N12 and N15: integers and shapes have no bounds, so they have two right answers. Puts the
+ * second in the place of `expected`, if that is the one that was received. */
+void tc_allow_relaxed_answer(const tc_trial *t, const tc_call *bound, tc_arena *scratch,
+                             tc_arrays *expected);
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected);
 /* Convicts for the wrong ones among the first `judged` elements of an output. `actual` holds those
  * in the window of `expected`. */

@@ -38,6 +38,13 @@ class RightBackends(unittest.TestCase):
         self.assertEqual(done.returncode, 3)
         self.assertIn("'tf16' is none of flush_to_zero, tf32", done.stderr)
 
+    def test_a_relaxation_holds_in_a_program_only_if_declared(self):
+        done, _ = run("python:toy:Narrow", "--option", "relaxations=narrow_64", cases="wraps.json")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        done, _ = run("python:toy:Narrow", cases="wraps.json")
+        self.assertEqual(done.returncode, 1, done.stdout + done.stderr)
+        self.assertIn("allowed: exactly 4000000000000000000", done.stdout)
+
     def test_an_object_needs_only_run(self):
         done, report = run("python:toy:bare", "--filter", "relu", "--filter", "refused")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

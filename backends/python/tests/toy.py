@@ -71,6 +71,23 @@ def number(entry):
     return entry.array.item() if isinstance(entry, Tensor) else entry
 
 
+class Narrow(Backend):
+    """Multiplies int64 in 32 bits, beside one relu and its backward pass."""
+
+    def __init__(self, relaxations=""):
+        self.relaxations = relaxations.split()
+
+    def run(self, call):
+        x, y = (call.tensor(name).array.astype("int32") for name in "xy")
+        return [Tensor.of((x * y).astype("int64"))]
+
+    def run_program(self, program):
+        product, relu, backward = program.steps
+        out = np.maximum(relu.call.tensor("x").array, 0)
+        gradient = backward.seeds[0].array * (out > 0)
+        return [*self.run(product.call), Tensor.of(out), Tensor.of(gradient)]
+
+
 class Bare:
     """All that a backend needs."""
 
