@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { TRIES_OF_A_RACE = 3 };
+
 /* ---- Running a case ---- */
 
 static const char *symptom_of(const tc_case *loaded, const tc_result *result, tc_arena *arena) {
@@ -39,6 +41,13 @@ static bool fails_alike(const tc_shrinker *s, const tc_json *json, tc_arena *are
            finding->symptom && strcmp(finding->symptom, s->symptom) == 0;
 }
 
+/* What a worker has run before may be part of why a case fails. */
+static void forget_earlier_cases(const tc_shrinker *s) {
+    tc_error ignored;
+    if (s->worker->pid)
+        tc_process_stop(s->worker, s->launch->timeout, &ignored);
+}
+
 /* ---- Attempts ---- */
 
 static uint64_t digest_of(uint64_t digest, const tc_json *json) {
@@ -67,6 +76,8 @@ bool tc_has_time(const tc_shrinker *s) {
 static bool adopt(tc_shrinker *s, const tc_json *candidate) {
     tc_arena arena = {0};
     tc_finding finding;
+    if (s->wary)
+        forget_earlier_cases(s);
     bool adopted = fails_alike(s, candidate, &arena, &finding);
     tc_arena_free(adopted ? &s->best_arena : &arena);
     if (adopted) {
@@ -104,6 +115,33 @@ bool tc_next_smaller(int64_t from, int64_t *to) {
 
 /* ---- The search ---- */
 
+/* Makes the candidate both the best and the confirmed case, if it fails on a new worker. */
+static bool confirm(tc_shrinker *s, const tc_json *candidate) {
+    for (int tries = 0; tries < TRIES_OF_A_RACE; tries++) {
+        tc_finding finding;
+        forget_earlier_cases(s);
+        if (fails_alike(s, candidate, s->lasting, &finding)) {
+            s->best = *s->confirmed = finding;
+            tc_arena_free(&s->best_arena);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Starting a worker is slow, so attempts share one until that has misled them. The search then
+ * goes back to the confirmed case. */
+static void settle(tc_shrinker *s) {
+    if (confirm(s, &s->best.json))
+        return;
+    s->best = *s->confirmed;
+    if (!s->wary) {
+        tc_arena_free(s->tried.arena);
+        s->tried = (tc_directory){s->tried.arena};
+    }
+    s->wary = true;
+}
+
 /* The reductions that take most away come first. */
 static void reduce(tc_shrinker *s) {
     static void (*const reductions[])(tc_shrinker * s) = {tc_isolate_call,   tc_prune_structure,
@@ -112,16 +150,13 @@ static void reduce(tc_shrinker *s) {
     is_new(s, &s->best.json);
     for (int64_t before = -1; before < s->successes;) {
         before = s->successes;
-        for (size_t i = 0; i < TC_COUNT(reductions) && tc_has_time(s); i++)
+        for (size_t i = 0; i < TC_COUNT(reductions) && tc_has_time(s); i++) {
+            int64_t settled = s->successes;
             reductions[i](s);
+            if (s->successes > settled)
+                settle(s);
+        }
     }
-}
-
-/* What a worker has run before may be part of why a case fails. */
-static void forget_earlier_cases(const tc_shrinker *s) {
-    tc_error ignored;
-    if (s->worker->pid)
-        tc_process_stop(s->worker, s->launch->timeout, &ignored);
 }
 
 static tc_status spell_out(tc_shrinker *s, tc_error *error) {
@@ -130,35 +165,35 @@ static tc_status spell_out(tc_shrinker *s, tc_error *error) {
     TC_TRY(tc_literal_tensors(s, &tensors, error));
     if (tensors.count)
         tc_json_set(&s->scratch, &candidate, "tensors", tensors);
-    if (!adopt(s, &candidate))
+    if (!confirm(s, &candidate))
         return tc_fail(error, "it did not fail with literal data, which has only one NaN");
     return TC_OK;
 }
 
 /* Fills are cheap to resize, so they stay at first. Literal data keeps the elements that matter. */
-static tc_status search(tc_shrinker *s, tc_finding *finding, tc_arena *arena, tc_error *error) {
+static tc_status search(tc_shrinker *s, tc_error *error) {
     double end = s->deadline;
-    forget_earlier_cases(s);
-    if (!adopt(s, &finding->json))
+    if (!confirm(s, &s->confirmed->json))
         return tc_fail(error, "it did not fail that way again, as the first case of a worker");
     s->deadline -= fmax(end - tc_now(), 0) / 3;
     reduce(s);
     s->deadline = end;
     tc_status status = spell_out(s, error);
     reduce(s);
-    forget_earlier_cases(s);
-    tc_finding confirmed;
-    if (!fails_alike(s, &s->best.json, arena, &confirmed))
-        return tc_fail(error, "a smaller case did not fail again, as the first case of a worker");
-    *finding = confirmed;
     return status;
 }
 
 tc_status tc_shrink(tc_finding *finding, tc_process *worker, const tc_launch *launch,
                     double seconds, tc_arena *arena, tc_error *error) {
     tc_arena digests = {0};
-    tc_shrinker s = {worker, launch, tc_now() + seconds, finding->symptom, .tried = {&digests}};
-    tc_status status = search(&s, finding, arena, error);
+    tc_shrinker s = {worker,
+                     launch,
+                     tc_now() + seconds,
+                     finding->symptom,
+                     .tried = {&digests},
+                     .confirmed = finding,
+                     .lasting = arena};
+    tc_status status = search(&s, error);
     tc_arena_free(&s.scratch);
     tc_arena_free(&s.best_arena);
     tc_arena_free(&digests);

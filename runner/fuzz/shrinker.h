@@ -15,6 +15,9 @@ typedef struct tc_shrinker {
     tc_arena scratch;   /* for making a candidate; freed by each attempt */
     tc_directory tried; /* the digests of candidates */
     int64_t successes;
+    tc_finding *confirmed; /* the smallest that has failed as the first case of a worker */
+    tc_arena *lasting;     /* for that */
+    bool wary;             /* every attempt gets a new worker */
 } tc_shrinker;
 
 /* ---- shrink.c ---- */

@@ -159,9 +159,23 @@ START_TEST(a_table_keeps_the_keys_that_matter)
 }
 END_TEST
 
+/* One call would fail only after those of earlier attempts. */
+START_TEST(a_stale_cache_keeps_the_call_that_fills_it)
+{
+    saved file = shrink(
+        FILE_OF("'tensors': {'y': {'dtype': 'float32', 'shape': [3, 3], 'fill': 'random'},"
+                "'x': {'dtype': 'float32', 'shapes': [[2, 3, 3], [5, 3, 3], [1, 3, 3]],"
+                "      'fill': 'random'}}, 'steps': [{'do': 'repeat', 'times': 3, 'steps': ["
+                "{'op': 'matmul', 'in': {'x': 'x#', 'y': 'y'}, 'out': ['z#']}]}]"),
+        "sample", "--backend faulty --option fault=matmul-caches-without-the-batch", "crash");
+    ck_assert_int_eq(file.steps, 2);
+    ck_assert_int_lt(file.elements, 20);
+}
+END_TEST
+
 #define SCALE_OF(lengths)                                                                          \
     FILE_OF("'matrix': {'N': " lengths "}, 'tensors': {"                                           \
-            "'x': {'dtype': 'float32', 'shape': ['$N'], 'fill': 'iota'}}, 'steps': ["                \
+            "'x': {'dtype': 'float32', 'shape': ['$N'], 'fill': 'iota'}}, 'steps': ["              \
             "{'op': 'scale', 'in': {'x': 'x'}, 'attrs': {'scale': 2}}]")
 
 static const struct {
@@ -207,6 +221,7 @@ void tc_add_tests(TCase *tests) {
     tcase_add_test(tests, a_crash_shrinks);
     tcase_add_test(tests, a_graph_keeps_the_steps_that_matter);
     tcase_add_test(tests, a_table_keeps_the_keys_that_matter);
+    tcase_add_test(tests, a_stale_cache_keeps_the_call_that_fills_it);
     tcase_add_loop_test(tests, bad_usage_is_refused, 0, TC_COUNT(refusals));
     tcase_add_test(tests, a_case_too_large_for_literal_data_keeps_its_fills);
 }
