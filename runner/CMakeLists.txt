@@ -10,7 +10,7 @@ target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 
 add_library(tc-worker SHARED
   worker/eager.c worker/execute.c worker/faults.c worker/graph.c worker/growth.c worker/hooks.c
-  worker/host.c worker/lending.c worker/pieces.c worker/serve.c worker/storage.c
+  worker/host.c worker/lending.c worker/pieces.c worker/room.c worker/serve.c worker/storage.c
   worker/tables.c worker/trace.c)
 target_link_libraries(tc-worker PRIVATE tc_program ${CMAKE_DL_LIBS})
 add_executable(conformance-worker worker/main.c)
@@ -40,8 +40,8 @@ target_link_libraries(tc_fuzz PUBLIC tc_runner)
 
 add_executable(conformance-runner
   cli/findings.c cli/fuzz.c cli/shrink.c
-  cli/check.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c cli/selection.c
-  cli/terminal.c cli/waive.c cli/workers.c)
+  cli/check.c cli/gradients.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c
+  cli/selection.c cli/terminal.c cli/waive.c cli/workers.c)
 target_link_libraries(conformance-runner PRIVATE tc_fuzz)
 target_compile_definitions(conformance-runner PRIVATE TC_PRIVATE_DIR="${TC_PRIVATE_DIR}"
   TC_BACKEND_DIR="${TC_BACKEND_DIR}" TC_SHARE_DIR="${TC_SHARE_DIR}")

@@ -57,6 +57,10 @@ int tc_backends_command(tc_command *command);
 /* inspect.c: selects by the operands too, for the command `name`, which takes just one case. */
 int tc_select_one_case(tc_command *command, const char *name, tc_entry *entry);
 
+/* ---- gradients.c ---- */
+
+void tc_print_missing_gradients(const tc_report *report);
+
 /* ---- terminal.c ---- */
 
 /* Prints "conformance-runner: ..." to stderr, and returns `status`. */

@@ -235,6 +235,7 @@ static void print_summary(const tc_report *report) {
     printf("\n");
     if (report->repeat > 1)
         print_variation(report, summary.varied);
+    tc_print_missing_gradients(report);
     for (int i = 0; i < TC_RELAXATION_COUNT; i++)
         if (report->backend.relaxations >> i & 1)
             printf("The backend declares the relaxation %s.\n", tc_relaxation_names[i]);

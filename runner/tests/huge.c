@@ -1,5 +1,6 @@
 /* Cases with a period and of the huge tier, from the outside and on small tensors. */
 #include "harness.h"
+#include "worker/room.h"
 
 #define CASE(body) "{'format': 1, 'cases': [{'name': 'sample', " body "}]}"
 #define HUGE_CASE(body) CASE("'tier': 'huge', 'period': 127, " body)
@@ -51,6 +52,22 @@ START_TEST(a_fault_is_found_in_any_piece)
 }
 END_TEST
 
+/* The products pass 2^32 only in the second piece. */
+START_TEST(a_relaxation_holds_in_pieces_only_if_declared)
+{
+    static const char wraps[] =
+        CASE("'period': 3, 'tensors': {"
+             "'x': {'dtype': 'int64', 'shape': [2, 1], 'data': [1, 2000000000]},"
+             "'y': {'dtype': 'int64', 'shape': [140000], 'fill': {'kind': 'iota', 'start': 3}}},"
+             "'steps': [{'op': 'multiply', 'in': {'x': 'x', 'y': 'y'}, 'out': ['z']}]");
+    ck_assert_exit(run(wraps, "faulty", ""), 0);
+    ck_assert_exit(run(wraps, "faulty", "--option variant=narrow-64"), 0);
+    ck_assert_exit(run(wraps, "faulty", "--option fault=undeclared-narrow-64"), 1);
+    ck_assert_contains(tc_reported("cases.0.message"),
+                       "z[1,1] is -589934592; allowed: exactly 8000000000");
+}
+END_TEST
+
 START_TEST(each_runs_alone_in_a_fresh_worker)
 {
     ck_assert_exit(
@@ -72,6 +89,20 @@ START_TEST(what_cannot_run_is_unsupported)
                    3);
     ck_assert_str_eq(tc_reported("cases.0.status"), "unsupported");
     ck_assert_contains(tc_reported("cases.0.message"), declined[_i][1]);
+}
+END_TEST
+
+START_TEST(room_is_what_both_machine_and_container_have)
+{
+    ck_assert_uint_eq(tc_room_left("."), SIZE_MAX);
+    tc_shell("mkdir -p proc sys/fs/cgroup; echo max >sys/fs/cgroup/memory.max;"
+             "printf 'MemFree: 1 kB\\nMemAvailable:   8 kB\\n' >proc/meminfo;"
+             "printf 'anon 1000\\nanon_thp 7\\nfile 900\\n' >sys/fs/cgroup/memory.stat");
+    ck_assert_uint_eq(tc_room_left("."), 8192);
+    tc_shell("echo 5000 >sys/fs/cgroup/memory.max");
+    ck_assert_uint_eq(tc_room_left("."), 4000);
+    tc_shell("echo 500 >sys/fs/cgroup/memory.max");
+    ck_assert_uint_eq(tc_room_left("."), 0);
 }
 END_TEST
 
@@ -122,8 +153,10 @@ void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, every_element_is_judged, 0, TC_COUNT(memories));
     tcase_add_loop_test(tests, a_fault_is_found_in_any_piece, 0, 2 * TC_COUNT(faults));
+    tcase_add_test(tests, a_relaxation_holds_in_pieces_only_if_declared);
     tcase_add_test(tests, each_runs_alone_in_a_fresh_worker);
     tcase_add_loop_test(tests, what_cannot_run_is_unsupported, 0, TC_COUNT(declined));
+    tcase_add_test(tests, room_is_what_both_machine_and_container_have);
     tcase_add_loop_test(tests, what_cannot_be_judged_in_pieces_is_refused, 0, TC_COUNT(refusals));
     tcase_add_test(tests, the_reference_counts_past_32_bits);
 }

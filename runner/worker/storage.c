@@ -1,3 +1,4 @@
+#include "worker/room.h"
 #include "worker/session.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ enum {
     LINE_BYTES = 64,
     MAX_PAGED = 4096,          /* each takes up to three of the kernel's 65,530 mappings */
     HUGE_PAGES_FROM = 1 << 26, /* bytes, from which page faults cost more than the kernels do */
+    SPARE_BYTES = 1 << 28,     /* left to the two processes themselves */
 };
 
 /* In a case with a period. Of 12 GiB, the rest is for the two processes themselves. */
@@ -79,6 +81,9 @@ static tc_status allocate(tc_session *s, tc_storage *storage, size_t lead, tc_er
         storage->place = TC_ON_DEVICE;
     } else if (s->program.period && s->live_bytes + storage->length > max_host_bytes) {
         return tc_fail(error, "a case has 11.5 GiB for its tensors and scratch");
+    } else if (s->program.period && storage->length >= HUGE_PAGES_FROM &&
+               storage->length + SPARE_BYTES > tc_room_left("/")) {
+        return tc_fail(error, "the machine has too little free memory");
     } else {
         if (s->paged_count < MAX_PAGED)
             allocate_pages(storage, lead);
