@@ -1,6 +1,7 @@
 #include "judge/coverage.h"
 
 #include <tc/compose.h>
+#include <tc/pieces.h>
 #include <tc/rules.h>
 
 #include <math.h>
@@ -21,7 +22,7 @@ static const char *const shape_kinds[SHAPE_KINDS] = {"a 0-D tensor",
                                                      "rank 9",
                                                      "an odd last dimension above 32",
                                                      "over 65,536 elements",
-                                                     "over 65,535 rows",
+                                                     "over 65,535 rows of several elements",
                                                      "a misaligned input",
                                                      "a strided input",
                                                      "unknown dimensions"};
@@ -49,6 +50,7 @@ enum { PAST_THRESHOLDS = 4096 };
 #define TWICE "one tensor given twice"
 #define STRIDED_TARGET "a strided tensor that is overwritten"
 #define ONE_EMPTY_SEQUENCE "a single sequence that is empty"
+#define PAST_32_BITS "over 2^31 elements"
 #define MANY "200 tensors in a list"
 #define MISALIGNED_OUTPUTS "misaligned outputs"
 #define IN_PLACE "an in-place call"
@@ -117,7 +119,7 @@ static unsigned shape_kinds_of(const tc_type *type) {
     int64_t last = type->rank ? type->shape[type->rank - 1] : 0;
     return (type->rank == 0) << SCALAR | (tc_numel(type) == 0) << EMPTY |
            (type->rank == TC_MAX_RANK) << RANK_9 | (last > 32 && last % 2) << TAIL |
-           (tc_numel(type) > 65536) << LARGE | (last && tc_numel(type) / last > 65535) << TALL;
+           (tc_numel(type) > 65536) << LARGE | (last > 1 && tc_numel(type) / last > 65535) << TALL;
 }
 
 static unsigned placement_kinds_of(const tc_value *value) {
@@ -324,12 +326,24 @@ static void observe(void *context, const tc_observation *o) {
         observe_sharpness(s, o);
 }
 
+/* A case with a period holds no tensor whole, so there are only types to look at. */
+static void observe_huge_step(survey *s, const tc_step *step) {
+    s->subject = step->call->op;
+    for (int32_t i = 0; i < step->call->input_count; i++)
+        for (int32_t j = 0; j < step->call->inputs[i].count; j++)
+            tick(s, tc_numel(&step->call->inputs[i].tensors[j]->type) > INT32_MAX, PAST_32_BITS);
+    for (int32_t i = 0; i < step->outputs.count; i++)
+        tick(s, tc_numel(&step->outputs.items[i]->tensor.type) > INT32_MAX, PAST_32_BITS);
+}
+
 tc_status tc_cover_case(tc_coverage *coverage, const tc_case *loaded, tc_error *error) {
     tc_arena arena = {0};
     survey s = {coverage, &arena,
                 .data_kinds = TC_NEW(&arena, unsigned, loaded->program.step_count),
                 .batches = {&arena}};
-    /* A case with a period holds no tensor whole, so there is none to look at. */
+    for (int32_t i = 0; i < loaded->program.step_count && loaded->program.period; i++)
+        if (loaded->program.steps[i].call)
+            observe_huge_step(&s, &loaded->program.steps[i]);
     tc_status status = tc_interpret(loaded, TC_PROFILE_STANDARD,
                                     loaded->program.period ? NULL : observe, &s, error);
     tc_arena_free(&arena);
@@ -379,7 +393,17 @@ static void demand_sizes(survey *s, const tc_op *op) {
         tick(s, is_ever_changed(s, attr), LARGE_ATTRIBUTE, attr->name);
     tick(s, op->inputs[0].name, "%s", shape_kinds[MISALIGNED]);
     tick(s, op->inputs[0].name, "%s", shape_kinds[STRIDED]);
+    tick(s, op->inputs[0].name, LARGER_BATCH);
     tick(s, true, MISALIGNED_OUTPUTS);
+}
+
+/* A gradient op that reads several tensors would not fit into the memory of a huge case. */
+static void demand_huge(survey *s, const tc_op *op) {
+    int read = 0;
+    for (const tc_port *port = op->inputs; port->name; port++)
+        read += !(port->flags & (TC_META | TC_NO_GRAD));
+    tick(s, !op->compose && tc_op_has_pieces(op->name) && (!op->forward || read == 1),
+         PAST_32_BITS);
 }
 
 /* It has one tensor and no axis, and so takes each element by itself. */
@@ -404,7 +428,6 @@ static void demand_kinds(survey *s, const tc_op *op) {
     tick(s, true, "%s", shape_kinds[SCALAR]);
     tick(s, !(op->traits & TC_MATRICES), "%s", shape_kinds[RANK_9]);
     tick(s, op->inputs[0].name, "%s", shape_kinds[UNKNOWN]);
-    tick(s, op->inputs[0].name, LARGER_BATCH);
     tick(s,
          has_list(op->inputs) ||
              (op->inputs[1].name && !((op->inputs[0].flags | op->inputs[1].flags) & TC_NO_GRAD)),
@@ -456,6 +479,8 @@ size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, tc_text *text
             demand_sweep(&s, op, TC_FLOAT16);
             demand_sweep(&s, op, TC_BFLOAT16);
         }
+        if (tier >= TC_TIER_HUGE)
+            demand_huge(&s, op);
     }
     demand_general_rules(&s);
     return s.gap_count;
