@@ -80,6 +80,14 @@ static tc_status choose(const tc_setup *setup, tc_error *error) {
     return tc_fail(error, "faulty takes one option: fault=NAME or variant=NAME");
 }
 
+/* The harder test of the suite: a fault gets the wider bounds, and a variant the tighter ones. */
+static tc_profile profile_for(const tc_setup *setup) {
+    bool is_fault =
+        setup->option_count && strcmp(setup->options->key, tc_quirk_kind_names[TC_FAULT]) == 0;
+    bool precise = is_fault ? chosen->claims_precise : !chosen->style.keeps_16_bits;
+    return precise ? TC_PROFILE_PRECISE : TC_PROFILE_STANDARD;
+}
+
 tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
     static tc_autograd engine;
     static tc_tables tables;
@@ -98,7 +106,7 @@ tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_
     own->device = setup->option_count
                       ? tc_format(&self->arena, "with the %s %s", setup->options->key, chosen->name)
                       : "with no fault";
-    own->profile = chosen->style.keeps_16_bits ? TC_PROFILE_STANDARD : TC_PROFILE_PRECISE;
+    own->profile = profile_for(setup);
     own->relaxations = chosen->relaxations;
     own->autograd = &engine;
     own->tables = &tables;

@@ -244,15 +244,88 @@ static tc_status divide(const work *w) {
     return tc_write_reals(w->job, reals(x));
 }
 
+static void take_logs(const work *w, double *x, const tc_type *type) {
+    for (int64_t i = 0; i < tc_numel(type); i += type->shape[1]) {
+        x[i] = tc_styled_log(&w->a, rounded(w, x[i] + 1));
+        x[i + 1] = rounded(w, tc_styled_log(&w->a, rounded(w, x[i + 1] + 1)) - x[i]);
+    }
+}
+
 static tc_status cvm(const work *w) {
     if (!tc_call_int(w->job->call, "use_cvm"))
         return tc_sound_kernel(w->job);
     double *x = reals(operand(w, "x"));
-    for (int64_t i = 0; i < tc_numel(w->job->types); i += w->job->types[0].shape[1]) {
-        x[i] = tc_styled_log(&w->a, rounded(w, x[i] + 1));
-        x[i + 1] = rounded(w, tc_styled_log(&w->a, rounded(w, x[i + 1] + 1)) - x[i]);
-    }
+    take_logs(w, x, w->job->types);
     return tc_write_reals(w->job, x);
+}
+
+/* The pad value is the first term of each sum. */
+static void pool(const work *w, const tc_tensor *given, const tc_tensor *out) {
+    const double *x = tc_read_reals(w->job, given);
+    int64_t width = given->type.shape[1];
+    int64_t kept = out->type.shape[1];
+    double *terms = new_reals(w, given->type.shape[0] + 1);
+    for (int64_t at = 0; at < tc_numel(&out->type); at++) {
+        int64_t n = at / kept;
+        int64_t count = 0;
+        terms[count++] = rounded(w, tc_call_attr(w->job->call, "pad_value")->real);
+        for (int64_t row = given->lod_count ? given->lod[n] : n;
+             row < (given->lod_count ? given->lod[n + 1] : n + 1); row++)
+            terms[count++] = x[row * width + width - kept + at % kept];
+        reals(out)[at] = tc_styled_dot(&w->a, terms, NULL, count);
+    }
+}
+
+static tc_status fused_seqpool_cvm(const work *w) {
+    const tc_input *x = tc_call_list(w->job->call, "x");
+    for (int32_t i = 0; i < x->count; i++) {
+        tc_tensor *out = result(w, i);
+        pool(w, x->tensors[i], out);
+        if (tc_call_int(w->job->call, "use_cvm"))
+            take_logs(w, reals(out), &out->type);
+        if (w->job->outputs[i])
+            TC_TRY(tc_assign(w->job, w->job->outputs[i], out));
+    }
+    return TC_OK;
+}
+
+/* ---- Formulas that may be multiplied out, and then fused ---- */
+
+/* a·b + c·d */
+static double two_products(const work *w, double a, double b, double c, double d) {
+    return tc_styled_dot(&w->a, (double[]){a, c}, (double[]){b, d}, 2);
+}
+
+static tc_status scale(const work *w) {
+    const tc_call *call = w->job->call;
+    const tc_attr *factor = tc_call_attr(call, "scale");
+    if (!tc_attr_is_known(factor))
+        return tc_sound_kernel(w->job);
+    double by = rounded(w, factor->real);
+    double bias = rounded(w, tc_call_attr(call, "bias")->real);
+    double *x = reals(operand(w, "x"));
+    for (int64_t i = 0; i < tc_numel(w->job->types); i++)
+        x[i] = two_products(w, x[i], by, bias, tc_call_int(call, "bias_after_scale") ? 1 : by);
+    return tc_write_reals(w->job, x);
+}
+
+static tc_status tanh_grad(const work *w) {
+    const double *out = reals(operand(w, "out"));
+    double *g = reals(operand(w, "out_grad"));
+    for (int64_t i = 0; i < tc_numel(w->job->types); i++)
+        g[i] = two_products(w, g[i], 1, -g[i], rounded(w, out[i] * out[i]));
+    return tc_write_reals(w->job, g);
+}
+
+static tc_status sigmoid_grad(const work *w) {
+    const double *out = reals(operand(w, "out"));
+    double *g = reals(operand(w, "out_grad"));
+    bool reversed = w->a.style.order == TC_REVERSED;
+    for (int64_t i = 0; i < tc_numel(w->job->types); i++) {
+        double rest = rounded(w, 1 - out[i]);
+        g[i] = reversed ? g[i] * rounded(w, out[i] * rest) : rounded(w, g[i] * out[i]) * rest;
+    }
+    return tc_write_reals(w->job, g);
 }
 
 tc_status tc_plain_kernel(tc_job *job) {
@@ -274,6 +347,10 @@ tc_status tc_plain_kernel(tc_job *job) {
         {"sigmoid", function},
         {"divide", divide},
         {"cvm", cvm},
+        {"fused_seqpool_cvm", fused_seqpool_cvm},
+        {"scale", scale},
+        {"tanh_grad", tanh_grad},
+        {"sigmoid_grad", sigmoid_grad},
     };
     tc_dtype dtype = job->types[0].dtype;
     for (size_t i = 0; i < TC_COUNT(kernels) && tc_dtype_kind(dtype) == TC_KIND_FLOAT; i++)

@@ -22,6 +22,7 @@ typedef struct tc_quirk {
 
     tc_style style;       /* of the plain kernels */
     uint32_t relaxations; /* that it declares */
+    bool claims_precise;  /* for a fault that the standard profile allows */
     const char *tier;     /* the first whose cases are large enough, if that is not quick */
 } tc_quirk;
 

@@ -33,8 +33,15 @@ static tc_status concat_binds_8_buffers(tc_job *job) {
     return pieces(job)->count > 8 ? tc_fail(job->error, "too many buffers") : tc_sound_kernel(job);
 }
 
-static tc_status unregistered(tc_job *job) {
-    return tc_fail(job->error, "the kernel %s is not registered for this dtype", job->call->op);
+static tc_status supports_less(void *context, const tc_call *call, tc_error *error) {
+    if (strcmp(call->op, "concat_grad") == 0 && tc_dtype_size(tc_call_dtype(call)) == 2)
+        return tc_unsupported(error, "no kernel is registered for this dtype");
+    return tc_sound_backend()->supports(context, call, error);
+}
+
+static void concat_grad_lacks_16_bits(tc_backend *backend, tc_autograd *engine, tc_tables *tables) {
+    (void)engine, (void)tables;
+    backend->supports = supports_less;
 }
 
 static tc_status run_column_stack_as_hstack(void *context, const tc_call *call, tc_error *error) {
@@ -229,7 +236,7 @@ const tc_quirk tc_movement_faults[] = {
     {"concat-binds-8-buffers", "fails on more than 8 inputs", "concat/*",
      "https://github.com/microsoft/onnxruntime/pull/25177", "concat", concat_binds_8_buffers, F32},
     {"concat-grad-lacks-16-bits", "has no gradient kernel for float16 and bfloat16", "concat/*",
-     .ops = "concat_grad", unregistered, TC_ONLY(TC_FLOAT16) | TC_ONLY(TC_BFLOAT16)},
+     .install = concat_grad_lacks_16_bits},
     {"column-stack-is-hstack", "does column_stack as hstack", "*column_stack*",
      .install = column_stack_is_hstack},
     {"inference-sets-no-dtype", "leaves the dtype of unbind's outputs unset", "unbind/*",

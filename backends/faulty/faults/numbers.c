@@ -134,7 +134,7 @@ const tc_quirk tc_number_faults[] = {
      "https://github.com/ml-explore/mlx/pull/3909", "mean", IN_DTYPE(BF16)},
     {"embedding-grad-adds-in-bfloat16", "adds into its output, yet claims to be precise",
      "embedding*", "https://github.com/tenstorrent/tt-metal/pull/53386", "embedding_grad",
-     IN_DTYPE(BF16)},
+     IN_DTYPE(BF16), .claims_precise = true},
     {"relu-drops-nan", "gives 0 for NaN", "*relu*",
      "https://github.com/pytorch/pytorch/pull/183571", "relu", relu_drops_nan, F32},
     {"nonzero-flushes-subnormals", "takes a subnormal for zero", "nonzero/*",

@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#define SUMS "sum* mean* reduce/* matmul/* softmax/* *broadcast* embedding* programs/*"
+#define SUMS                                                                                       \
+    "sum* mean* reduce/* matmul/* softmax/* *broadcast* embedding* *cvm/* scale/* programs/*"
 #define FUNCTIONS "activation/* exp/* tanh/* sigmoid/* softmax/* *divide* cvm/* programs/*"
 #define PLAIN(...) .ops = "*", .kernel = tc_plain_kernel, .style = {__VA_ARGS__}
 
