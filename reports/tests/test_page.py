@@ -74,7 +74,7 @@ class Page(Reader):
         self.assertIn("1 case did not give the same result", self.one("#varies").text)
         self.one("#varies button").click()
         self.assertEqual(self.listed(), ["split/rows[T=float32]"])
-        self.assertIn("the bits of <y> vary", self.detail("split/rows")["Varies"])
+        self.assertIn("the bits of <y> vary", self.detail(" split/rows")["Varies"])
 
     def test_a_failure_shows_its_detail(self):
         self.open("mixed")
