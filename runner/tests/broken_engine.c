@@ -160,10 +160,24 @@ static void miscount(tc_eager *eager, tc_grad_node *node, const char *too_many) 
         tc_sdk_retain_node(node);
 }
 
+/* Frees, in the midst of the repetitions, more than they leak. */
+static void empty_a_cache(void) {
+    static void *volatile cache;
+    static int reads;
+    if (++reads == 1)
+        cache = malloc(1 << 22);
+    if (reads == 20)
+        free(cache);
+}
+
 static tc_status grad_fn(tc_eager *eager, const tc_tensor *tensor, tc_grad_node **node,
                          tc_error *error) {
     TC_TRY(SDK.grad_fn(eager, tensor, node, error));
     miscount(eager, *node, "grad-fn-leaks");
+    if (is("leaks-and-empties-a-cache")) {
+        tc_sdk_retain_node(*node);
+        empty_a_cache();
+    }
     return TC_OK;
 }
 

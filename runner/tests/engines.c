@@ -126,6 +126,7 @@ static const struct {
     {"dangling-pointer", hooked_walk, "freed-while-held", "A15", "5", "the hook h was", HIDDEN},
     {"grad-fn-leaks", hooked_walk, "leak", "A16", "6", "the hook h is still alive", HIDDEN},
     {"grad-fn-leaks", walk, "leak", "A16", "10", "the heap grows by at least", HIDDEN},
+    {"leaks-and-empties-a-cache", walk, "leak", "A16", "10", "the heap grows by at least", HIDDEN},
     {"saved-output-cycle", walk, "leak", "A16", "10", "the heap grows by at least", HIDDEN},
     {"next-functions-reversed", twins, "wrong-graph", "A4", "6", "p is another node than of_a",
      HIDDEN},

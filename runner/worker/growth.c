@@ -9,6 +9,7 @@ enum {
     WARM_UP = 4,      /* rounds, in which caches fill */
     ROUNDS = 8,       /* per measurement */
     MEASUREMENTS = 4, /* that must all show growth; a table that doubles shows it in one */
+    ATTEMPTS = 2,     /* since a cache that is emptied, or garbage collected, hides a leak once */
     LEAST_LEAK = 64,  /* bytes a round; no node is smaller */
     PROBE_BYTES = 1 << 16,
 };
@@ -63,19 +64,28 @@ static bool repeat(const tc_session *s, int rounds) {
     return !stopped;
 }
 
+/* Gives the least growth a round, and stops early if that is no leak. False as for `repeat`. */
+static bool measure(const tc_session *s, int64_t *least) {
+    *least = INT64_MAX;
+    for (int i = 0; i < MEASUREMENTS && *least >= LEAST_LEAK; i++) {
+        int64_t before = heap_in_use();
+        if (!repeat(s, ROUNDS))
+            return false;
+        int64_t growth = (heap_in_use() - before) / ROUNDS;
+        *least = growth < *least ? growth : *least;
+    }
+    return true;
+}
+
 void tc_watch_growth(tc_session *s) {
     if (s->stopped || s->backend->autograd->observable || !s->program.tests_graph ||
         s->program.step_count > MAX_STEPS)
         return;
     tc_flush(s);
     bool repeatable = repeat(s, WARM_UP);
-    int64_t least = INT64_MAX;
-    for (int i = 0; i < MEASUREMENTS && repeatable && least >= LEAST_LEAK; i++) {
-        int64_t before = heap_in_use();
-        repeatable = repeat(s, ROUNDS);
-        int64_t growth = (heap_in_use() - before) / ROUNDS;
-        least = growth < least ? growth : least;
-    }
+    int64_t least = 0;
+    for (int i = 0; i < ATTEMPTS && repeatable && least < LEAST_LEAK; i++)
+        repeatable = measure(s, &least);
     if (!repeatable)
         tc_violate(s, TC_MISUSE, "the case ran once, but not when it was repeated");
     else if (least >= LEAST_LEAK)
