@@ -27,7 +27,7 @@ class Bridge:
             run=abi.CallFunction(answering(self._run)),
             close=abi.CloseFunction(self._close),
         )
-        for name in self._trait("relaxations"):
+        for name in getattr(backend, "relaxations", Backend.relaxations):
             if name not in abi.RELAXATIONS:
                 raise ValueError(f"the relaxation {name!r} is none of {', '.join(abi.RELAXATIONS)}")
             self.table.relaxations |= 1 << abi.RELAXATIONS.index(name)
