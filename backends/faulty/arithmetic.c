@@ -106,7 +106,7 @@ double tc_styled_div(const tc_arithmetic *a, double x, double y) {
 
 double tc_styled_exp(const tc_arithmetic *a, double x) {
     if (is_fast(a)) /* as CUDA's __expf does it */
-        return (float)exp2((float)(x * (float)M_LOG2E));
+        return exp2f((float)(x * (float)M_LOG2E));
     long double exact = expl(x);
     return pushed_by(a, exact, isinf(x) ? 0 : error_of(a, exact, 2, 3, 3));
 }

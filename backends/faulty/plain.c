@@ -70,7 +70,7 @@ static void reduce(const work *w, const tc_tensor *out, const tc_tensor *left,
     int64_t count = tc_numel(&left->type) ? r.summed.count : 0;
     double *terms[] = {NULL, new_reals(w, count), right ? new_reals(w, count) : NULL};
     for (int64_t i = 0; i < tc_numel(&out->type); i++) {
-        for (int side = 1; side < 3 && terms[side]; side++)
+        for (int side = 1; side < (right ? 3 : 2); side++)
             for (int64_t k = 0; k < count; k++)
                 terms[side][k] =
                     reals(tensors[side])[offset(&r.kept, side, i) + offset(&r.summed, side, k)];

@@ -200,8 +200,8 @@ static void observe_arguments(survey *s, const tc_call *call) {
     for (int32_t i = 0; i < call->input_count; i++) {
         for (int32_t j = 0; j < call->inputs[i].count; j++) {
             const tc_tensor *tensor = call->inputs[i].tensors[j];
-            tick(s, tensor == first, TWICE);
             tick(s, tensor->lod_count == 2 && tensor->lod[1] == 0, ONE_EMPTY_SEQUENCE);
+            tick(s, tensor == first, TWICE);
             first = first ? first : tensor;
         }
     }

@@ -66,19 +66,23 @@ static void mishandle(const tc_call *call, float *x, float *out) {
         call->host->release(call, scratch);
 }
 
-/* The element that a fault such as "wrong-at-7" names, or NULL if the fault is another. */
-static float *named_by(const char *prefix, float *elements) {
-    size_t length = strlen(prefix);
-    return strncmp(fault, prefix, length) == 0 ? elements + strtol(fault + length, NULL, 10) : NULL;
+/* True for a fault such as "wrong-at-7". */
+static bool starts(const char *prefix) {
+    return strncmp(fault, prefix, strlen(prefix)) == 0;
+}
+
+static long named_element(void) {
+    return strtol(strstr(fault, "-at-") + strlen("-at-"), NULL, 10);
 }
 
 /* Faults at one element, on tensors of any size. */
 static void spoil(float *x, float *out, float poison) {
-    float *element;
-    if ((element = named_by("wrong-at-", out)) || (element = named_by("changed-at-", x)))
-        *element = 100;
-    if ((element = named_by("unwritten-at-", out)))
-        *element = poison;
+    if (starts("wrong-at-"))
+        out[named_element()] = 100;
+    if (starts("changed-at-"))
+        x[named_element()] = 100;
+    if (starts("unwritten-at-"))
+        out[named_element()] = poison;
 }
 
 static tc_status refuse(tc_error *error) {
@@ -110,7 +114,7 @@ static tc_status run(void *context, const tc_call *call, tc_error *error) {
     if (!output)
         return say(TC_FAILED, error, "no output");
     float *out = tc_data(output);
-    float poison = named_by("unwritten-at-", out) ? out[0] : 0;
+    float poison = starts("unwritten-at-") ? out[0] : 0;
     for (int64_t i = 0; i < type.shape[0] - (triggered && is("unwritten")); i++)
         out[i] = x[i] + y[i];
     spoil(x, out, poison);
