@@ -87,8 +87,9 @@ static double pushed_by(const tc_arithmetic *a, long double exact, long double e
 static long double error_of(const tc_arithmetic *a, long double exact, double ulps_16,
                             double ulps_32, double ulps_64) {
     double ulps = a->format == TC_FLOAT64 ? ulps_64 : a->format == TC_FLOAT32 ? ulps_32 : ulps_16;
-    /* A power of two may stand for a result just below it, where the unit is half as large. */
-    return isfinite(exact) ? ulps * unit_at(nextafterl(exact, 0), a->format) : 0;
+    /* libm's result may be at or past a power of two where the true one is below it, and has a unit
+     * half as large. So it is for tanh(2^-33). */
+    return isfinite(exact) ? ulps * unit_at(exact * (1 - 0x1p-60L), a->format) : 0;
 }
 
 static bool is_fast(const tc_arithmetic *a) {
