@@ -309,6 +309,10 @@ tc_life *tc_finish_pass(tc_model *model, const tc_plan *plan, bool refused) {
     if (model->recording)
         keep_all_reached(model, plan);
     model->recording = NULL;
+    /* A seed that reaches a leaf unchanged may be its gradient now. */
+    for (int32_t i = 0; i < plan->pass->root_count && refused; i++)
+        tc_keep(&model->history, left, &model->find(plan->pass->seeds[i])->elements->life,
+                TC_LOOSE);
     for (int32_t i = 0; i < plan->count; i++) {
         const tc_visit *visit = plan->visits[i];
         tc_model_node *node = visit->node;

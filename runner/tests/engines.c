@@ -34,6 +34,13 @@ static const char hooked_walk[] = CASE(
     DO(grad_fn, y, "'n'")                  /* 4 */
     RELEASE("'y'")                         /* 5 */
     RELEASE("'n'"));                       /* 6 */
+/* The seed may have become the gradient of x before the pass is refused. */
+static const char refused_seed[] = CASE(
+    EXP(c, "'out': ['y']")
+    "{'do': 'set_stop_gradient', 'of': 'y', 'value': false},"
+    "{'do': 'hook', 'of': 'y', 'out': ['h'], 'fails': true},"
+    "{'do': 'backward', 'roots': ['x', 'y'], 'seeds': ['c', 'c'], 'error': 'External'},"
+    RELEASE("'c'"));
 static const char twins[] = CASE(
     EXP(x, "'out': ['a']")                 /* 1 */
     EXP(x, "'out': ['b']")                 /* 2 */
@@ -202,6 +209,7 @@ static const struct {
 } correct[] = {
     {"none", chain, SMALL_STACK},
     {"none", second_of_a_fan},
+    {"none", refused_seed},
     {"none", walk, HIDDEN},
     {"none", training, HIDDEN},
     {"none", stale, HIDDEN " --option memory=device"},
