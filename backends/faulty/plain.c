@@ -269,8 +269,8 @@ static void pool(const work *w, const tc_tensor *given, const tc_tensor *out) {
         int64_t n = at / kept;
         int64_t count = 0;
         terms[count++] = rounded(w, tc_call_attr(w->job->call, "pad_value")->real);
-        for (int64_t row = given->lod_count ? given->lod[n] : n;
-             row < (given->lod_count ? given->lod[n + 1] : n + 1); row++)
+        for (int64_t row = tc_sequence_start(given, n); row < tc_sequence_start(given, n + 1);
+             row++)
             terms[count++] = x[row * width + width - kept + at % kept];
         reals(out)[at] = tc_styled_dot(&w->a, terms, NULL, count);
     }
