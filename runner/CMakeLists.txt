@@ -31,7 +31,8 @@ add_library(tc_runner STATIC
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 
-add_library(tc_fuzz STATIC
+file(GLOB hints CONFIGURE_DEPENDS fuzz/hints/*.c)
+add_library(tc_fuzz STATIC ${hints}
   fuzz/draft.c fuzz/write.c
   fuzz/attributes.c fuzz/calls.c fuzz/draw.c fuzz/generate.c fuzz/graphs.c fuzz/hints.c
   fuzz/sketch.c fuzz/tables.c

@@ -2,9 +2,7 @@ option(TC_CUDA "Build the cuda backend if nvcc is found" ON)
 
 enable_language(CXX)
 set(CMAKE_CXX_EXTENSIONS OFF) # also puts -std on the command line, where clang-tidy looks for it
-set(sources activation.cu arithmetic.cu backend.cu blas.cpp cast.cu cvm.cu embedding.cu gemm.cu
-  groups.cu matmul.cu movement.cu nonzero.cu pieces.cu sort.cu sparse.cu store.cu sum.cu table.cu)
-list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/src/")
+file(GLOB sources CONFIGURE_DEPENDS src/*.cu src/*.cpp)
 
 if(TC_CUDA)
   include(CheckLanguage)

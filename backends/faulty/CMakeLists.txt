@@ -1,6 +1,5 @@
-add_library(tc_faulty OBJECT arithmetic.c backend.c elements.c plain.c quirks.c
-  faults/graph.c faults/movement.c faults/numbers.c faults/tables.c
-  variants/relaxed.c variants/rounding.c)
+file(GLOB quirks CONFIGURE_DEPENDS faults/*.c variants/*.c)
+add_library(tc_faulty OBJECT arithmetic.c backend.c elements.c plain.c quirks.c ${quirks})
 target_include_directories(tc_faulty PUBLIC . PRIVATE ../sdk)
 target_link_libraries(tc_faulty PUBLIC tc_openmp)
 target_compile_options(tc_faulty PRIVATE -ffp-contract=off) # only a style decides what fuses

@@ -17,12 +17,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 list(TRANSFORM isas REPLACE ".+" "simd/\\0.c" OUTPUT_VARIABLE simd_sources)
 
-add_library(tc_openmp OBJECT backend.c cpu.c ${simd_sources}
-  engines/copy.c engines/gemm.c engines/grid.c engines/machine.c engines/map.c engines/matmul.c
-  engines/pieces.c engines/stage.c engines/sum.c
-  kernels/cvm.c kernels/embedding.c kernels/index.c kernels/linalg.c kernels/movement.c kernels/recipes.c kernels/reduce.c
-  kernels/scalar.c kernels/sparse.c
-  table/groups.c table/optimizer.c table/store.c table/table.c)
+file(GLOB sources CONFIGURE_DEPENDS engines/*.c kernels/*.c table/*.c)
+add_library(tc_openmp OBJECT backend.c cpu.c ${simd_sources} ${sources})
 target_include_directories(tc_openmp PUBLIC .)
 target_link_libraries(tc_openmp PUBLIC tc_sdk OpenMP::OpenMP_C PkgConfig::OPENBLAS PkgConfig::SLEEF m)
 # Nothing reads errno or the exception flags. Saying so changes no result, and lets more loops vectorize.

@@ -12,7 +12,14 @@ const tc_definition *tc_find_definition(const char *op) {
     static const tc_definition *const families[] = {
         tc_movement_definitions,  tc_elementwise_definitions, tc_activation_definitions,
         tc_reduce_definitions,    tc_linalg_definitions,      tc_index_definitions,
-        tc_embedding_definitions, tc_sparse_definitions,
+        tc_embedding_definitions, tc_sparse_definitions,      tc_unary_definitions,
+        tc_binary_definitions,    tc_compare_definitions,     tc_rearrange_definitions,
+        tc_slice_definitions,     tc_gather_definitions,      tc_scatter_definitions,
+        tc_scan_definitions,      tc_conv_definitions,        tc_pool_definitions,
+        tc_einsum_definitions,    tc_norm_definitions,        tc_loss_definitions,
+        tc_optimizer_definitions, tc_amp_definitions,         tc_attention_definitions,
+        tc_rnn_definitions,       tc_interpolate_definitions, tc_vision_definitions,
+        tc_random_definitions,    tc_creation_definitions,
     };
     for (size_t i = 0; i < TC_COUNT(families); i++)
         for (const tc_definition *definition = families[i]; definition->op; definition++)

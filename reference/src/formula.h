@@ -66,7 +66,14 @@ tc_status tc_run_definition(const tc_definition *definition, tc_evaluation *e);
 /* Each family's definitions end with one that has no op. */
 extern const tc_definition tc_movement_definitions[], tc_elementwise_definitions[],
     tc_activation_definitions[], tc_reduce_definitions[], tc_linalg_definitions[],
-    tc_index_definitions[], tc_embedding_definitions[], tc_sparse_definitions[];
+    tc_index_definitions[], tc_embedding_definitions[], tc_sparse_definitions[],
+    tc_unary_definitions[], tc_binary_definitions[], tc_compare_definitions[],
+    tc_rearrange_definitions[], tc_slice_definitions[], tc_gather_definitions[],
+    tc_scatter_definitions[], tc_scan_definitions[], tc_conv_definitions[], tc_pool_definitions[],
+    tc_einsum_definitions[], tc_norm_definitions[], tc_loss_definitions[],
+    tc_optimizer_definitions[], tc_amp_definitions[], tc_attention_definitions[],
+    tc_rnn_definitions[], tc_interpolate_definitions[], tc_vision_definitions[],
+    tc_random_definitions[], tc_creation_definitions[];
 
 /* ---- Indexing ---- */
 

@@ -121,7 +121,11 @@ static tc_json offer_operand(tc_sketch *s, const tc_proposal *p, const tc_operan
         fill = tc_json_of(s->arena, "{'kind': 'integers', 'low': %" PRId64 ", 'high': %" PRId64 "}",
                           tc_draw_chance(s, 20) ? -length : 0, length ? length - 1 : 0);
     }
-    tc_json tensor = tc_draw_tensor(s, &operand->type, &fill);
+    tc_json tensor = tc_draw_tensor(s, &operand->type, operand->fill ? operand->fill : &fill);
+    if (operand->data) {
+        tensor = tc_json_of_type(s->arena, &operand->type);
+        tc_json_set(s->arena, &tensor, "data", *operand->data);
+    }
     if (operand->sequences)
         tc_json_set(s->arena, &tensor, "lod",
                     tc_json_of(s->arena, "{'sequences': %" PRId64 "}", operand->sequences));

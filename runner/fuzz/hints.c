@@ -1,41 +1,39 @@
-/* What the catalogue does not tell of an op. An op needs a hint only if the `generated` test says
- * so. */
-#include "fuzz/sketch.h"
+#include "fuzz/hints.h"
 
 #include <string.h>
 
-/* All x have one number of sequences, and cvm, which comes last, has a row for each. */
-static void hint_cvm(tc_sketch *s, tc_proposal *p) {
-    tc_operand *first = &p->operands[0];
-    tc_operand *cvm = &p->operands[p->operand_count - 1];
-    int64_t offset = 2;
-    if (tc_attr_index(p->op, "cvm_offset") >= 0) {
-        offset = tc_draw_between(s, 2, 4);
-        tc_json_set(s->arena, &p->attrs, "cvm_offset", tc_json_of_integer(s->arena, offset));
+tc_operand *tc_operand_at(const tc_proposal *p, const char *port) {
+    for (int32_t i = 0; i < p->operand_count; i++)
+        if (strcmp(p->operands[i].port->name, port) == 0)
+            return &p->operands[i];
+    return NULL;
+}
+
+tc_operand *tc_set_operands(tc_sketch *s, tc_proposal *p, const char *port, int32_t count,
+                            tc_type type) {
+    const tc_port *replaced = &p->op->inputs[tc_port_index(p->op->inputs, port)];
+    tc_proposal before = *p;
+    p->operands = NULL;
+    p->operand_count = 0;
+    for (const tc_port *at = p->op->inputs; at->name; at++) {
+        for (int32_t i = 0; at == replaced && i < count; i++)
+            TC_PUSH(s->arena, p->operands, p->operand_count, ((tc_operand){at, .type = type}));
+        for (int32_t i = 0; at != replaced && i < before.operand_count; i++)
+            if (before.operands[i].port == at)
+                TC_PUSH(s->arena, p->operands, p->operand_count, before.operands[i]);
     }
-    int64_t sequences = first->held && first->type.rank
-                            ? tc_sequence_count(&first->held->value.tensor)
-                            : tc_draw_length(s, s->room / 16);
-    for (tc_operand *x = first; x < cvm; x++) {
-        if (x->held)
-            continue;
-        x->sequences = tc_draw_chance(s, 75) ? sequences : 0;
-        x->type = (tc_type){p->lead.dtype, 2, {sequences, offset - 1 + tc_draw_length(s, 40)}};
-        if (x->sequences)
-            x->type.shape[0] = tc_draw_between(s, 0, 4 * sequences);
-    }
-    *cvm = (tc_operand){cvm->port, .type = {p->lead.dtype, 2, {sequences, offset}}};
+    return tc_operand_at(p, port);
 }
 
 void tc_apply_hint(tc_sketch *s, tc_proposal *p) {
-    static const struct {
-        const char *op;
-        void (*apply)(tc_sketch *s, tc_proposal *p);
-    } hints[] = {
-        {"cvm", hint_cvm},
-        {"fused_seqpool_cvm", hint_cvm},
-    };
-    for (size_t i = 0; i < TC_COUNT(hints); i++)
-        if (strcmp(hints[i].op, p->op->name) == 0)
-            hints[i].apply(s, p);
+    static const tc_hint *const families[] = {
+        tc_embedding_hints, tc_unary_hints,     tc_binary_hints, tc_creation_hints,
+        tc_rearrange_hints, tc_slice_hints,     tc_gather_hints, tc_reduce_hints,
+        tc_conv_hints,      tc_einsum_hints,    tc_norm_hints,   tc_loss_hints,
+        tc_optimizer_hints, tc_attention_hints, tc_rnn_hints,    tc_interpolate_hints,
+        tc_vision_hints,    tc_random_hints};
+    for (size_t i = 0; i < TC_COUNT(families); i++)
+        for (const tc_hint *hint = families[i]; hint->op; hint++)
+            if (strcmp(hint->op, p->op->name) == 0)
+                hint->apply(s, p);
 }

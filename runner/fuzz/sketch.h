@@ -61,7 +61,8 @@ typedef struct tc_operand {
     const tc_port *port;
     const tc_symbol *held; /* NULL for a new tensor */
     tc_type type;
-    int64_t sequences; /* of a new tensor's LoD, or 0 */
+    int64_t sequences;          /* of a new tensor's LoD, or 0 */
+    const tc_json *fill, *data; /* of a new tensor, if a hint sets either */
 } tc_operand;
 
 typedef struct tc_proposal {

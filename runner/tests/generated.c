@@ -4,6 +4,8 @@
 #include <tc/table.h>
 #include <tc/test.h>
 
+#include <stdlib.h>
+
 enum { SEED = 1, CASES_PER_OP = 120, LONGER_CASES = 400, NOT_TRIVIAL = 8 };
 
 static tc_arena arena;
@@ -126,7 +128,10 @@ static void demand_op(tc_text *missing, const tc_op *op) {
 
 static void demand_all(tc_text *missing) {
     for (size_t i = 0; i < tc_op_count(); i++)
-        demand_op(missing, tc_op_at(i));
+        if (tc_op_is_under_test(tc_op_at(i)))
+            demand_op(missing, tc_op_at(i));
+    if (getenv("TC_OPS"))
+        return;
     for (int action = TC_DO_CALL + 1; action < TC_ACTION_COUNT; action++)
         demand(missing, "step", tc_action_name((tc_action)action));
     for (const char *const *name = tc_optimizer_names; *name; name++)
@@ -144,7 +149,8 @@ static void demand_all(tc_text *missing) {
 
 static bool is_a_call(const char *id, tc_arena *scratch) {
     const char *subject = strchr(id, '/') + 1;
-    return tc_op_find(tc_format(scratch, "%.*s", (int)strcspn(subject, "/"), subject));
+    const tc_op *op = tc_op_find(tc_format(scratch, "%.*s", (int)strcspn(subject, "/"), subject));
+    return op && tc_op_is_under_test(op);
 }
 
 /* Each case is loaded from its text, so the writer is held to all of them too. */
@@ -155,7 +161,7 @@ START_TEST(everything_is_generated)
         tc_json json;
         tc_case loaded;
         tc_error error;
-        if ((number <= LONGER_CASES ||
+        if (((number <= LONGER_CASES && !getenv("TC_OPS")) ||
              is_a_call(tc_generated_id(&scratch, SEED, number), &scratch)) &&
             tc_generate(&scratch, SEED, number, &json)) {
             const char *text = tc_case_file_text(&scratch, &json);
@@ -171,7 +177,7 @@ START_TEST(everything_is_generated)
     tc_text missing = {&arena};
     demand_all(&missing);
     ck_assert_msg(!missing.length,
-                  "never generated; an op may need a hint in fuzz/hints.c:\n%.3000s", missing.data);
+                  "never generated; an op may need a hint in fuzz/hints/:\n%.3000s", missing.data);
     tc_arena_free(&arena);
 }
 END_TEST

@@ -228,16 +228,18 @@ START_TEST(every_gradient_agrees_with_central_differences)
 {
     const tc_op *op = tc_op_at((size_t)_i / 2);
     tc_dtype dtype = _i % 2 ? TC_COMPLEX128 : TC_FLOAT64;
+    if (!tc_op_is_under_test(op))
+        return;
     tc_arena arena = {0};
     tc_suite samples = {&arena};
     tc_error error;
-    OK(tc_suite_add(&samples, TC_TESTS_DIR "/gradients.json", &error));
+    OK(tc_suite_add(&samples, TC_TESTS_DIR "/gradients", &error));
     int proved = 0;
     for (size_t i = 0; i < samples.count; i++)
         proved += prove_sample(&samples.entries[i], op, dtype);
     bool is_derivative = tc_op_has_gradient(op) && !(op->traits & TC_SURROGATE_GRADIENT);
     ck_assert_msg((proved > 0) == (is_derivative && (op->dtypes & TC_ONLY(dtype))),
-                  "gradients.json has no sample of %s in %s", op->name, tc_dtype_name(dtype));
+                  "gradients/ has no sample of %s in %s", op->name, tc_dtype_name(dtype));
     tc_arena_free(&arena);
     tc_reference_leave_thread();
 }

@@ -89,6 +89,26 @@ const tc_tensor *tc_derive_sum(tc_derivation *d, const tc_tensor *a, const tc_te
     X("reduce", tc_reduce_ops)                                                                     \
     X("linalg", tc_linalg_ops)                                                                     \
     X("index", tc_index_ops)                                                                       \
+    X("unary", tc_unary_ops)                                                                       \
+    X("binary", tc_binary_ops)                                                                     \
+    X("compare", tc_compare_ops)                                                                   \
+    X("rearrange", tc_rearrange_ops)                                                               \
+    X("slice", tc_slice_ops)                                                                       \
+    X("gather", tc_gather_ops)                                                                     \
+    X("scatter", tc_scatter_ops)                                                                   \
+    X("scan", tc_scan_ops)                                                                         \
+    X("conv", tc_conv_ops)                                                                         \
+    X("pool", tc_pool_ops)                                                                         \
+    X("einsum", tc_einsum_ops)                                                                     \
+    X("norm", tc_norm_ops)                                                                         \
+    X("loss", tc_loss_ops)                                                                         \
+    X("optimizer", tc_optimizer_ops)                                                               \
+    X("amp", tc_amp_ops)                                                                           \
+    X("attention", tc_attention_ops)                                                               \
+    X("rnn", tc_rnn_ops)                                                                           \
+    X("interpolate", tc_interpolate_ops)                                                           \
+    X("vision", tc_vision_ops)                                                                     \
+    X("random", tc_random_ops)                                                                     \
     X("embedding", tc_embedding_ops)                                                               \
     X("sparse", tc_sparse_ops)
 

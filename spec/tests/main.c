@@ -1,5 +1,18 @@
 #include <tc/test.h>
 
+#include <stdlib.h>
+
+bool tc_op_is_under_test(const tc_op *op) {
+    const char *chosen = getenv("TC_OPS");
+    const char *name = (op->forward ? op->forward : op)->name;
+    for (size_t length; chosen && *chosen; chosen += length + (chosen[length] != 0)) {
+        length = strcspn(chosen, " ");
+        if (length == strlen(name) && strncmp(chosen, name, length) == 0)
+            return true;
+    }
+    return !chosen;
+}
+
 int main(int argc, char **argv) {
     (void)argc;
     const char *slash = strrchr(argv[0], '/');

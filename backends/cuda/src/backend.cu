@@ -113,10 +113,23 @@ tc_status probe(tc_error *error) {
 
 const tc_backend *assemble() {
     static const tc_memory memory = {sizeof memory, allocate, release, upload, download, wait};
-    static const tc_kernel *const kernels[] = {
-        activation_kernels, arithmetic_kernels, cast_kernels,     cvm_kernels,
-        embedding_kernels,  matmul_kernels,     movement_kernels, nonzero_kernels,
-        pieces_kernels,     sparse_kernels,     sum_kernels,      nullptr};
+    static const tc_kernel *const kernels[] = {activation_kernels,  arithmetic_kernels,
+                                               cast_kernels,        cvm_kernels,
+                                               embedding_kernels,   matmul_kernels,
+                                               movement_kernels,    nonzero_kernels,
+                                               pieces_kernels,      sparse_kernels,
+                                               sum_kernels,         unary_kernels,
+                                               binary_kernels,      compare_kernels,
+                                               rearrange_kernels,   slice_kernels,
+                                               gather_kernels,      scatter_kernels,
+                                               scan_kernels,        conv_kernels,
+                                               pool_kernels,        einsum_kernels,
+                                               norm_kernels,        loss_kernels,
+                                               optimizer_kernels,   amp_kernels,
+                                               attention_kernels,   rnn_kernels,
+                                               interpolate_kernels, vision_kernels,
+                                               random_kernels,      creation_kernels,
+                                               reduce_kernels,      nullptr};
     tc_backend &backend = state.sdk.backend;
     backend.name = SIMULATED ? "cuda-sim" : "cuda";
     backend.flags = SIMULATED ? TC_SIMULATED : 0;

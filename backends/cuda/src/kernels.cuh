@@ -18,7 +18,11 @@ tc_status sum_into(tc_job *job, const tc_tensor *out, const tc_tensor *x, int64_
 
 extern const tc_kernel activation_kernels[], arithmetic_kernels[], cast_kernels[], cvm_kernels[],
     embedding_kernels[], matmul_kernels[], movement_kernels[], nonzero_kernels[], pieces_kernels[],
-    sparse_kernels[], sum_kernels[];
+    sparse_kernels[], sum_kernels[], unary_kernels[], binary_kernels[], compare_kernels[],
+    rearrange_kernels[], slice_kernels[], gather_kernels[], scatter_kernels[], scan_kernels[],
+    conv_kernels[], pool_kernels[], einsum_kernels[], norm_kernels[], loss_kernels[],
+    optimizer_kernels[], amp_kernels[], attention_kernels[], rnn_kernels[], interpolate_kernels[],
+    vision_kernels[], random_kernels[], creation_kernels[], reduce_kernels[];
 extern const tc_tables sparse_tables;
 
 } // namespace tc

@@ -5,10 +5,12 @@
 
 #include "machine.h"
 
-/* A formula and its operands, which are cast to the work dtype of the output. */
+/* A formula and its operands, which are cast to the work dtype of the output. A map that gives
+ * bool works in that of its first operand, and casts the result. */
 typedef struct tc_omp_expression {
     tc_omp_formula formula;                         /* NULL passes the one operand through */
     const tc_tensor *operands[TC_OMP_MAX_OPERANDS]; /* up to the first NULL */
+    const void *context;                            /* for the formula */
 } tc_omp_expression;
 
 /* to = from, which has the same dtype and broadcasts. This is tc_sdk.copy, and never fails. */

@@ -4,6 +4,7 @@ tc_omp_grid tc_omp_grid_of(const tc_job *job, const tc_tensor *out,
                            const tc_omp_expression *expression) {
     tc_omp_grid grid = {.simd = tc_omp_simd_of(job),
                         .formula = expression->formula,
+                        .context = expression->context,
                         .tensor_count = 1,
                         .tensors = {out}};
     for (int i = 0; i < TC_OMP_MAX_OPERANDS && expression->operands[i]; i++)

@@ -16,6 +16,7 @@ typedef struct tc_omp_strips {
 typedef struct tc_omp_grid {
     const tc_omp_simd *simd;
     tc_omp_formula formula;
+    const void *context;
     int tensor_count;
     const tc_tensor *tensors[1 + TC_OMP_MAX_OPERANDS]; /* the output, then the operands */
     tc_omp_strips rows, cols;

@@ -5,8 +5,10 @@ static void map_tiles(const void *plan, int64_t begin, int64_t end, int thread) 
     (void)thread;
     const tc_omp_grid *grid = plan;
     /* A bare cast converts once, as it stores. */
-    tc_dtype dtype = grid->formula ? tc_omp_work_dtype(grid->tensors[0]->type.dtype)
-                                   : grid->tensors[1]->type.dtype;
+    tc_dtype dtype = grid->tensors[1]->type.dtype;
+    if (grid->formula && grid->tensors[0]->type.dtype != TC_BOOL)
+        dtype = grid->tensors[0]->type.dtype;
+    dtype = grid->formula ? tc_omp_work_dtype(dtype) : dtype;
     tc_omp_buffer buffers[TC_OMP_BUFFER_COUNT];
     tc_omp_stage stage = tc_omp_stage_in(grid, dtype, buffers, sizeof buffers[0]);
     tc_omp_assign(&stage, begin, end);

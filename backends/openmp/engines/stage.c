@@ -60,8 +60,8 @@ static const void *evaluate_into(tc_omp_stage *stage, const tc_omp_tile *tiles, 
     const void *first = load(stage, 0, operands);
     if (!grid->formula)
         return first;
-    tc_omp_span span = {
-        stage->dtype, operands->rows * operands->cols, operands->cols, out, {first}};
+    tc_omp_span span = {stage->dtype, operands->rows * operands->cols, operands->cols, out, {first},
+                        grid->context};
     for (int i = 1; i < TC_OMP_MAX_OPERANDS; i++)
         span.in[i] = i + 1 < grid->tensor_count ? load(stage, i, &operands[i]) : first;
     grid->formula(&span);

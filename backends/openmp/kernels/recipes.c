@@ -3,11 +3,27 @@
 
 #include <string.h>
 
-static tc_omp_expression expression_for(const tc_job *job, const tc_omp_recipe *recipe,
-                                        int32_t output) {
-    while (strcmp(recipe->op, job->call->op) != 0)
+static const tc_omp_recipe *find_in(const tc_omp_recipe *recipe, const char *op) {
+    while (recipe->op && strcmp(recipe->op, op) != 0)
         recipe++;
-    tc_omp_expression expression = {recipe->results[output].formula};
+    return recipe->op ? recipe : NULL;
+}
+
+static const tc_omp_recipe *recipe_of(const tc_job *job, const char *op) {
+    const tc_omp_simd *simd = tc_omp_simd_of(job);
+    const tc_omp_recipe *found = find_in(simd->linewise, op);
+    for (const tc_omp_recipe *const *family = simd->pointwise; !found; family++)
+        found = find_in(*family, op);
+    return found;
+}
+
+tc_omp_formula tc_omp_formula_of(const tc_job *job, const char *op) {
+    return recipe_of(job, op)->results[0].formula;
+}
+
+static tc_omp_expression expression_for(const tc_job *job, int32_t output) {
+    const tc_omp_recipe *recipe = recipe_of(job, job->call->op);
+    tc_omp_expression expression = {recipe->results[output].formula, .context = job->call};
     const char *const *names = recipe->results[output].operands;
     for (int i = 0; i < TC_OMP_MAX_OPERANDS && names[i]; i++)
         expression.operands[i] = tc_call_tensor(job->call, names[i]);
@@ -29,7 +45,7 @@ static tc_status pointwise(tc_job *job) {
         const tc_tensor *out = job->outputs[i];
         if (!out)
             continue;
-        tc_omp_expression expression = expression_for(job, tc_omp_simd_of(job)->pointwise, i);
+        tc_omp_expression expression = expression_for(job, i);
         if (is_smaller(&out->type, &expression.operands[0]->type))
             TC_TRY(tc_omp_sum(job, out, &expression));
         else
@@ -39,16 +55,17 @@ static tc_status pointwise(tc_job *job) {
 }
 
 static tc_status linewise(tc_job *job) {
-    tc_omp_expression expression = expression_for(job, tc_omp_simd_of(job)->linewise, 0);
+    tc_omp_expression expression = expression_for(job, 0);
     return tc_omp_map_lines(job, job->outputs[0], &expression, tc_call_int(job->call, "axis"));
 }
 
 const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena) {
     tc_kernel *kernels = NULL;
     size_t count = 0;
-    for (const tc_omp_recipe *r = simd->pointwise; r->op; r++)
-        TC_PUSH(arena, kernels, count,
-                ((tc_kernel){r->op, r->dtypes, pointwise, TC_KERNEL_STRIDED}));
+    for (const tc_omp_recipe *const *family = simd->pointwise; *family; family++)
+        for (const tc_omp_recipe *r = *family; r->op; r++)
+            TC_PUSH(arena, kernels, count,
+                    ((tc_kernel){r->op, r->dtypes, pointwise, TC_KERNEL_STRIDED}));
     for (const tc_omp_recipe *r = simd->linewise; r->op; r++)
         TC_PUSH(arena, kernels, count,
                 ((tc_kernel){r->op, r->dtypes, linewise, TC_KERNEL_STRIDED}));

@@ -2,6 +2,7 @@
 #ifndef TC_OMP_SIMD_H
 #define TC_OMP_SIMD_H
 
+#include <tc/call.h>
 #include <tc/dtype.h>
 
 enum { TC_OMP_MAX_OPERANDS = 3, TC_OMP_MAX_RESULTS = 2, TC_OMP_MAX_INTERLEAVED = 4 };
@@ -20,6 +21,7 @@ typedef struct tc_omp_span {
     int64_t length; /* of each line, for a formula that works on lines */
     void *out;
     const void *in[TC_OMP_MAX_OPERANDS]; /* all readable: those not needed repeat in[0] */
+    const void *context;                 /* the expression's; in a recipe, the tc_call */
 } tc_omp_span;
 
 typedef void (*tc_omp_formula)(const tc_omp_span *span);
@@ -52,8 +54,8 @@ typedef struct tc_omp_simd {
     tc_omp_formula sum_lines; /* gives one element per line */
 
     /* Each list ends with {0}. */
-    const tc_omp_recipe *pointwise;
-    const tc_omp_recipe *linewise; /* along the attribute `axis` */
+    const tc_omp_recipe *const *pointwise; /* a list per family, and then NULL */
+    const tc_omp_recipe *linewise;         /* along the attribute `axis` */
 } tc_omp_simd;
 
 extern const tc_omp_simd tc_omp_baseline;

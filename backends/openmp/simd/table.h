@@ -2,19 +2,26 @@
 #ifndef TC_OMP_TABLE_H
 #define TC_OMP_TABLE_H
 
+#include "activation.h"
+#include "binary.h"
+#include "compare.h"
 #include "convert.h"
 #include "integer_gemm.h"
 #include "interleave.h"
 #include "linewise.h"
 #include "move.h"
 #include "pointwise.h"
+#include "unary.h"
+
+static const tc_omp_recipe *const all_pointwise[] = {
+    pointwise, unary_recipes, activation_recipes, binary_recipes, compare_recipes, NULL};
 
 #define SIMD_TABLE(isa)                                                                            \
     {                                                                                              \
         .name = (isa), .copy = copy_tile, .convert = convert, .interleave = interleave,            \
         .integer_gemm = integer_gemm, .add = add, .conjugate = conjugate, .times_i = times_i,      \
         .divide_by_real = divide_by_real, .scale_then_shift = scale_then_shift,                    \
-        .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = pointwise,      \
+        .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = all_pointwise,  \
         .linewise = linewise,                                                                      \
     }
 

@@ -1,0 +1,10 @@
+/* Convolutions. */
+#include "kernels.cuh"
+
+namespace tc {
+
+const tc_kernel conv_kernels[] = {
+    {},
+};
+
+} // namespace tc

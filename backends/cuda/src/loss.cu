@@ -1,0 +1,10 @@
+/* Losses and metrics. */
+#include "kernels.cuh"
+
+namespace tc {
+
+const tc_kernel loss_kernels[] = {
+    {},
+};
+
+} // namespace tc

@@ -1,0 +1,10 @@
+/* Reductions. */
+#include "kernels.cuh"
+
+namespace tc {
+
+const tc_kernel reduce_kernels[] = {
+    {},
+};
+
+} // namespace tc

@@ -1,0 +1,10 @@
+/* Writing a tensor at indices. */
+#include "kernels.cuh"
+
+namespace tc {
+
+const tc_kernel scatter_kernels[] = {
+    {},
+};
+
+} // namespace tc

@@ -1,0 +1,6 @@
+/* Normalization. */
+#include "kernels.h"
+
+const tc_kernel tc_omp_norm_kernels[] = {
+    {0},
+};

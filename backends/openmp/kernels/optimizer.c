@@ -1,0 +1,6 @@
+/* Dense optimizers. */
+#include "kernels.h"
+
+const tc_kernel tc_omp_optimizer_kernels[] = {
+    {0},
+};

@@ -1,0 +1,6 @@
+/* Loss scaling. */
+#include "formula.h"
+
+const tc_definition tc_amp_definitions[] = {
+    {0},
+};

@@ -1,0 +1,6 @@
+/* Attention. */
+#include "formula.h"
+
+const tc_definition tc_attention_definitions[] = {
+    {0},
+};

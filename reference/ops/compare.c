@@ -1,0 +1,6 @@
+/* Comparisons and logic. */
+#include "formula.h"
+
+const tc_definition tc_compare_definitions[] = {
+    {0},
+};

@@ -1,0 +1,6 @@
+/* Convolutions. */
+#include "formula.h"
+
+const tc_definition tc_conv_definitions[] = {
+    {0},
+};

@@ -1,0 +1,6 @@
+/* Pooling. */
+#include "formula.h"
+
+const tc_definition tc_pool_definitions[] = {
+    {0},
+};

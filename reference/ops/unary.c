@@ -1,0 +1,6 @@
+/* Functions of one number. */
+#include "formula.h"
+
+const tc_definition tc_unary_definitions[] = {
+    {0},
+};

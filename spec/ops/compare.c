@@ -1,0 +1,6 @@
+/* Comparisons and logic. */
+#include "shapes.h"
+
+const tc_op tc_compare_ops[] = {
+    {0},
+};

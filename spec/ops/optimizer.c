@@ -1,0 +1,6 @@
+/* Dense optimizers. */
+#include "shapes.h"
+
+const tc_op tc_optimizer_ops[] = {
+    {0},
+};
