@@ -241,17 +241,72 @@ tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b) {
     return within_ulps(quotient, &division, format);
 }
 
+/* What a function gives on all of x, which is no point. `exact` is what it gives on x.exact. */
+static tc_interval image_of(const tc_function *function, tc_interval x, tc_real exact) {
+    tc_real width = tc_real_add(x.high, tc_real_neg(x.low), MPFR_RNDU);
+    bool is_narrow = tc_real_is_finite(width) && tc_real_compare(width, tc_real_of_int(1)) < 0;
+    bool falls = function->course == TC_FALLS;
+    tc_interval y = {.exact = exact,
+                     .low = tc_real_unary(function->evaluate, falls ? x.high : x.low, MPFR_RNDD),
+                     .high = tc_real_unary(function->evaluate, falls ? x.low : x.high, MPFR_RNDU),
+                     .owes = TC_UNDEFINED};
+    y.may_be_nan = x.may_be_nan || tc_real_is(y.low, MPFR_NAN_KIND);
+    if (tc_real_is(y.low, MPFR_NAN_KIND) != tc_real_is(y.high, MPFR_NAN_KIND))
+        return tc_anything(exact); /* x straddles the edge of the domain */
+    if (tc_real_is(y.low, MPFR_NAN_KIND)) /* both ends are outside it, on one side or on two */
+        return spans_all(x) ? tc_anything(exact) : y;
+    if (function->course == TC_WAVES) {
+        y.high = y.low;
+        y = tc_widen(y, width);
+        y.low = tc_real_max(y.low, tc_real_of_int(-1));
+        y.high = tc_real_min(y.high, tc_real_of_int(1));
+    }
+    bool crosses_a_pole =
+        tc_real_compare(y.low, y.high) > 0 || (function->course == TC_HAS_POLES && !is_narrow);
+    return crosses_a_pole ? tc_anything(exact) : y;
+}
+
 tc_interval tc_interval_apply(tc_dtype format, const tc_function *function, tc_interval x) {
     x = tc_settle(x);
-    tc_interval y = enclosed(tc_enclose_unary(function->evaluate, x.exact));
-    if (!x.is_point) {
-        y.low = tc_real_unary(function->evaluate, x.low, MPFR_RNDD);
-        y.high = tc_real_unary(function->evaluate, x.high, MPFR_RNDU);
-        y.may_be_nan = x.may_be_nan || tc_real_is(y.low, MPFR_NAN_KIND);
-        y.is_point = false;
-        if (tc_real_is(y.low, MPFR_NAN_KIND) != tc_real_is(y.high, MPFR_NAN_KIND))
-            return tc_anything(y.exact); /* x straddles the edge of the domain */
-    }
+    tc_enclosure result = tc_enclose_unary(function->evaluate, x.exact);
+    tc_interval y = x.is_point ? enclosed(result) : image_of(function, x, result.nearest);
     bool only_infinite = tc_real_is(x.low, MPFR_INF_KIND) && x.low.kind == x.high.kind;
-    return only_infinite ? y : within_ulps(y, function, format);
+    return only_infinite && result.is_exact ? y : within_ulps(y, function, format);
+}
+
+tc_interval tc_interval_step(tc_mpfr_unary function, tc_interval x) {
+    x = tc_settle(x);
+    x.exact = tc_real_unary(function, x.exact, MPFR_RNDN);
+    x.low = tc_real_unary(function, x.low, MPFR_RNDD);
+    x.high = tc_real_unary(function, x.high, MPFR_RNDU);
+    x.is_point = x.is_point || (!x.may_be_nan && tc_real_compare(x.low, x.high) == 0);
+    return x;
+}
+
+static bool holds_an_integer(tc_interval x) {
+    return !tc_real_is(x.low, MPFR_NAN_KIND) &&
+           tc_real_compare(tc_real_unary(mpfr_rint_ceil, x.low, MPFR_RNDU), x.high) <= 0;
+}
+
+/* On either side of a zero base, a power is monotonic in each operand. */
+tc_interval tc_interval_pow(tc_dtype format, tc_interval base, tc_interval exponent) {
+    static const tc_function power = {.ulps_16 = 4, .ulps_32 = 16, .ulps_64 = 16};
+    base = tc_settle(base);
+    exponent = tc_settle(exponent);
+    if (is_exactly(base, 1) || is_exactly(exponent, 0))
+        return tc_point(tc_real_of_int(1));
+    tc_interval y = at_corners(mpfr_pow, base, exponent);
+    if (base.low.kind < 0 && !exponent.is_point && holds_an_integer(exponent))
+        return tc_anything(y.exact);
+    if (tc_real_sign(base.low) < 0 && base.high.kind != -MPFR_INF_KIND &&
+        !holds_an_integer(exponent))
+        y.may_be_nan = true;
+    if (!base.is_point && tc_interval_holds_zero(base)) {
+        tc_interval zero = tc_point(tc_real_of_int(0));
+        y = tc_hull(y, at_corners(mpfr_pow, zero, exponent));
+        if (tc_real_sign(base.low) < 0)
+            y = tc_hull(y, at_corners(mpfr_pow, tc_interval_neg(zero), exponent));
+    }
+    bool is_special = is_exactly(base, 0) || is_infinite_point(base) || is_infinite_point(exponent);
+    return is_special ? y : within_ulps(y, &power, format);
 }

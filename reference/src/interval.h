@@ -17,10 +17,19 @@ typedef struct tc_interval {
     bool is_point; /* nothing but `exact` is possible */
 } tc_interval;
 
-/* A function that rises over its domain, with its limit in ULPs (rule N3). */
+/* How a function runs between two arguments. */
+typedef enum tc_course {
+    TC_RISES,
+    TC_FALLS,
+    TC_WAVES,    /* no steeper than 1 */
+    TC_HAS_POLES /* rises between poles that are more than 1 apart */
+} tc_course;
+
+/* A function with its limit in ULPs (rule N3). */
 typedef struct tc_function {
     tc_mpfr_unary evaluate;
     double ulps_16, ulps_32, ulps_64;
+    tc_course course;
 } tc_function;
 
 tc_interval tc_point(tc_real x);
@@ -45,6 +54,9 @@ tc_interval tc_interval_add(tc_dtype format, tc_interval a, tc_interval b);
 tc_interval tc_interval_mul(tc_dtype format, tc_interval a, tc_interval b);
 tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b);
 tc_interval tc_interval_apply(tc_dtype format, const tc_function *function, tc_interval x);
+tc_interval tc_interval_pow(tc_dtype format, tc_interval base, tc_interval exponent);
+/* For a function that never falls and whose results need no rounding, such as floor. */
+tc_interval tc_interval_step(tc_mpfr_unary function, tc_interval x);
 
 static inline bool tc_interval_is_finite(tc_interval x) {
     return !x.may_be_nan && tc_real_is_finite(x.low) && tc_real_is_finite(x.high);

@@ -78,10 +78,6 @@ tc_interval tc_flushed(tc_math m, tc_interval x) {
     return m.relaxations & TC_FLUSH_TO_ZERO ? tc_flushable(m.format, x) : x;
 }
 
-static bool is_fast(tc_math m) {
-    return (m.relaxations & TC_FAST_MATH) && m.format != TC_FLOAT64;
-}
-
 static tc_interval plus(tc_math m, tc_interval a, tc_interval b) {
     return tc_flushed(m, tc_interval_add(m.format, tc_flushed(m, a), tc_flushed(m, b)));
 }
@@ -92,11 +88,7 @@ tc_interval tc_part_product(tc_math m, tc_interval a, tc_interval b) {
 
 static tc_interval over(tc_math m, tc_interval a, tc_interval b) {
     tc_interval quotient = tc_interval_div(m.format, tc_flushed(m, a), tc_flushed(m, b));
-    return tc_flushed(m, is_fast(m) ? tc_fast_quotient(quotient, a, b) : quotient);
-}
-
-static tc_interval apply(tc_math m, tc_function function, tc_interval x) {
-    return tc_flushed(m, tc_interval_apply(m.format, &function, tc_flushed(m, x)));
+    return tc_flushed(m, tc_is_fast(m) ? tc_fast_quotient(quotient, a, b) : quotient);
 }
 
 /* ---- Rule N9 ---- */
@@ -186,39 +178,6 @@ tc_number tc_div(tc_math m, tc_number a, tc_number b) {
     return complex_quotient(m, a, b);
 }
 
-/* ---- Functions, with the limits of rule N3 ---- */
-
-tc_number tc_exp(tc_math m, tc_number x) {
-    double ulps_32 = is_fast(m) ? tc_fast_exp_ulps(x.re) : 3;
-    return tc_real_number(apply(m, (tc_function){mpfr_exp, 2, ulps_32, 3}, x.re));
-}
-
-tc_number tc_log(tc_math m, tc_number x) {
-    tc_interval y = apply(m, (tc_function){mpfr_log, 2, 3, 3}, x.re);
-    return tc_real_number(is_fast(m) ? tc_fast_logarithm(y, x.re) : y);
-}
-
-tc_number tc_tanh(tc_math m, tc_number x) {
-    double ulps_32 = is_fast(m) ? TC_FAST_TANH_ULPS : 5;
-    return tc_real_number(apply(m, (tc_function){mpfr_tanh, 2, ulps_32, 5}, x.re));
-}
-
-static tc_interval never_negative(tc_interval x) {
-    if (tc_real_sign(x.low) < 0)
-        x.low = tc_real_of_int(0);
-    return x;
-}
-
-tc_number tc_sqrt(tc_math m, tc_number x) {
-    if (x.re.is_point && tc_real_is(x.re.exact, MPFR_ZERO_KIND))
-        return x;
-    return tc_real_number(never_negative(apply(m, (tc_function){mpfr_sqrt, 1.5, 3, 0}, x.re)));
-}
-
-tc_number tc_square(tc_math m, tc_number x) {
-    return tc_real_number(never_negative(tc_part_product(m, x.re, x.re)));
-}
-
 /* ---- Choices ---- */
 
 static tc_real larger(tc_real a, tc_real b) {
@@ -235,6 +194,12 @@ tc_number tc_max(tc_number a, tc_number b) {
                                         .owes = TC_UNDEFINED,
                                         .may_be_nan = x.may_be_nan || y.may_be_nan,
                                         .is_point = x.is_point && y.is_point});
+}
+
+tc_number tc_min(tc_number a, tc_number b) {
+    a.re = tc_interval_neg(a.re);
+    b.re = tc_interval_neg(b.re);
+    return tc_real_number(tc_interval_neg(tc_max(a, b).re));
 }
 
 static bool greater(tc_real a, tc_real b) {

@@ -20,6 +20,11 @@ tc_math tc_math_under(tc_settings settings, tc_dtype dtype);
 /* The same with at least float32, as rule N6 demands of sums, counts and attributes. */
 tc_math tc_wide(tc_math m);
 
+/* True where rule N14 applies. */
+static inline bool tc_is_fast(tc_math m) {
+    return (m.relaxations & TC_FAST_MATH) && m.format != TC_FLOAT64;
+}
+
 /* Which members count follows from the tc_math that it is used with. */
 typedef struct tc_number {
     tc_interval re, im;
@@ -57,12 +62,32 @@ tc_interval tc_flushed(tc_math m, tc_interval x);
 
 /* ---- Floats only ---- */
 
+/* Functions with the limits of rule N3, and C's results on special values. */
 tc_number tc_exp(tc_math m, tc_number x);
+tc_number tc_expm1(tc_math m, tc_number x);
 tc_number tc_log(tc_math m, tc_number x);
-tc_number tc_tanh(tc_math m, tc_number x);
+tc_number tc_log2(tc_math m, tc_number x);
+tc_number tc_log1p(tc_math m, tc_number x);
 tc_number tc_sqrt(tc_math m, tc_number x);
+/* One function, or 1 / sqrt(x). */
+tc_number tc_rsqrt(tc_math m, tc_number x);
+tc_number tc_pow(tc_math m, tc_number base, tc_number exponent);
+tc_number tc_sin(tc_math m, tc_number x);
+tc_number tc_cos(tc_math m, tc_number x);
+tc_number tc_tan(tc_math m, tc_number x);
+tc_number tc_atan(tc_math m, tc_number x);
+tc_number tc_tanh(tc_math m, tc_number x);
+tc_number tc_erf(tc_math m, tc_number x);
+
 /* x·x, which unlike a product of two numbers is never negative. */
 tc_number tc_square(tc_math m, tc_number x);
+
+/* These round nothing. */
+tc_number tc_abs(tc_number x);
+tc_number tc_floor(tc_number x);
+tc_number tc_ceil(tc_number x);
+/* To the nearest integer, and from a half to the even one. */
+tc_number tc_rint(tc_number x);
 /* `least` and `most` are exact. A NaN stays. */
 tc_number tc_clamp(tc_number x, tc_number least, tc_number most);
 
@@ -73,6 +98,7 @@ tc_truth tc_is_at_least(tc_number a, tc_number b);
 
 /* NaN if either is. */
 tc_number tc_max(tc_number a, tc_number b);
+tc_number tc_min(tc_number a, tc_number b);
 /* a > b ? then : otherwise. Both are accepted where the bounds leave it open. */
 tc_number tc_if_greater(tc_number a, tc_number b, tc_number then, tc_number otherwise);
 

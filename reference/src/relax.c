@@ -71,6 +71,11 @@ tc_interval tc_fast_logarithm(tc_interval logarithm, tc_interval x) {
     return tc_widen(logarithm, tc_real_power_of_two(-21));
 }
 
+tc_interval tc_fast_wave(tc_interval wave, tc_interval x) {
+    tc_real drift = tc_real_mul(magnitude_of(x), tc_real_power_of_two(-21), MPFR_RNDU);
+    return tc_widen(wave, tc_real_add(tc_real_power_of_two(-11), drift, MPFR_RNDU));
+}
+
 double tc_fast_exp_ulps(tc_interval x) {
     enum { SATURATED = 256 }; /* by then every result has overflowed or is zero */
     tc_real magnitude = tc_real_min(magnitude_of(x), tc_real_of_int(SATURATED));

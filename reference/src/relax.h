@@ -11,6 +11,7 @@ tc_real tc_smallest_normal(tc_dtype format);
 /* Rule N14: what the fast forms of an operation allow beside its plain result. */
 tc_interval tc_fast_quotient(tc_interval quotient, tc_interval dividend, tc_interval divisor);
 tc_interval tc_fast_logarithm(tc_interval logarithm, tc_interval x);
+tc_interval tc_fast_wave(tc_interval wave, tc_interval x); /* of sin and cos */
 double tc_fast_exp_ulps(tc_interval x);
 enum { TC_FAST_TANH_ULPS = 1 << 13 };
 

@@ -1,9 +1,7 @@
 /* The inner loops for AVX2, FMA and F16C. */
 #define VECTOR_BYTES 32
-#define EXP_FLOATS Sleef_expf8_u10avx2
-#define EXP_DOUBLES Sleef_expd4_u10avx2
-#define TANH_FLOATS Sleef_tanhf8_u35avx2
-#define TANH_DOUBLES Sleef_tanhd4_u35avx2
+#define SLEEF_FLOATS(name, ulps) Sleef_##name##f8_##ulps##avx2
+#define SLEEF_DOUBLES(name, ulps) Sleef_##name##d4_##ulps##avx2
 
 #include "table.h"
 

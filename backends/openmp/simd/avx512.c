@@ -1,9 +1,7 @@
 /* The inner loops for AVX-512 F, BW, DQ and VL. */
 #define VECTOR_BYTES 64
-#define EXP_FLOATS Sleef_expf16_u10avx512f
-#define EXP_DOUBLES Sleef_expd8_u10avx512f
-#define TANH_FLOATS Sleef_tanhf16_u35avx512f
-#define TANH_DOUBLES Sleef_tanhd8_u35avx512f
+#define SLEEF_FLOATS(name, ulps) Sleef_##name##f16_##ulps##avx512f
+#define SLEEF_DOUBLES(name, ulps) Sleef_##name##d8_##ulps##avx512f
 
 #include "table.h"
 

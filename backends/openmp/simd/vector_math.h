@@ -1,5 +1,5 @@
-/* SLEEF's functions, on `floats` or `doubles`. Rule N3 allows exp 3 ULP and tanh 5, so exp is
- * SLEEF's 1 ULP version and tanh its 3.5 ULP version. */
+/* Functions of whole vectors, `floats` or `doubles`. Most are SLEEF's: its 3.5 ULP version where
+ * rule N3 allows that much, and otherwise its 1 ULP version. */
 #ifndef TC_OMP_VECTOR_MATH_H
 #define TC_OMP_VECTOR_MATH_H
 
@@ -8,18 +8,59 @@
 #include <math.h>
 #include <sleef.h>
 
+#define SLEEF_FOR(x, name, ulps)                                                                   \
+    _Generic(x, floats : SLEEF_FLOATS(name, ulps), doubles : SLEEF_DOUBLES(name, ulps))
+
+/* A vector of the type of `like`, with `value` in every lane. */
+#define vector_of(like, value) ((__typeof__((like)[0] + 0))(value) - (__typeof__(like)){0})
+
+/* In each lane, `then` where a comparison of vectors holds and `otherwise` where it does not. */
+#define vector_if(holds, then, otherwise)                                                          \
+    ((__typeof__(then))(((holds) & (__typeof__(holds))(then)) |                                    \
+                        (~(holds) & (__typeof__(holds))(otherwise))))
+
 /* SLEEF 3.5 overflows from 709.7827111 on, but e^x is finite up to 709.7827128. There we take
  * e^(x - 1)·e, which stays within 2.5 ULP. */
 INLINE doubles exp_doubles(doubles x) {
-    typedef int64_t mask __attribute__((vector_size(VECTOR_BYTES)));
-    const doubles one = (doubles){0} + 1, e = (doubles){0} + M_E;
-    const mask near_overflow = (mask)(x > 709.78);
-    const doubles shift = (doubles)(near_overflow & (mask)one);
-    const doubles factor = (doubles)((near_overflow & (mask)e) | (~near_overflow & (mask)one));
-    return EXP_DOUBLES(x - shift) * factor;
+    const doubles factor = vector_if(x > 709.78, vector_of(x, M_E), vector_of(x, 1));
+    return SLEEF_DOUBLES(exp, u10)(vector_if(x > 709.78, x - 1, x)) * factor;
 }
 
-#define vector_exp(x) _Generic(x, floats : EXP_FLOATS, doubles : exp_doubles)(x)
-#define vector_tanh(x) _Generic(x, floats : TANH_FLOATS, doubles : TANH_DOUBLES)(x)
+/* Its log1p and pow overflow early too, so the C library has the last word on an infinity. */
+#define RETURN_CONFIRMED(result, by_library)                                                       \
+    __auto_type lanes = result;                                                                    \
+    for (size_t i = 0; i < sizeof lanes / sizeof lanes[0]; i++)                                    \
+        if (isinf(lanes[i]))                                                                       \
+            lanes[i] = by_library;                                                                 \
+    return lanes
+
+INLINE floats log1p_floats(floats x) {
+    RETURN_CONFIRMED(SLEEF_FLOATS(log1p, u10)(x), log1pf(x[i]));
+}
+
+INLINE doubles log1p_doubles(doubles x) {
+    RETURN_CONFIRMED(SLEEF_DOUBLES(log1p, u10)(x), log1p(x[i]));
+}
+
+INLINE floats pow_floats(floats x, floats y) {
+    RETURN_CONFIRMED(SLEEF_FLOATS(pow, u10)(x, y), powf(x[i], y[i]));
+}
+
+INLINE doubles pow_doubles(doubles x, doubles y) {
+    RETURN_CONFIRMED(SLEEF_DOUBLES(pow, u10)(x, y), pow(x[i], y[i]));
+}
+
+#define vector_exp(x) _Generic(x, floats : SLEEF_FLOATS(exp, u10), doubles : exp_doubles)(x)
+#define vector_expm1(x) SLEEF_FOR(x, expm1, u10)(x)
+#define vector_log(x) SLEEF_FOR(x, log, u10)(x)
+#define vector_log2(x) SLEEF_FOR(x, log2, u10)(x)
+#define vector_log1p(x) _Generic(x, floats : log1p_floats, doubles : log1p_doubles)(x)
+#define vector_pow(x, y) _Generic(x, floats : pow_floats, doubles : pow_doubles)(x, y)
+#define vector_sin(x) SLEEF_FOR(x, sin, u35)(x)
+#define vector_cos(x) SLEEF_FOR(x, cos, u35)(x)
+#define vector_tan(x) SLEEF_FOR(x, tan, u35)(x)
+#define vector_atan(x) SLEEF_FOR(x, atan, u35)(x)
+#define vector_tanh(x) SLEEF_FOR(x, tanh, u35)(x)
+#define vector_erf(x) SLEEF_FOR(x, erf, u10)(x)
 
 #endif
