@@ -258,6 +258,18 @@ void tc_cast(tc_array *to, int64_t at, const tc_array *from, int64_t index) {
 const tc_array *tc_attr_array(tc_arena *arena, const tc_attr *attr) {
     if (attr->kind == TC_ATTR_BOOL || attr->kind == TC_ATTR_INT)
         return tc_array_of(arena, &(tc_type){TC_INT64}, (void *)attr->ints);
+    if (attr->kind == TC_ATTR_INTS)
+        return tc_array_of(arena, &(tc_type){TC_INT64, 1, {attr->count}}, (void *)attr->ints);
+    if (attr->kind == TC_ATTR_FLOATS && !attr->imags)
+        return tc_array_of(arena, &(tc_type){TC_FLOAT64, 1, {attr->count}}, (void *)attr->reals);
+    if (attr->kind == TC_ATTR_FLOATS) {
+        double *pairs = TC_NEW(arena, double, 2 * (size_t)attr->count);
+        for (int64_t i = 0; i < attr->count; i++) {
+            pairs[2 * i] = attr->reals[i];
+            pairs[2 * i + 1] = attr->imags[i];
+        }
+        return tc_array_of(arena, &(tc_type){TC_COMPLEX128, 1, {attr->count}}, pairs);
+    }
     const double parts[] = {attr->real, attr->imag};
     return tc_array_of(arena,
                        &(tc_type){attr->kind == TC_ATTR_COMPLEX ? TC_COMPLEX128 : TC_FLOAT64},

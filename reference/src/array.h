@@ -24,8 +24,6 @@ void tc_move(tc_array *to, int64_t at, const tc_array *from, int64_t start, int6
 /* Copies one element by the rules of the op `cast`. */
 void tc_cast(tc_array *to, int64_t at, const tc_array *from, int64_t index);
 
-/* A scalar attribute as an array of one element, in the dtype that it was given in. */
-const tc_array *tc_attr_array(tc_arena *arena, const tc_attr *attr);
 /* A scalar attribute as an operand of m (rule N6). */
 tc_number tc_attr_number(tc_math m, tc_arena *arena, const tc_attr *attr);
 

@@ -36,93 +36,63 @@ const tc_array *tc_operand(const tc_evaluation *e, const char *name) {
     return (const tc_array *)tc_call_tensor(e->call, name);
 }
 
-void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char *format, ...) {
+tc_array *tc_output(const tc_evaluation *e, const char *name) {
+    int32_t index = tc_output_index(e->call, name);
+    return index >= 0 && e->call->wanted[index] ? e->outputs[index] : NULL;
+}
+
+tc_array *tc_resize_output(tc_evaluation *e, int32_t index, const tc_type *type) {
+    bool fits = tc_type_is_within_limits(type) && tc_numel(type) <= TC_MAX_TENSOR_ELEMENTS;
+    tc_array *output = fits ? tc_array_new(e->arena, type, e->unrounded) : NULL;
+    e->out_of_memory = e->out_of_memory || !output;
+    e->outputs[index] = output ? output : e->outputs[index];
+    return output;
+}
+
+static void cite(const tc_evaluation *e, tc_error *error, int number, const char *format,
+                 va_list arguments) {
     const tc_op *op = tc_op_find(e->call->op);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    snprintf(error->rule, sizeof error->rule, "%s.%d", (op->forward ? op->forward : op)->name,
+             number);
+}
+
+void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(e->error->message, sizeof e->error->message, format, arguments);
+    cite(e, e->error, number, format, arguments);
     va_end(arguments);
-    snprintf(e->error->rule, sizeof e->error->rule, "%s.%d", (op->forward ? op->forward : op)->name,
-             number);
     e->error->kind = kind;
 }
 
-/* ---- Elementwise formulas ---- */
-
-typedef struct mapping {
-    tc_at at;
-    const tc_type *space;
-    int64_t period;
-    struct {
-        const tc_array *array;
-        tc_number *slot;
-    } operands[4];
-    int operand_count;
-} mapping;
-
-static void bind_operands(mapping *map, const tc_evaluation *e) {
-    const tc_op *op = tc_op_find(e->call->op);
-    const tc_op *forward = op->forward ? op->forward : op;
-    map->space = tc_type_of(op->forward ? tc_operand(e, "out_grad") : e->outputs[0]);
-    for (int32_t i = 0; i < e->call->input_count; i++) {
-        const char *name = op->inputs[i].name;
-        if (op->inputs[i].flags & TC_META)
-            continue;
-        int position = tc_port_index(forward->inputs, name);
-        tc_number *saved = strcmp(name, "out") == 0 ? &map->at.out : &map->at.g;
-        map->operands[map->operand_count].array = tc_listed(&e->call->inputs[i], 0);
-        map->operands[map->operand_count++].slot =
-            position < 0 ? saved : (position == 0 ? &map->at.x : &map->at.y);
-    }
-    for (int32_t i = 0; i < e->call->attr_count; i++)
-        if (op->attrs[i].kind == TC_ATTR_FLOAT)
-            map->at.attrs[i] = tc_attr_number(e->m, e->arena, e->call->attrs[i]);
+const tc_array *tc_claimed(const tc_evaluation *e, int32_t index) {
+    const tc_array *claimed = e->claimed ? e->claimed[index] : NULL;
+    return claimed && tc_type_equal(tc_type_of(claimed), tc_type_of(e->outputs[index])) ? claimed
+                                                                                        : NULL;
 }
 
-static tc_number apply_at(mapping *map, tc_formula formula, int64_t index) {
-    for (int i = 0; i < map->operand_count; i++) {
-        const tc_array *array = map->operands[i].array;
-        *map->operands[i].slot =
-            tc_load(array, tc_broadcast_source(map->space, tc_type_of(array), index));
-    }
-    return formula(&map->at);
+void tc_reject(tc_evaluation *e, int number, const char *format, ...) {
+    if (e->rejection)
+        return;
+    tc_error *rejection = TC_NEW(e->arena, tc_error, 1);
+    va_list arguments;
+    va_start(arguments, format);
+    cite(e, rejection, number, format, arguments);
+    va_end(arguments);
+    e->rejection = rejection;
 }
-
-static void map_output(mapping *map, const tc_definition *definition, int output, tc_array *to) {
-    tc_formula formula = definition->elementwise[output];
-    tc_groups groups = tc_folded(tc_groups_of_broadcast(map->space, tc_type_of(to)), map->period);
-    for (int64_t i = to->window.first; i < to->window.end; i++) {
-        if (groups.length == 1) {
-            (definition->signed_zeros ? tc_store_signed : tc_store)(to, i,
-                                                                    apply_at(map, formula, i));
-            continue;
-        }
-        tc_sum sum = tc_sum_start(map->at.m);
-        for (int64_t k = 0; k < groups.distinct; k++)
-            tc_sum_add_times(&sum, apply_at(map, formula, tc_member(&groups, i, k)),
-                             tc_times(&groups, k));
-        tc_store(to, i, tc_sum_result(&sum));
-    }
-}
-
-static void evaluate_elementwise(const tc_evaluation *e, const tc_definition *definition) {
-    mapping map = {.at = {.call = e->call, .m = e->m}, .period = e->period};
-    bind_operands(&map, e);
-    for (int output = 0; output < e->call->output_count; output++)
-        if (e->call->wanted[output])
-            map_output(&map, definition, output, e->outputs[output]);
-}
-
-/* ---- Calls ---- */
 
 tc_status tc_run_definition(const tc_definition *definition, tc_evaluation *e) {
     e->error->kind = TC_NO_ERROR;
     if (definition->evaluate)
         definition->evaluate(e);
     else
-        evaluate_elementwise(e, definition);
+        tc_evaluate_elementwise(e, definition);
     if (e->error->kind)
         return TC_INVALID;
+    if (e->out_of_memory)
+        return tc_fail(e->error, "an output of %s is too large: the limit is 2^26 elements",
+                       e->call->op);
     if (e->too_costly && e->call->table)
         return tc_fail(e->error, TC_TABLE_TOO_LARGE);
     return e->too_costly
@@ -143,8 +113,8 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
         if (tc_type_is_known(&room) && tc_numel(&room) > TC_MAX_TENSOR_ELEMENTS)
             return tc_fail(error, "%s is too large: the limit is 2^26 elements",
                            tc_type_text(arena, &room));
-        if (!tc_type_is_known(&room))
-            room.shape[0] = tc_numel(&call->inputs[0].tensors[0]->type);
+        for (int d = 0; d < room.rank; d++)
+            room.shape[d] = room.shape[d] == TC_UNKNOWN_DIM ? 0 : room.shape[d];
         outputs[i] = tc_array_new(arena, &room, settings.unrounded);
         if (!outputs[i])
             return tc_fail(error, "the reference has no memory for %s", tc_type_text(arena, &room));
@@ -154,13 +124,19 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     tc_relaxing relaxing = {settings};
     if (!tc_relax_inputs(call, &relaxing, arena))
         return tc_fail(error, "the reference has no memory for the inputs of %s", call->op);
-    tc_evaluation e = {call, tc_math_under(settings, types->items[0].dtype), arena, outputs,
-                       .error = error};
+    tc_evaluation e = {call,
+                       tc_math_under(settings, types->items[0].dtype),
+                       arena,
+                       outputs,
+                       .error = error,
+                       .claimed = settings.claimed,
+                       .unrounded = settings.unrounded};
     tc_status status = tc_run_definition(definition, &e);
     for (int32_t i = 0; i < types->count; i++)
         tc_relax_output(outputs[i], &relaxing);
     results->terms = e.terms;
     results->rows = e.rows;
+    results->rejection = e.rejection;
     return status;
 }
 
@@ -200,6 +176,7 @@ tc_status tc_evaluate(const tc_call *call, tc_settings settings, tc_arena *arena
 
     tc_arrays results = {types.count, TC_NEW(arena, tc_array *, types.count)};
     if (tc_is_composed(resolved)) {
+        settings.claimed = NULL;
         composition c = {{arena, evaluate_part}, settings, results.items, .error = error};
         tc_compose(resolved, &c.composer);
         TC_TRY(c.status);

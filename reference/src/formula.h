@@ -14,19 +14,32 @@ typedef struct tc_evaluation {
     const tc_call *call;
     tc_math m; /* of the first output's dtype */
     tc_arena *arena;
-    /* Ready to be filled. One whose shape depends on the data has room for a row per element of
-     * the first input, and the op sets its true length. */
+    /* Ready to be filled. One whose shape depends on the data is empty until tc_resize_output. */
     tc_array **outputs;
     int64_t terms;        /* for tc_arrays.terms */
     bool too_costly;      /* set instead of adding up more than TC_MAX_TERMS */
     struct tc_rows *rows; /* for tc_arrays.rows */
     tc_error *error;      /* its kind is set if the call is refused for what its inputs hold */
     int64_t period;       /* if not 0, every input repeats after this many elements */
+    const tc_array *const *claimed; /* see tc_claimed */
+    const tc_error *rejection;      /* for tc_arrays.rejection */
+    bool unrounded, out_of_memory;
 } tc_evaluation;
 
 /* Refuses the call, by the op's own rule `number`. */
 void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char *format, ...)
     TC_PRINTF(4, 5);
+
+/* Rule T14. The backend's own output, if there is one and it has the right type; else NULL. */
+const tc_array *tc_claimed(const tc_evaluation *e, int32_t index);
+/* The claimed outputs break the op's own rule `number`. The first reason stands. */
+void tc_reject(tc_evaluation *e, int number, const char *format, ...) TC_PRINTF(3, 4);
+
+/* Replaces an output whose shape depends on the data. If that is too large, the evaluation fails
+ * and this gives NULL. */
+tc_array *tc_resize_output(tc_evaluation *e, int32_t index, const tc_type *type);
+/* The first tensor of an output, or NULL if the call has none or does not want it. */
+tc_array *tc_output(const tc_evaluation *e, const char *name);
 
 const tc_array *tc_operand(const tc_evaluation *e, const char *name);
 const tc_array *tc_listed(const tc_input *list, int32_t index);
@@ -35,7 +48,7 @@ const tc_array *tc_listed(const tc_input *list, int32_t index);
 typedef struct tc_at {
     const tc_call *call;
     tc_math m;
-    tc_number x, y;                /* the forward op's inputs, in order */
+    tc_number x, y, z;             /* the forward op's inputs, in order; 0 if left out */
     tc_number out;                 /* its output, in a gradient that saves it */
     tc_number g;                   /* out_grad */
     tc_number attrs[TC_MAX_ATTRS]; /* the float attributes, each at its place in the catalogue */
@@ -48,7 +61,7 @@ typedef struct tc_definition {
     void (*evaluate)(tc_evaluation *e);
     /* Instead of `evaluate`, a formula per output. The inputs are broadcast, and a gradient is
      * summed over the axes along which its input was. */
-    tc_formula elementwise[2];
+    tc_formula elementwise[3];
     bool signed_zeros; /* rule N8 */
     /* Lets `evaluate` be judged in pieces, so it must spend little time outside the windows of its
      * outputs. Gives a bit for each axis along which an output repeats with the inputs' period: one
@@ -60,6 +73,7 @@ typedef struct tc_definition {
 unsigned tc_every_axis(const tc_evaluation *e);
 
 const tc_definition *tc_find_definition(const char *op); /* NULL if there is none */
+void tc_evaluate_elementwise(const tc_evaluation *e, const tc_definition *definition);
 /* Fills the windows of e->outputs. The statuses are those of tc_evaluate. */
 tc_status tc_run_definition(const tc_definition *definition, tc_evaluation *e);
 

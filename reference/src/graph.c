@@ -75,7 +75,7 @@ static void link_input(tc_model *model, tc_model_node *node, tc_argument argumen
     const tc_op *op = tc_op_find(node->call->op);
     if (!tc_op_saves(op, argument.port->name))
         return;
-    if (node->call->inplace && argument.port == op->inputs) {
+    if (tc_overwrites(node->call, argument.port->name)) {
         node->copies = TC_NEW(model->history.arena, tc_life, 1);
         save_loosely(model, node, node->copies);
     } else {
@@ -98,9 +98,9 @@ static void link_attributes(tc_model *model, tc_model_node *node) {
 static void link_output(tc_model *model, tc_model_node *node, int32_t slot) {
     const tc_op *op = tc_op_find(node->call->op);
     tc_model_tensor *output = model->find(node->outputs[slot]);
-    if (tc_op_saves(op, op->outputs[tc_output_port(op, node->output_count, slot)].name))
+    if (tc_op_saves(op, tc_output_port(node->call, slot)->name))
         save(model, node, output->elements);
-    if (!tc_dtype_is_inexact(node->outputs[slot]->type.dtype))
+    if (!tc_output_has_gradient(node->call, slot, node->outputs[slot]->type.dtype))
         return;
     output->stop_gradient = false;
     tc_model_attach(model, output, (tc_model_edge){node, slot});
@@ -115,7 +115,7 @@ static bool is_recorded(tc_model *model, const tc_call *call, const tc_argument 
     for (int32_t i = 0; i < count; i++)
         flows_in |= arguments[i].has_gradient && !model->find(arguments[i].tensor)->stop_gradient;
     for (int32_t i = 0; i < call->output_count; i++)
-        flows_out |= tc_dtype_is_inexact(outputs[i]->type.dtype);
+        flows_out |= tc_output_has_gradient(call, i, outputs[i]->type.dtype);
     return flows_in && flows_out && tc_op_is_differentiable(op) &&
            (!op->forward || model->recording);
 }

@@ -6,7 +6,7 @@
 
 typedef struct check {
     tc_suite suite;
-    tc_coverage *coverage; /* NULL unless the whole shipped suite is being checked */
+    tc_coverage *coverage; /* NULL unless the whole shipped suite, or some ops, are being checked */
     atomic_size_t next, bad, pins;
 } check;
 
@@ -37,7 +37,8 @@ int tc_check_command(tc_command *command) {
     int status = tc_select_cases(command, &c.suite);
     if (status != TC_EXIT_PASSED)
         return status;
-    if (!command->cases.count && !command->filters.count && command->shards == 1)
+    if (command->ops.count ||
+        (!command->cases.count && !command->filters.count && command->shards == 1))
         c.coverage = tc_coverage_new(command->arena);
     tc_run_jobs(command->jobs, work, &c);
     if (c.bad)
@@ -47,11 +48,12 @@ int tc_check_command(tc_command *command) {
     if (!c.coverage)
         return TC_EXIT_PASSED;
     tc_text gaps = {command->arena};
-    size_t count = tc_coverage_gaps(
-        c.coverage, command->tier < 0 ? TC_TIER_HUGE : (tc_tier)command->tier, &gaps);
+    size_t count =
+        tc_coverage_gaps(c.coverage, command->tier < 0 ? TC_TIER_HUGE : (tc_tier)command->tier,
+                         command->ops.items, command->ops.count, &gaps);
     if (count)
         return tc_complain(TC_EXIT_USAGE, "the suite has %zu gaps:\n%s", count, gaps.data);
-    printf("They cover every rule, attribute, dtype and kind of input of all %zu ops.\n",
-           tc_op_count());
+    printf("They cover every rule, attribute, dtype and kind of input of %s ops.\n",
+           command->ops.count ? "those" : tc_format(command->arena, "all %zu", tc_op_count()));
     return TC_EXIT_PASSED;
 }

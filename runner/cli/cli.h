@@ -27,7 +27,7 @@ typedef struct tc_command {
     int argc;
     char **argv;
     const char *backend, *out, *launcher, *known_failures;
-    tc_words options, cases, filters;
+    tc_words options, cases, filters, ops;
     tc_words operands;
     int tier; /* a tc_tier, or -1 if not given */
     int jobs;

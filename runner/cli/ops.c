@@ -5,11 +5,13 @@
 
 #include <cJSON.h>
 
-static const char *const attr_kinds[] = {"bool",  "int",     "int[]", "dtype",
-                                         "float", "complex", "string"};
+static const char *const attr_kinds[] = {"bool",    "int",    "int[]",   "dtype",   "float",
+                                         "complex", "string", "float[]", "string[]"};
 
 static const char *attr_type(const tc_attr_spec *attr) {
-    return attr->flags & TC_SCALAR ? "scalar" : attr_kinds[attr->kind];
+    if (attr->flags & TC_SCALAR)
+        return attr->kind == TC_ATTR_FLOATS ? "scalar[]" : "scalar";
+    return attr_kinds[attr->kind];
 }
 
 /* As JSON. */
@@ -18,7 +20,9 @@ static const char *attr_default(tc_arena *arena, const tc_attr_spec *attr) {
     case TC_ATTR_BOOL:
         return attr->fallback != 0 ? "true" : "false";
     case TC_ATTR_INTS:
-        return "[]";
+    case TC_ATTR_FLOATS:
+    case TC_ATTR_STRINGS:
+        return tc_format(arena, "[%s]", attr->text ? attr->text : "");
     case TC_ATTR_STRING:
         return tc_format(arena, "\"%s\"", attr->text);
     case TC_ATTR_DTYPE:
@@ -36,7 +40,7 @@ static void print_ports(const tc_port *ports) {
     for (const tc_port *port = ports; port->name; port++) {
         printf("%s%s%s%s%s", port == ports ? "" : ", ", port->name,
                port->flags & TC_LIST ? "[]" : "", port->flags & TC_OPTIONAL ? "?" : "",
-               port->flags & TC_META ? "@meta" : "");
+               port->flags & TC_META ? "@meta" : (port->flags & TC_OPAQUE ? "@opaque" : ""));
         if (port->inplace || port->view)
             printf("@%s(%s)", port->view ? "view" : "inplace",
                    port->view ? port->view : port->inplace);
@@ -118,6 +122,10 @@ static void add_ports(cJSON *object, const char *key, const tc_port *ports) {
         cJSON_AddBoolToObject(port, "meta", (ports->flags & TC_META) != 0);
         if (ports->flags & TC_NO_GRAD)
             cJSON_AddTrueToObject(port, "no_grad");
+        if (ports->flags & TC_OPAQUE)
+            cJSON_AddTrueToObject(port, "opaque");
+        if (ports->like)
+            cJSON_AddStringToObject(port, "like", ports->like);
         if (ports->inplace)
             cJSON_AddStringToObject(port, "inplace", ports->inplace);
         if (ports->view)

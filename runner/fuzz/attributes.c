@@ -123,20 +123,13 @@ static tc_json draw_number(tc_sketch *s, const tc_attr_spec *spec) {
                                   : TC_DRAW_FROM(s, ordinary));
 }
 
-/* The catalogue lists no choices, but an op's rules name them, in capitals or between backticks. */
-static tc_json draw_string(tc_sketch *s, const tc_op *op, const tc_attr_spec *spec) {
-    const char **words = NULL;
-    size_t count = 0;
-    TC_PUSH(s->arena, words, count, spec->text ? spec->text : "");
-    for (int i = 0; i < tc_op_rule_count(op); i++) {
-        char *rest = tc_format(s->arena, "%s", op->rules[i]);
-        for (char *word; (word = strsep(&rest, " ,.;:()"));)
-            if (word[0] == '`' || strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") > 2)
-                TC_PUSH(s->arena, words, count,
-                        tc_format(s->arena, "%.*s", (int)strcspn(word + (*word == '`'), "`"),
-                                  word + (*word == '`')));
-    }
-    return tc_json_of_string(words[tc_draw_between(s, 0, (int64_t)count - 1)]);
+static tc_json draw_string(tc_sketch *s, const tc_attr_spec *spec) {
+    int count = 0;
+    while (tc_attr_choice(spec, count, s->arena))
+        count++;
+    if (!count)
+        return tc_json_of_string(spec->text ? spec->text : "");
+    return tc_json_of_string(tc_attr_choice(spec, (int)tc_draw_between(s, 0, count - 1), s->arena));
 }
 
 static tc_json draw_attribute(tc_sketch *s, const tc_proposal *p, const tc_attr_spec *spec) {
@@ -152,7 +145,16 @@ static tc_json draw_attribute(tc_sketch *s, const tc_proposal *p, const tc_attr_
     case TC_ATTR_DTYPE:
         return tc_json_of_string(tc_dtype_name(tc_draw_dtype(s, TC_ALL_DTYPES)));
     case TC_ATTR_STRING:
-        return draw_string(s, p->op, spec);
+        return draw_string(s, spec);
+    case TC_ATTR_FLOATS:
+    case TC_ATTR_STRINGS: {
+        tc_json drawn = TC_NO_ITEMS;
+        for (int64_t left = tc_draw_between(s, 0, 4); left > 0; left--)
+            tc_json_append(s->arena, &drawn,
+                           spec->kind == TC_ATTR_FLOATS ? draw_number(s, spec)
+                                                        : draw_string(s, spec));
+        return drawn;
+    }
     default:
         return draw_number(s, spec);
     }

@@ -61,6 +61,16 @@ static tc_json real_attribute(tc_arena *arena, const tc_attr *attr) {
     return tc_json_of_element(looks_whole ? tc_format(arena, "%s.0", text) : text);
 }
 
+static tc_json entry_of(tc_arena *arena, const tc_attr *list, int32_t index) {
+    if (list->kind == TC_ATTR_INTS)
+        return tc_json_of_integer(arena, list->ints[index]);
+    if (list->kind == TC_ATTR_STRINGS)
+        return tc_json_of_string(list->texts[index]);
+    return real_attribute(arena, &(tc_attr){.kind = list->imags ? TC_ATTR_COMPLEX : TC_ATTR_FLOAT,
+                                            .real = list->reals[index],
+                                            .imag = list->imags ? list->imags[index] : 0});
+}
+
 static tc_json attribute_of(snapshot *shot, const tc_attr *attr, const tc_attr *bound) {
     tc_arena *arena = &shot->s->scratch;
     if (attr->tensor)
@@ -77,6 +87,8 @@ static tc_json attribute_of(snapshot *shot, const tc_attr *attr, const tc_attr *
     case TC_ATTR_STRING:
         return tc_json_of_string(attr->text);
     case TC_ATTR_INTS:
+    case TC_ATTR_FLOATS:
+    case TC_ATTR_STRINGS:
         break;
     default:
         return real_attribute(arena, attr);
@@ -85,7 +97,7 @@ static tc_json attribute_of(snapshot *shot, const tc_attr *attr, const tc_attr *
     for (int32_t i = 0; i < attr->count; i++)
         items[i] = attr->entries && attr->entries[i]
                        ? attribute_tensor(shot, attr->entries[i], bound->entries[i])
-                       : tc_json_of_integer(arena, attr->ints[i]);
+                       : entry_of(arena, attr, i);
     return tc_json_of_items(TC_JSON_ARRAY, items, attr->count);
 }
 

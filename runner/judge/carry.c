@@ -11,7 +11,8 @@ typedef struct tc_gathering {
 static bool evaluate(tc_trial *t, int32_t index, bool unrounded, tc_arrays *outputs) {
     const tc_call *bound =
         tc_ledger_bind(&t->ledger, t->loaded->program.steps[index].call, &t->arena);
-    tc_settings settings = tc_settings_of(t);
+    tc_settings settings =
+        index == t->step ? tc_settings_with_claims(t, &t->arena) : tc_settings_of(t);
     settings.unrounded = unrounded;
     t->status =
         bound ? tc_evaluate_step(t->loaded, index, bound, settings, &t->arena, outputs, t->error)
@@ -74,8 +75,7 @@ static void judge_step(tc_trial *t) {
                                 &expected);
     for (int32_t i = 0; i < expected.count && step->backward; i++)
         expected.items[i] = tc_ledger_get(&t->ledger, step->outputs.items[i]->alias);
-    for (int32_t i = 0; i < expected.count && !t->decided; i++)
-        tc_judge_output(t, i, expected.items[i]);
+    tc_judge_outputs(t, &expected);
 }
 
 void tc_judge_program(tc_trial *t, const tc_answer *answer) {

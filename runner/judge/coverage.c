@@ -46,6 +46,7 @@ enum { PAST_THRESHOLDS = 4096 };
 #define GAP "%s has no case for "
 #define IN_DTYPE "%s in %s"
 #define LARGE_ATTRIBUTE "`%s` away from its default on over 4,096 elements"
+#define PAST_SMALL "over 4,096 elements"
 #define LARGER_BATCH "a second call in one case that differs only in its larger first dimension"
 #define TWICE "one tensor given twice"
 #define STRIDED_TARGET "a strided tensor that is overwritten"
@@ -62,6 +63,8 @@ enum { PAST_THRESHOLDS = 4096 };
 #define RULE "rule %s"
 #define SHARP "under 10%% blunt in %s on %s"
 #define ATTRIBUTE "`%s` away from its default"
+#define CHOICE "`%s` as %s"
+#define OPTIONAL "a call %s `%s`"
 #define AS_TENSOR "`%s` as a tensor"
 #define NEGATIVE "a negative `%s`"
 #define SWEEP "every %s value"
@@ -167,6 +170,8 @@ static void observe_tensors(survey *s, const tc_observation *o) {
         tick(s, o->call->inputs[i].count >= 200 && !o->refused_by, MANY);
         for (int32_t j = 0; j < o->call->inputs[i].count; j++) {
             const tc_tensor *tensor = o->call->inputs[i].tensors[j];
+            if (tc_value_of(given->inputs[i].tensors[j])->opaque)
+                continue;
             shapes |= shape_kinds_of(&tensor->type) |
                       placement_kinds_of(tc_value_of(given->inputs[i].tensors[j]));
             unsigned kinds = value_kinds_of(tensor, &s->data_kinds[o->step]);
@@ -174,11 +179,15 @@ static void observe_tensors(survey *s, const tc_observation *o) {
         }
     }
     /* The rows of a table are no input, so their width shows only in the outputs. */
-    bool on_table = tc_op_find(o->call->op)->traits & TC_ON_TABLE;
-    unsigned from_outputs =
-        o->call->input_count ? 1U << RANK_9 | 1U << TALL | on_table << TAIL : ~0U;
+    unsigned traits = tc_op_find(o->call->op)->traits;
+    bool on_table = traits & TC_ON_TABLE;
+    unsigned from_outputs = o->call->input_count && !(traits & TC_ONE_ELEMENT_INPUTS)
+                                ? 1U << RANK_9 | 1U << TALL | on_table << TAIL
+                                : ~0U;
     for (int32_t i = 0; i < o->outputs.count; i++) {
         const tc_tensor *tensor = &o->outputs.items[i]->tensor;
+        if (o->loaded->program.steps[o->step].outputs.items[i]->opaque)
+            continue;
         shapes |= shape_kinds_of(&tensor->type) & from_outputs;
         values |= o->call->input_count ? 0 : value_kinds_of(tensor, &s->data_kinds[o->step]);
     }
@@ -198,6 +207,7 @@ static void observe_tensors(survey *s, const tc_observation *o) {
 static void observe_arguments(survey *s, const tc_call *call) {
     const tc_tensor *first = NULL;
     for (int32_t i = 0; i < call->input_count; i++) {
+        tick(s, true, OPTIONAL, call->inputs[i].count ? "with" : "without", call->inputs[i].name);
         for (int32_t j = 0; j < call->inputs[i].count; j++) {
             const tc_tensor *tensor = call->inputs[i].tensors[j];
             tick(s, tensor->lod_count == 2 && tensor->lod[1] == 0, ONE_EMPTY_SEQUENCE);
@@ -205,10 +215,12 @@ static void observe_arguments(survey *s, const tc_call *call) {
             first = first ? first : tensor;
         }
     }
+    for (int32_t i = 0; call->inplace && i < call->output_count; i++) {
+        const tc_tensor *target = tc_inplace_target(call, i);
+        tick(s, target && (placement_kinds_of(tc_value_of(target)) >> STRIDED & 1), STRIDED_TARGET);
+    }
     if (!first || first->type.rank == 0)
         return;
-    tick(s, call->inplace && (placement_kinds_of(tc_value_of(first)) >> STRIDED & 1),
-         STRIDED_TARGET);
     tc_type row = first->type;
     row.shape[0] = TC_UNKNOWN_DIM;
     const char *key = tc_format(s->arena, "%s %s", call->op, tc_type_text(s->arena, &row));
@@ -219,8 +231,9 @@ static void observe_arguments(survey *s, const tc_call *call) {
 
 static bool is_past_thresholds(const tc_observation *o) {
     const tc_input *first = o->call->inputs;
-    if (o->call->input_count && first->count)
-        return tc_numel(&first->tensors[0]->type) > PAST_THRESHOLDS;
+    if (o->call->input_count && first->count &&
+        tc_numel(&first->tensors[0]->type) > PAST_THRESHOLDS)
+        return true;
     return o->outputs.count && tc_numel(&o->outputs.items[0]->tensor.type) > PAST_THRESHOLDS;
 }
 
@@ -231,8 +244,8 @@ static void observe_attrs(survey *s, const tc_op *op, const tc_observation *o) {
         bool negative = false;
         for (int32_t j = 0; attr->ints && j < attr->count; j++)
             negative = negative || attr->ints[j] < 0;
-        bool changed =
-            attr->kind == TC_ATTR_INTS ? attr->count > 0 : attr->real != op->attrs[i].fallback;
+        bool changed = !tc_attr_is_default(attr, &op->attrs[i]);
+        tick(s, attr->kind == TC_ATTR_STRING, CHOICE, attr->name, attr->text);
         tick(s, changed && tc_attr_is_known(attr), ATTRIBUTE, attr->name);
         tick(s, changed && is_past_thresholds(o), LARGE_ATTRIBUTE, attr->name);
         tick(s, !tc_attr_is_known(attr), AS_TENSOR, attr->name);
@@ -318,6 +331,7 @@ static void observe(void *context, const tc_observation *o) {
     tick(s, tc_needs_promotion(o->call), PROMOTION);
     tick(s, o->call->inplace, IN_PLACE);
     tick(s, o->loaded->program.misaligned_outputs, MISALIGNED_OUTPUTS);
+    tick(s, is_past_thresholds(o), PAST_SMALL);
     observe_attrs(s, op, o);
     observe_arguments(s, o->loaded->program.steps[o->step].call);
     observe_gradient(s, op, o);
@@ -359,6 +373,16 @@ static bool has_list(const tc_port *ports) {
     return false;
 }
 
+/* It has inputs, and they are more than single numbers. */
+static bool has_tensors(const tc_op *op) {
+    return op->inputs[0].name && !(op->traits & TC_ONE_ELEMENT_INPUTS);
+}
+
+/* False for an op that makes a vector from numbers, as `arange` does. */
+static bool has_any_shape(const tc_op *op) {
+    return has_tensors(op) || !(op->traits & TC_FIXED_RANK);
+}
+
 static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
     const char *name = tc_dtype_name(dtype);
     bool rounds = (op->traits & TC_ROUNDS) && tc_dtype_is_inexact(dtype);
@@ -385,15 +409,16 @@ static bool is_ever_changed(const survey *s, const tc_attr_spec *attr) {
 }
 
 /* Of every kernel, those of gradients too. */
-static void demand_sizes(survey *s, const tc_op *op) {
-    static const int kinds[] = {EMPTY, LARGE, TALL};
-    for (size_t i = 0; i < TC_COUNT(kinds); i++)
-        tick(s, true, "%s", shape_kinds[kinds[i]]);
+static void demand_sizes(survey *s, const tc_op *op, tc_tier tier) {
+    tick(s, true, "%s", shape_kinds[EMPTY]);
+    tick(s, true, PAST_SMALL);
+    tick(s, tier >= TC_TIER_FULL, "%s", shape_kinds[LARGE]);
+    tick(s, tier >= TC_TIER_FULL && has_any_shape(op), "%s", shape_kinds[TALL]);
     for (const tc_attr_spec *attr = op->attrs; attr->name; attr++)
         tick(s, is_ever_changed(s, attr), LARGE_ATTRIBUTE, attr->name);
     tick(s, op->inputs[0].name, "%s", shape_kinds[MISALIGNED]);
-    tick(s, op->inputs[0].name, "%s", shape_kinds[STRIDED]);
-    tick(s, op->inputs[0].name, LARGER_BATCH);
+    tick(s, has_tensors(op), "%s", shape_kinds[STRIDED]);
+    tick(s, has_tensors(op), LARGER_BATCH);
     tick(s, true, MISALIGNED_OUTPUTS);
 }
 
@@ -409,9 +434,10 @@ static void demand_huge(survey *s, const tc_op *op) {
 /* It has one tensor and no axis, and so takes each element by itself. */
 static bool is_unary(const tc_op *op) {
     for (const tc_attr_spec *attr = op->attrs; attr->name; attr++)
-        if (attr->flags & TC_AXIS)
+        if ((attr->flags & TC_AXIS) || attr->kind == TC_ATTR_INTS)
             return false;
-    return !op->forward && op->inputs[0].name && !op->inputs[1].name && !has_list(op->inputs);
+    return !op->forward && !(op->traits & (TC_SUMS | TC_FIXED_RANK | TC_MANY_ANSWERS)) &&
+           op->inputs[0].name && !op->inputs[1].name && !has_list(op->inputs);
 }
 
 static void demand_sweep(survey *s, const tc_op *op, tc_dtype dtype) {
@@ -426,7 +452,7 @@ static void demand_sweep(survey *s, const tc_op *op, tc_dtype dtype) {
 
 static void demand_kinds(survey *s, const tc_op *op) {
     tick(s, true, "%s", shape_kinds[SCALAR]);
-    tick(s, !(op->traits & TC_MATRICES), "%s", shape_kinds[RANK_9]);
+    tick(s, !(op->traits & (TC_MATRICES | TC_FIXED_RANK)), "%s", shape_kinds[RANK_9]);
     tick(s, op->inputs[0].name, "%s", shape_kinds[UNKNOWN]);
     tick(s,
          has_list(op->inputs) ||
@@ -436,10 +462,18 @@ static void demand_kinds(survey *s, const tc_op *op) {
     tick(s, op->inputs[0].flags & TC_READS_LOD, ONE_EMPTY_SEQUENCE);
     for (const tc_attr_spec *attr = op->attrs; attr->name; attr++) {
         tick(s, attr->kind != TC_ATTR_STRING, ATTRIBUTE, attr->name);
+        const char *choice;
+        for (int i = 0;
+             attr->kind == TC_ATTR_STRING && (choice = tc_attr_choice(attr, i, s->arena)); i++)
+            tick(s, true, CHOICE, attr->name, choice);
         tick(s, attr->flags & TC_AS_TENSOR, AS_TENSOR, attr->name);
         tick(s, attr->flags & TC_AXIS, NEGATIVE, attr->name);
     }
-    tick(s, has_list(op->inputs) || has_list(op->outputs), MANY);
+    for (const tc_port *port = op->inputs; port->name; port++) {
+        tick(s, port->flags & TC_OPTIONAL, OPTIONAL, "with", port->name);
+        tick(s, port->flags & TC_OPTIONAL, OPTIONAL, "without", port->name);
+    }
+    tick(s, (has_list(op->inputs) || has_list(op->outputs)) && !(op->traits & TC_FIXED_RANK), MANY);
     tick(s, tc_op_has_inplace(op), IN_PLACE);
     tick(s, op->traits & (TC_PROMOTES | TC_PROMOTES_INTEGERS), PROMOTION);
     tick(s, tc_op_has_gradient(op) && has_list(op->outputs), UNUSED_OUTPUTS);
@@ -464,15 +498,25 @@ static void demand_general_rules(survey *s) {
     }
 }
 
-size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, tc_text *text) {
+static bool is_among(const tc_op *op, const char *const *globs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (tc_glob_matches(globs[i], (op->forward ? op->forward : op)->name))
+            return true;
+    return false;
+}
+
+size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, const char *const *ops,
+                        size_t op_count, tc_text *text) {
     survey s = {(tc_coverage *)coverage, text->arena, .gaps = text};
     for (size_t i = 0; i < tc_op_count(); i++) {
         const tc_op *op = tc_op_at(i);
+        if (op_count && !is_among(op, ops, op_count))
+            continue;
         s.subject = op->name;
         for (int dtype = 0; dtype < TC_DTYPE_COUNT; dtype++)
             if (op->dtypes & TC_ONLY(dtype))
                 demand_dtype(&s, op, (tc_dtype)dtype);
-        demand_sizes(&s, op);
+        demand_sizes(&s, op, tier);
         if (!op->forward && !(op->traits & TC_ONLY_A_GRADIENT))
             demand_kinds(&s, op);
         if (tier >= TC_TIER_FULL) {
@@ -482,6 +526,7 @@ size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, tc_text *text
         if (tier >= TC_TIER_HUGE)
             demand_huge(&s, op);
     }
-    demand_general_rules(&s);
+    if (!op_count)
+        demand_general_rules(&s);
     return s.gap_count;
 }

@@ -11,6 +11,8 @@ tc_coverage *tc_coverage_new(tc_arena *arena);
 tc_status tc_cover_case(tc_coverage *coverage, const tc_case *loaded, tc_error *error);
 /* Appends a line for each gap, and returns their number. Only the `full` tier and
  * above must sweep the 16-bit floats. */
-size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, tc_text *text);
+/* If there are `ops`, they are globs, and only what those ops demand counts. */
+size_t tc_coverage_gaps(const tc_coverage *coverage, tc_tier tier, const char *const *ops,
+                        size_t op_count, tc_text *text);
 
 #endif

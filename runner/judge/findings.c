@@ -87,7 +87,7 @@ void tc_judge_inference(tc_trial *t, const tc_answer *answer, const tc_type *typ
                    answer->error.message);
     for (int32_t i = 0; i < step->outputs.count && !t->decided; i++) {
         const tc_value *value = step->outputs.items[i];
-        if (step->call->wanted[i] &&
+        if (step->call->wanted[i] && !value->opaque &&
             !infers_enough(&types[i], &step->inferred[i], &value->tensor.type))
             tc_convict(t, TC_FAIL, "wrong-inference", "T5", "%s is inferred as %s; it should be %s",
                        value->name, tc_type_text(&t->arena, &types[i]),
@@ -148,6 +148,8 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
     const tc_type *type = &expected->tensor.type;
     if (!got->array) {
         tc_convict(t, TC_FAIL, "missing-output", "T2", "%s was not made", value->name);
+    } else if (value->opaque) {
+        t->ledger.arrays[value->id] = tc_array_of(&t->arena, type, got->array->tensor.memory);
     } else if (!tc_type_equal(&got->array->tensor.type, type)) {
         tc_convict(t, TC_FAIL, "wrong-type", "T2", "%s is %s; it should be %s", value->name,
                    tc_type_text(&t->arena, &got->array->tensor.type),
@@ -184,18 +186,41 @@ void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expe
 }
 
 static bool are_received(const tc_trial *t, const tc_arrays *expected) {
+    if (expected->rejection)
+        return false;
     for (int32_t i = 0; i < expected->count; i++) {
         const tc_array *got = t->received[i].array;
-        if (got && (!tc_type_equal(&got->tensor.type, &expected->items[i]->tensor.type) ||
-                    tc_compare(expected->items[i], got->tensor.memory, NULL).wrong))
+        if (got && !current_step(t)->outputs.items[i]->opaque &&
+            (!tc_type_equal(&got->tensor.type, &expected->items[i]->tensor.type) ||
+             tc_compare(expected->items[i], got->tensor.memory, NULL).wrong))
             return false;
     }
     return true;
 }
 
+tc_settings tc_settings_with_claims(const tc_trial *t, tc_arena *arena) {
+    const tc_step *step = current_step(t);
+    tc_settings settings = tc_settings_of(t);
+    const tc_array **claimed = TC_NEW(arena, const tc_array *, step->outputs.count);
+    for (int32_t i = 0; i < step->outputs.count; i++)
+        claimed[i] = t->received[i].array;
+    settings.claimed = step->error || t->loaded->program.period ? NULL : claimed;
+    return settings;
+}
+
+void tc_judge_outputs(tc_trial *t, const tc_arrays *expected) {
+    const tc_call *call = current_step(t)->call;
+    if (expected->rejection)
+        tc_convict(t, TC_FAIL, "wrong-value", expected->rejection->rule, "%s",
+                   expected->rejection->message);
+    for (int32_t i = 0; i < expected->count && !t->decided; i++)
+        if (!call || call->wanted[i])
+            tc_judge_output(t, i, expected->items[i]);
+}
+
 void tc_allow_relaxed_answer(const tc_trial *t, const tc_call *bound, tc_arena *scratch,
                              tc_arrays *expected) {
-    tc_settings settings = tc_settings_of(t);
+    tc_settings settings = tc_settings_with_claims(t, scratch);
     settings.fully_relaxed = true;
     tc_arrays other;
     if (settings.relaxations && !are_received(t, expected) &&
@@ -213,8 +238,8 @@ static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_are
         tc_convict(t, TC_CRASH, "crash", "E2", "the worker ran a step before its inputs were made");
         return;
     }
-    t->status = tc_evaluate_step(t->loaded, t->step, bound, tc_settings_of(t), scratch, &expected,
-                                 t->error);
+    t->status = tc_evaluate_step(t->loaded, t->step, bound, tc_settings_with_claims(t, scratch),
+                                 scratch, &expected, t->error);
     if (t->status != TC_OK)
         tc_convict(t, TC_NOT_SUPPORTED, NULL, NULL, "the case is bad: %s", t->error->message);
     else if (step->error)
@@ -224,9 +249,7 @@ static void judge_against_reference(tc_trial *t, const tc_answer *answer, tc_are
                    tc_error_kind_name(answer->error.kind), answer->error.message);
     else if (!t->loaded->program.period)
         tc_allow_relaxed_answer(t, bound, scratch, &expected);
-    for (int32_t i = 0; i < expected.count && !t->decided; i++)
-        if (step->call->wanted[i])
-            tc_judge_output(t, i, expected.items[i]);
+    tc_judge_outputs(t, &expected);
     if (expected.rows)
         ((tc_table *)bound->table)->state = expected.rows;
     tc_judge_tables(t);

@@ -81,6 +81,10 @@ void tc_judge_answer(tc_trial *t, const tc_answer *answer);
  * second in the place of `expected`, if that is the one that was received. */
 void tc_allow_relaxed_answer(const tc_trial *t, const tc_call *bound, tc_arena *scratch,
                              tc_arrays *expected);
+/* Rule T14: the backend's settings, with what it gave for the current step. */
+tc_settings tc_settings_with_claims(const tc_trial *t, tc_arena *arena);
+/* Those that the current step wants. */
+void tc_judge_outputs(tc_trial *t, const tc_arrays *expected);
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected);
 /* Convicts for the wrong ones among the first `judged` elements of an output. `actual` holds those
  * in the window of `expected`. */

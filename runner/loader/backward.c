@@ -302,11 +302,14 @@ static void list_bystanders(tc_builder *b, tc_backward *backward) {
 static tc_status check_saved(tc_builder *b, const tc_model_node *node) {
     const tc_call *call = node->call;
     const tc_op *op = tc_op_find(call->op);
-    for (int32_t i = node->copies ? 1 : 0; i < call->input_count; i++)
-        for (int32_t j = 0; j < call->inputs[i].count && tc_op_saves(op, op->inputs[i].name); j++)
+    for (int32_t i = 0; i < call->input_count; i++) {
+        const char *name = op->inputs[i].name;
+        bool is_read = tc_op_saves(op, name) && !tc_overwrites(call, name); /* else a copy is */
+        for (int32_t j = 0; j < call->inputs[i].count && is_read; j++)
             TC_TRY(tc_check_readable(b, tc_value_of(call->inputs[i].tensors[j])));
+    }
     for (int32_t i = 0; i < node->output_count; i++)
-        if (tc_op_saves(op, op->outputs[tc_output_port(op, node->output_count, i)].name))
+        if (tc_op_saves(op, tc_output_port(call, i)->name))
             TC_TRY(tc_check_readable(b, tc_value_of(node->outputs[i])));
     for (int32_t i = 0; i < call->attr_count; i++)
         if (tc_op_saves_attribute(op, op->attrs[i].name))

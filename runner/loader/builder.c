@@ -120,18 +120,35 @@ tc_status tc_check_attr_readable(tc_builder *b, const tc_attr *attr) {
     return attr->tensor ? tc_check_readable(b, tc_value_of(attr->tensor)) : TC_OK;
 }
 
-static tc_status check_inputs(tc_builder *b, const tc_call *call) {
+/* Rule T10, and rule T9 for a tensor that would be overwritten twice. */
+static tc_status check_target(tc_builder *b, const tc_call *call, const tc_symbol *target) {
     const tc_op *op = tc_op_find(call->op);
-    const tc_symbol *target = tc_symbol_of(call->inplace ? call->inputs[0].tensors[0] : NULL);
+    int times = 0;
     for (int32_t i = 0; i < call->input_count; i++) {
+        bool is_overwritten = tc_overwrites(call, op->inputs[i].name);
         for (int32_t j = 0; j < call->inputs[i].count && !(op->inputs[i].flags & TC_META); j++) {
             const tc_symbol *input = tc_symbol_of(call->inputs[i].tensors[j]);
-            TC_TRY(tc_check_readable(b, &input->value));
-            if (target && input != target && input->storage == target->storage)
+            times += is_overwritten && input == target;
+            if (input != target && input->storage == target->storage)
                 return tc_fail(b->error,
                                "%s may share its storage with %s, which this call "
                                "overwrites (rule T10)",
                                input->value.name, target->value.name);
+        }
+    }
+    return times > 1
+               ? tc_fail(b->error, "this call overwrites %s twice (rule T9)", target->value.name)
+               : TC_OK;
+}
+
+static tc_status check_inputs(tc_builder *b, const tc_call *call) {
+    const tc_op *op = tc_op_find(call->op);
+    for (int32_t i = 0; i < call->input_count; i++) {
+        for (int32_t j = 0; j < call->inputs[i].count && !(op->inputs[i].flags & TC_META); j++) {
+            const tc_symbol *input = tc_symbol_of(call->inputs[i].tensors[j]);
+            TC_TRY(tc_check_readable(b, &input->value));
+            if (call->inplace && tc_overwrites(call, op->inputs[i].name))
+                TC_TRY(check_target(b, call, input));
         }
     }
     return TC_OK;
@@ -139,9 +156,15 @@ static tc_status check_inputs(tc_builder *b, const tc_call *call) {
 
 /* Rule A8. */
 static bool overwrites_a_leaf(const tc_builder *b, const tc_call *call) {
-    const tc_model_tensor *target =
-        call->inplace ? tc_symbol_of(call->inputs[0].tensors[0])->tensor : NULL;
-    return target && !b->no_grad && !target->stop_gradient && tc_model_is_leaf(target);
+    for (int32_t i = 0; call->inplace && !b->no_grad && i < call->input_count; i++) {
+        const tc_input *input = &call->inputs[i];
+        for (int32_t j = 0; j < input->count && tc_overwrites(call, input->name); j++) {
+            const tc_model_tensor *target = tc_symbol_of(input->tensors[j])->tensor;
+            if (!target->stop_gradient && tc_model_is_leaf(target))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* ---- Verification ---- */
@@ -248,6 +271,7 @@ static tc_status add_outputs(tc_builder *b, int32_t index, const tc_types *types
     tc_value **outputs = step->outputs.items;
     for (int32_t i = 0; i < types->count; i++) {
         TC_TRY(tc_add_value(b, NULL, &types->items[i], &outputs[i]));
+        outputs[i]->opaque = tc_output_port(step->call, i)->flags & TC_OPAQUE;
         tc_symbol_of(outputs[i])->producer = index;
         share_storage(b, index, i, tc_symbol_of(outputs[i]));
     }

@@ -61,15 +61,23 @@ static void append_attr(tc_text *text, const tc_attr *attr) {
         tc_text_printf(text, "%s", tc_dtype_name((tc_dtype)attr->ints[0]));
     } else if (attr->kind == TC_ATTR_STRING) {
         tc_text_printf(text, "\"%s\"", attr->text);
-    } else if (attr->kind != TC_ATTR_INTS) {
+    } else if (attr->kind == TC_ATTR_FLOAT || attr->kind == TC_ATTR_COMPLEX) {
         tc_dtype dtype = attr->kind == TC_ATTR_FLOAT ? TC_FLOAT64 : TC_COMPLEX128;
         tc_text_printf(text, "%s", tc_element_text(text->arena, dtype, parts, 0));
     } else {
+        const tc_array *list =
+            attr->kind == TC_ATTR_FLOATS ? tc_attr_array(text->arena, attr) : NULL;
         tc_text_printf(text, "[");
         for (int32_t i = 0; i < attr->count; i++) {
             if (elide(text, i, attr->count))
                 continue;
-            if (tc_attr_entry_is_known(attr, i))
+            if (attr->kind == TC_ATTR_STRINGS)
+                tc_text_printf(text, "\"%s\"", attr->texts[i]);
+            else if (attr->kind == TC_ATTR_FLOATS)
+                tc_text_printf(
+                    text, "%s",
+                    tc_element_text(text->arena, list->tensor.type.dtype, list->tensor.memory, i));
+            else if (tc_attr_entry_is_known(attr, i))
                 tc_text_printf(text, "%" PRId64, attr->ints[i]);
             else
                 append_names(text, &attr->entries[i], 1);

@@ -116,6 +116,42 @@ static tc_status read_number(tc_builder *b, const tc_json *json, const tc_attr_s
     return TC_OK;
 }
 
+/* Scalars that are all whole stay exact, as integers. */
+static tc_status read_numbers(tc_builder *b, const tc_json *json, const tc_attr_spec *spec,
+                              tc_attr *attr) {
+    TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, b->error));
+    const tc_attr_spec of_one = {
+        spec->name, spec->flags & TC_SCALAR ? TC_ATTR_COMPLEX : TC_ATTR_FLOAT, spec->flags};
+    int64_t *ints = TC_NEW(b->arena, int64_t, json->count);
+    double *reals = TC_NEW(b->arena, double, json->count);
+    double *imags = TC_NEW(b->arena, double, json->count);
+    bool all_whole = json->count > 0;
+    for (int32_t i = 0; i < json->count; i++) {
+        tc_attr one = {0};
+        TC_TRY(read_number(b, &json->items[i], &of_one, &one));
+        all_whole = all_whole && one.ints;
+        ints[i] = one.ints ? one.ints[0] : 0;
+        reals[i] = one.real;
+        imags[i] = one.imag;
+        attr->imags = one.kind == TC_ATTR_COMPLEX ? imags : attr->imags;
+    }
+    attr->kind = all_whole ? TC_ATTR_INTS : TC_ATTR_FLOATS;
+    attr->count = json->count;
+    attr->ints = all_whole ? ints : NULL;
+    attr->reals = reals;
+    return TC_OK;
+}
+
+static tc_status read_strings(tc_builder *b, const tc_json *json, tc_attr *attr) {
+    TC_TRY(tc_json_expect(json, TC_JSON_ARRAY, b->error));
+    const char **texts = TC_NEW(b->arena, const char *, json->count);
+    attr->count = json->count;
+    attr->texts = texts;
+    for (int32_t i = 0; i < json->count; i++)
+        TC_TRY(tc_json_string(&json->items[i], &texts[i], b->error));
+    return TC_OK;
+}
+
 static tc_status read_attr(tc_builder *b, const tc_json *json, const tc_attr_spec *spec,
                            tc_attr *attr) {
     if (json->kind == TC_JSON_OBJECT) {
@@ -143,6 +179,10 @@ static tc_status read_attr(tc_builder *b, const tc_json *json, const tc_attr_spe
         return read_ints(b, json, spec, attr);
     case TC_ATTR_STRING:
         return tc_json_string(json, &attr->text, b->error);
+    case TC_ATTR_FLOATS:
+        return read_numbers(b, json, spec, attr);
+    case TC_ATTR_STRINGS:
+        return read_strings(b, json, attr);
     default:
         return read_number(b, json, spec, attr);
     }
@@ -199,13 +239,18 @@ tc_status tc_read_error(tc_builder *b, tc_error_kind *kind) {
     return TC_OK;
 }
 
-/* The paired input's name now stands for the result. */
+/* Each paired input's name now stands for its result. */
 static void rename_overwritten(tc_builder *b, const tc_call *call, tc_values outputs) {
-    if (!call->inplace)
-        return;
-    const tc_json *name = tc_json_get(tc_json_get(b->step, "in"), call->inputs[0].name);
-    outputs.items[0]->name = tc_spelled_out(b, name->text);
-    tc_rebind(b, outputs.items[0]->name, outputs.items[0]);
+    for (int32_t i = 0; call->inplace && i < outputs.count; i++) {
+        const tc_tensor *target = tc_inplace_target(call, i);
+        if (!target)
+            continue;
+        const tc_port *port = tc_output_port(call, i);
+        const tc_json *name = tc_json_get(tc_json_get(b->step, "in"), port->inplace);
+        outputs.items[i]->name =
+            port->flags & TC_LIST ? tc_value_of(target)->name : tc_spelled_out(b, name->text);
+        tc_rebind(b, outputs.items[i]->name, outputs.items[i]);
+    }
 }
 
 static tc_status read_table(tc_builder *b, const tc_op *op, tc_call *call) {

@@ -44,6 +44,7 @@ struct tc_value {
     tc_table *table;       /* the first member of a tc_named_table */
     tc_value_kind kind;
     bool needs_gradient; /* when it is made */
+    bool opaque;         /* rule T13: the backend chooses its type, whatever `tensor` says */
 };
 
 static inline const tc_value *tc_value_of(const tc_tensor *tensor) {

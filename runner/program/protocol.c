@@ -125,6 +125,7 @@ static void transfer_value(codec *c, tc_value *value) {
         value->table = &named->table;
     }
     value->needs_gradient = transfer_flag(c, value->needs_gradient);
+    value->opaque = transfer_flag(c, value->opaque);
     c->broken = c->broken || !tc_type_is_within_limits(&value->tensor.type);
     if (c->broken || !transfer_flag(c, value->source))
         return;
@@ -137,14 +138,24 @@ static void transfer_value(codec *c, tc_value *value) {
     value->source = source;
 }
 
+static const void *transfer_numbers(codec *c, const void *numbers, int32_t count) {
+    return transfer_flag(c, numbers) ? transfer_block(c, numbers, (size_t)count * 8) : NULL;
+}
+
 static void transfer_attr(codec *c, tc_attr *attr) {
     TRANSFER(c, attr->kind);
     TRANSFER(c, attr->real);
     TRANSFER(c, attr->imag);
     attr->count = transfer_count(c, attr->count);
-    attr->ints = transfer_flag(c, attr->ints)
-                     ? transfer_block(c, attr->ints, (size_t)attr->count * sizeof(int64_t))
-                     : NULL;
+    attr->ints = transfer_numbers(c, attr->ints, attr->count);
+    attr->reals = transfer_numbers(c, attr->reals, attr->count);
+    attr->imags = transfer_numbers(c, attr->imags, attr->count);
+    if (transfer_flag(c, attr->texts)) {
+        const char **texts = workpiece(c, attr->texts, (size_t)attr->count * sizeof *texts);
+        for (int32_t i = 0; i < attr->count; i++)
+            texts[i] = transfer_string(c, texts[i]);
+        attr->texts = texts;
+    }
     attr->text = transfer_flag(c, attr->text) ? transfer_string(c, attr->text) : NULL;
     attr->tensor = (const tc_tensor *)transfer_reference(c, attr->tensor);
     if (transfer_flag(c, attr->entries))

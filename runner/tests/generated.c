@@ -41,12 +41,6 @@ static bool is_trivial(const tc_step *step, tc_arena *scratch) {
     return !is_large;
 }
 
-static bool is_default(const tc_attr *attr, const tc_attr_spec *spec) {
-    if (attr->kind == TC_ATTR_INTS)
-        return attr->count == 0;
-    return spec->fallback == (attr->kind <= TC_ATTR_DTYPE ? (double)attr->ints[0] : attr->real);
-}
-
 static void note_call(const tc_step *step, bool differentiated, tc_arena *scratch) {
     const tc_call *call = step->call;
     const tc_op *op = tc_op_find(call->op);
@@ -65,7 +59,7 @@ static void note_call(const tc_step *step, bool differentiated, tc_arena *scratc
         const tc_attr *attr = call->attrs[i];
         if (!tc_attr_is_known(attr))
             note(op->name, tc_format(scratch, "with a tensor for %s", op->attrs[i].name));
-        else if (!is_default(attr, &op->attrs[i]))
+        else if (!tc_attr_is_default(attr, &op->attrs[i]))
             note(op->name, tc_format(scratch, "with %s", op->attrs[i].name));
     }
 }

@@ -31,7 +31,8 @@ static bool admit(tc_hosted_call *h, int32_t index, const tc_type *type) {
                    h->call.output_count);
         return false;
     }
-    const tc_type *due = h->due ? &h->due->items[index]->tensor.type : type;
+    const tc_type *due =
+        h->due && !h->due->items[index]->opaque ? &h->due->items[index]->tensor.type : type;
     if (h->outputs[index]) {
         tc_violate(s, TC_MISUSE, "made %s twice", name_of(h, index));
         return false;
@@ -73,7 +74,7 @@ static const tc_tensor *output(const tc_call *call, int32_t index, const tc_type
 
 static bool may_view(const tc_call *call, int32_t index, const tc_tensor *base) {
     const tc_op *op = tc_op_find(call->op);
-    const char *name = op ? op->outputs[tc_output_port(op, call->output_count, index)].view : NULL;
+    const char *name = op ? tc_output_port(call, index)->view : NULL;
     const tc_input *input = name && !call->inplace ? tc_call_list(call, name) : NULL;
     for (int32_t i = 0; input && i < input->count; i++)
         if (input->tensors[i] == base)

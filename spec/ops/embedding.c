@@ -161,7 +161,7 @@ const tc_op tc_embedding_ops[] = {
     {
         .name = "fused_seqpool_cvm",
         .inputs = {{"x", TC_LIST | TC_READS_LOD}, {"cvm", TC_NO_GRAD | TC_GIVES_DTYPE}},
-        .attrs = {{"pooltype", TC_ATTR_STRING, .text = "SUM"},
+        .attrs = {{"pooltype", TC_ATTR_STRING, .text = "SUM", .choices = "SUM"},
                   {"pad_value", TC_ATTR_FLOAT},
                   {"use_cvm", TC_ATTR_BOOL, 0, true},
                   {"cvm_offset", TC_ATTR_INT, 0, 2}},

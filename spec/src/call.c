@@ -1,5 +1,6 @@
 #include <tc/catalogue.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 const tc_input *tc_call_list(const tc_call *call, const char *name) {
@@ -23,6 +24,14 @@ const tc_attr *tc_call_attr(const tc_call *call, const char *name) {
 
 int64_t tc_call_int(const tc_call *call, const char *name) {
     return tc_call_attr(call, name)->ints[0];
+}
+
+double tc_call_real(const tc_call *call, const char *name) {
+    return tc_call_attr(call, name)->real;
+}
+
+bool tc_call_is(const tc_call *call, const char *name, const char *text) {
+    return strcmp(tc_call_attr(call, name)->text, text) == 0;
 }
 
 tc_dtype tc_call_dtype(const tc_call *call) {
@@ -73,15 +82,36 @@ void tc_attr_set_real(tc_attr *attr, double value) {
 
 static const tc_attr *default_attr(tc_arena *arena, const tc_attr_spec *spec) {
     tc_attr *attr = TC_NEW(arena, tc_attr, 1);
-    attr->name = spec->name;
-    if (spec->kind == TC_ATTR_INTS)
-        tc_attr_set_ints(attr, arena, NULL, 0);
-    else if (spec->kind == TC_ATTR_FLOAT || spec->kind == TC_ATTR_COMPLEX)
+    *attr = (tc_attr){.size = sizeof *attr, .name = spec->name, .kind = spec->kind};
+    if (spec->kind == TC_ATTR_INTS) {
+        int64_t values[TC_MAX_RANK];
+        int32_t count = 0;
+        for (char *rest = (char *)spec->text; rest && *rest; rest += *rest == ',')
+            values[count++] = strtoll(rest, &rest, 10);
+        tc_attr_set_ints(attr, arena, values, count);
+    } else if (spec->kind == TC_ATTR_FLOAT || spec->kind == TC_ATTR_COMPLEX) {
         tc_attr_set_real(attr, spec->fallback);
-    else
+    } else if (spec->kind <= TC_ATTR_STRING) {
         tc_attr_set_int(attr, arena, spec->kind, (int64_t)spec->fallback);
-    attr->text = spec->text;
+        attr->text = spec->text;
+    }
     return attr;
+}
+
+bool tc_attr_is_default(const tc_attr *attr, const tc_attr_spec *spec) {
+    if (spec->kind == TC_ATTR_STRING)
+        return spec->text && strcmp(attr->text, spec->text) == 0;
+    if (spec->kind > TC_ATTR_STRING)
+        return attr->count == 0;
+    if (spec->kind != TC_ATTR_INTS)
+        return attr->real == spec->fallback;
+    tc_arena arena = {0};
+    const tc_attr *usual = default_attr(&arena, spec);
+    bool same = attr->count == usual->count;
+    for (int32_t i = 0; same && i < attr->count; i++)
+        same = attr->ints[i] == usual->ints[i];
+    tc_arena_free(&arena);
+    return same;
 }
 
 tc_call *tc_call_new(tc_arena *arena, const tc_op *op) {
@@ -139,7 +169,9 @@ tc_call *tc_call_map(const tc_call *call, tc_arena *arena, tc_tensor_map map, vo
     }
     const tc_attr **attrs = TC_NEW(arena, const tc_attr *, call->attr_count);
     for (int32_t i = 0; i < call->attr_count; i++) {
-        tc_attr *attr = tc_arena_copy(arena, call->attrs[i], sizeof *attr);
+        tc_attr *attr = TC_NEW(arena, tc_attr, 1); /* an older runner's is shorter */
+        size_t given = call->attrs[i]->size;
+        memcpy(attr, call->attrs[i], given < sizeof *attr ? given : sizeof *attr);
         if (attr->tensor && map)
             attr->tensor = map(context, attr->tensor);
         if (attr->entries)
@@ -150,6 +182,22 @@ tc_call *tc_call_map(const tc_call *call, tc_arena *arena, tc_tensor_map map, vo
     copy->inputs = inputs;
     copy->attrs = attrs;
     return copy;
+}
+
+static void keep_value(tc_attr *attr, tc_arena *arena) {
+    size_t count = (size_t)attr->count;
+    if (attr->ints)
+        attr->ints = tc_arena_copy(arena, attr->ints, count * sizeof(int64_t));
+    if (attr->reals)
+        attr->reals = tc_arena_copy(arena, attr->reals, count * sizeof(double));
+    if (attr->imags)
+        attr->imags = tc_arena_copy(arena, attr->imags, count * sizeof(double));
+    if (attr->text)
+        attr->text = tc_format(arena, "%s", attr->text);
+    const char **texts = attr->texts ? TC_NEW(arena, const char *, count) : NULL;
+    for (size_t i = 0; texts && i < count; i++)
+        texts[i] = tc_format(arena, "%s", attr->texts[i]);
+    attr->texts = texts;
 }
 
 tc_call *tc_call_keep(const tc_call *call, tc_arena *arena) {
@@ -163,10 +211,7 @@ tc_call *tc_call_keep(const tc_call *call, tc_arena *arena) {
     for (int32_t i = 0; i < copy->attr_count; i++) {
         tc_attr *attr = (tc_attr *)copy->attrs[i];
         attr->name = op->attrs[i].name;
-        if (attr->ints)
-            attr->ints = tc_arena_copy(arena, attr->ints, (size_t)attr->count * sizeof(int64_t));
-        if (attr->text)
-            attr->text = tc_format(arena, "%s", attr->text);
+        keep_value(attr, arena);
     }
     return copy;
 }

@@ -21,7 +21,8 @@ static const tc_op *derive_gradient(const tc_op *forward) {
     op->name = forward->vjp.op;
     op->forward = forward;
     op->dtypes = forward->dtypes & TC_INEXACT;
-    op->traits = forward->traits & ~(unsigned)(TC_PROMOTES | TC_PROMOTES_INTEGERS);
+    op->traits = forward->traits &
+                 ~(unsigned)(TC_PROMOTES | TC_PROMOTES_INTEGERS | TC_MANY_ANSWERS | TC_RANDOM);
     if (forward->traits & TC_SURROGATE_GRADIENT)
         op->traits &= ~(unsigned)(TC_ROUNDS | TC_SUMS);
     op->infer = tc_infer_gradient;
@@ -36,6 +37,8 @@ static const tc_op *derive_gradient(const tc_op *forward) {
         output->view = forward->outputs[0].view && !(forward->outputs[0].flags & TC_LIST)
                            ? tc_format(&catalogue.arena, "%s_grad", forward->outputs[0].name)
                            : NULL;
+        if ((input->flags & (TC_LIST | TC_OPTIONAL)) && tc_port_index(op->inputs, input->name) >= 0)
+            output->like = input->name;
         output++;
     }
     return op;
@@ -133,45 +136,9 @@ int tc_attr_index(const tc_op *op, const char *name) {
     return -1;
 }
 
-/* Finds the port of a flattened output, and leaves *index as the position within it. */
-static int locate_output(const tc_op *op, int32_t output_count, int32_t *index) {
-    int32_t ports = 0;
-    int32_t lists = 0;
-    for (; op->outputs[ports].name; ports++)
-        lists += (op->outputs[ports].flags & TC_LIST) != 0;
-    int32_t list_length = lists ? (output_count - (ports - lists)) / lists : 0;
-    int port = 0;
-    for (; port < ports - 1; port++) {
-        int32_t length = op->outputs[port].flags & TC_LIST ? list_length : 1;
-        if (*index < length)
-            break;
-        *index -= length;
-    }
-    return port;
-}
-
-int tc_output_port(const tc_op *op, int32_t output_count, int32_t index) {
-    return locate_output(op, output_count, &index);
-}
-
-/* The tensor that is paired with an output by the name at `offset` in its port. Lists of equal
- * length are paired one by one. */
-static const tc_tensor *paired_input(const tc_call *call, int32_t index, size_t offset) {
-    const tc_op *op = tc_op_find(call->op);
-    const tc_port *port = &op->outputs[locate_output(op, call->output_count, &index)];
-    const char *name = *(const char *const *)((const char *)port + offset);
-    const tc_input *input = name ? tc_call_list(call, name) : NULL;
-    return input && input->count ? input->tensors[index < input->count ? index : 0] : NULL;
-}
-
-const tc_tensor *tc_inplace_target(const tc_call *call, int32_t index) {
-    return call->inplace ? paired_input(call, index, offsetof(tc_port, inplace)) : NULL;
-}
-
-const tc_tensor *tc_viewed_input(const tc_call *call, int32_t index) {
-    return paired_input(call, index, offsetof(tc_port, view));
-}
-
-const tc_tensor *tc_lod_source(const tc_call *call, int32_t index) {
-    return paired_input(call, index, offsetof(tc_port, lod));
+const char *tc_attr_choice(const tc_attr_spec *spec, int index, tc_arena *arena) {
+    const char *rest = spec->choices;
+    for (; rest && index > 0; index--)
+        rest = strchr(rest, ' ') ? strchr(rest, ' ') + 1 : NULL;
+    return rest ? tc_format(arena, "%.*s", (int)strcspn(rest, " "), rest) : NULL;
 }

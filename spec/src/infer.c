@@ -43,7 +43,8 @@ tc_status tc_infer(const tc_call *call, tc_arena *arena, tc_types *outputs, tc_e
 
 /* ---- Gradient ops: valid where they could have come from a valid forward call (rule G4) ---- */
 
-/* An input that was not saved has the type of the last input, which is an output's gradient. */
+/* An input that was not saved has the type of the last input, which is an output's gradient.
+ * An optional one is left out. */
 static const tc_call *forward_call(const tc_inference *inference) {
     const tc_call *call = inference->call;
     const tc_op *op = inference->op->forward;
@@ -51,32 +52,43 @@ static const tc_call *forward_call(const tc_inference *inference) {
     forward->attrs = call->attrs;
     for (const tc_port *port = op->inputs; port->name; port++) {
         int saved = tc_port_index(inference->op->inputs, port->name);
+        if (saved < 0 && (port->flags & TC_OPTIONAL))
+            continue;
         const tc_input *from = &call->inputs[saved >= 0 ? saved : call->input_count - 1];
         tc_call_set_list(forward, inference->arena, port->name, from->tensors, from->count);
     }
     return forward;
 }
 
-/* Compares "out" and "out_grad" with what the forward call gives. */
-static tc_status check_saved_outputs(tc_inference *inference, const tc_types *results) {
-    const tc_op *op = inference->op->forward;
-    for (int32_t i = 0; i < results->count; i++) {
-        const char *name = op->outputs[tc_output_port(op, results->count, i)].name;
-        const char *names[] = {name, tc_format(inference->arena, "%s_grad", name)};
-        for (size_t n = 0; n < TC_COUNT(names); n++) {
-            if (tc_port_index(inference->op->inputs, names[n]) < 0)
-                continue;
-            const tc_input *list = tc_call_list(inference->call, names[n]);
-            if (list->count && list->count != results->count && !op->outputs[1].name)
-                return tc_fail(inference->error,
-                               "%s has %d tensors where the forward call gives %d", names[n],
-                               list->count, results->count);
-            const tc_tensor *given = list->count ? list->tensors[i < list->count ? i : 0] : NULL;
-            if (given && !tc_type_compatible(&given->type, &results->items[i]))
-                return tc_fail(inference->error, "%s is %s where the forward call gives %s",
-                               names[n], tc_show(inference, &given->type),
-                               tc_show(inference, &results->items[i]));
-        }
+/* Compares "out" or "out_grad" with the results of that port, of which there are `count`. */
+static tc_status check_saved(tc_inference *inference, const char *name, const tc_type *results,
+                             int32_t count) {
+    if (tc_port_index(inference->op->inputs, name) < 0)
+        return TC_OK;
+    const tc_input *list = tc_call_list(inference->call, name);
+    if (list->count && list->count != count)
+        return tc_fail(inference->error, "%s has %d tensors where the forward call gives %d", name,
+                       list->count, count);
+    for (int32_t i = 0; i < list->count; i++)
+        if (!tc_type_compatible(&list->tensors[i]->type, &results[i]))
+            return tc_fail(inference->error, "%s is %s where the forward call gives %s", name,
+                           tc_show(inference, &list->tensors[i]->type),
+                           tc_show(inference, &results[i]));
+    return TC_OK;
+}
+
+static tc_status check_saved_outputs(tc_inference *inference, tc_call forward,
+                                     const tc_types *results) {
+    forward.output_count = results->count;
+    for (int32_t first = 0, end = 0; first < results->count; first = end) {
+        const tc_port *port = tc_output_port(&forward, first);
+        while (end < results->count && tc_output_port(&forward, end) == port)
+            end++;
+        if (port->flags & TC_OPAQUE)
+            continue;
+        TC_TRY(check_saved(inference, port->name, &results->items[first], end - first));
+        TC_TRY(check_saved(inference, tc_format(inference->arena, "%s_grad", port->name),
+                           &results->items[first], end - first));
     }
     return TC_OK;
 }
@@ -88,7 +100,7 @@ static tc_status infer_from_forward(tc_inference *inference) {
     TC_TRY(tc_infer(forward, inference->arena, &results, inference->error));
     if (tc_needs_promotion(forward))
         return tc_fail(inference->error, "its inputs differ in dtype");
-    TC_TRY(check_saved_outputs(inference, &results));
+    TC_TRY(check_saved_outputs(inference, *forward, &results));
     for (int32_t i = 0; i < forward->input_count; i++)
         for (int32_t j = 0; j < forward->inputs[i].count; j++)
             if (!(op->inputs[i].flags & TC_NO_GRAD))

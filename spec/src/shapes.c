@@ -34,6 +34,20 @@ tc_status tc_yield(tc_inference *inference, const tc_type *type) {
     return tc_yield_many(inference, type, 1);
 }
 
+tc_status tc_yield_opaque(tc_inference *inference) {
+    return tc_yield(inference, &(tc_type){TC_UINT8, 1, {0}});
+}
+
+tc_status tc_check_choice(tc_inference *inference, int number, const char *name) {
+    const tc_attr_spec *spec = &inference->op->attrs[tc_attr_index(inference->op, name)];
+    const char *choice;
+    for (int i = 0; (choice = tc_attr_choice(spec, i, inference->arena)); i++)
+        if (tc_call_is(inference->call, name, choice))
+            return TC_OK;
+    return tc_refuse(inference, number, "%s is \"%.80s\", and none of: %s", name,
+                     tc_call_attr(inference->call, name)->text, spec->choices);
+}
+
 tc_status tc_check_axis(tc_inference *inference, int number, int64_t axis, int rank) {
     if (axis < -rank || axis >= rank)
         return tc_refuse(inference, number, "axis %" PRId64 " is not in [%d, %d)", axis, -rank,

@@ -36,6 +36,11 @@ const char *tc_show(const tc_inference *inference, const tc_type *type);
 tc_status tc_yield_many(tc_inference *inference, const tc_type *type, int64_t count);
 tc_status tc_yield(tc_inference *inference, const tc_type *type);
 
+/* Appends an output that is opaque (rule T13). */
+tc_status tc_yield_opaque(tc_inference *inference);
+
+/* Refuses, by the op's rule `number`, a string attribute that is none of its choices. */
+tc_status tc_check_choice(tc_inference *inference, int number, const char *name);
 /* Refuses, by the op's rule `number`, an axis outside [-rank, rank). */
 tc_status tc_check_axis(tc_inference *inference, int number, int64_t axis, int rank);
 /* Starts a type of the given rank with every dimension unknown. */

@@ -89,7 +89,7 @@ static tc_input gather(tc_derivation *d, const tc_op *op, const char *name) {
     const tc_tensor **tensors = NULL;
     int32_t count = 0;
     for (int32_t i = 0; i < d->call->output_count; i++) {
-        const char *output = op->outputs[tc_output_port(op, d->call->output_count, i)].name;
+        const char *output = tc_output_port(d->call, i)->name;
         size_t length = strlen(output);
         if (strncmp(name, output, length) == 0 && strcmp(name + length, "_grad") == 0)
             TC_PUSH(d->arena, tensors, count, given_or_zeros(d, i, d->outputs[i]));

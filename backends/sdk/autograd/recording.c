@@ -70,7 +70,7 @@ static tc_status run(application *a, const tc_tensor **outputs) {
     tc_status status = TC_OK;
     for (int32_t i = 0; i < a->call->output_count; i++) {
         const tc_tensor *target = tc_inplace_target(a->call, i);
-        const tc_port *port = &a->op->outputs[tc_output_port(a->op, a->call->output_count, i)];
+        const tc_port *port = tc_output_port(a->call, i);
         tc_var *var = NULL;
         if (target) {
             a->eager->release(a->eager, made[i]);
@@ -88,10 +88,8 @@ static tc_status run(application *a, const tc_tensor **outputs) {
 
 /* ---- Recording ---- */
 
-static tc_status copy_overwritten(application *a) {
-    const tc_tensor *input = a->arguments[0].tensor;
-    if (!tc_op_saves(a->op, a->arguments[0].port->name))
-        return TC_OK;
+/* An op with a gradient saves at most one of the inputs that it overwrites. */
+static tc_status keep_copy(application *a, const tc_tensor *input) {
     tc_call *cast = tc_call_new(&a->arena, tc_op_find("cast"));
     tc_call_set_tensor(cast, &a->arena, "x", input);
     tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), &a->arena, TC_ATTR_DTYPE, input->type.dtype);
@@ -105,12 +103,15 @@ static tc_status copy_overwritten(application *a) {
 
 static void remember_input(application *a, tc_argument argument) {
     const tc_var *input = tc_var_of(argument.tensor);
-    tc_buffer *buffer = a->copy && argument.port == a->op->inputs ? a->copy : input->buffer;
+    tc_buffer *buffer =
+        a->copy && tc_overwrites(a->call, argument.port->name) ? a->copy : input->buffer;
     tc_memo *memo = add_memo(a->node, &input->tensor.type,
                              tc_op_saves(a->op, argument.port->name) ? buffer : NULL);
     /* The version that counts is the one before the call, which has run by now. */
-    if (a->call->inplace && memo->saved == tc_var_of(a->arguments[0].tensor)->buffer)
-        memo->version--;
+    for (int32_t i = 0; a->call->inplace && i < a->call->output_count; i++) {
+        const tc_var *target = tc_var_of(tc_inplace_target(a->call, i));
+        memo->version -= target && memo->saved == target->buffer;
+    }
     if (input->buffer)
         memo->tensor = tc_outline_of(input->buffer->data);
     if (argument.has_gradient && !input->stop_gradient)
@@ -118,10 +119,10 @@ static void remember_input(application *a, tc_argument argument) {
 }
 
 static void remember_output(application *a, int32_t slot, tc_var *output) {
-    const char *port = a->op->outputs[tc_output_port(a->op, a->call->output_count, slot)].name;
+    const char *port = tc_output_port(a->call, slot)->name;
     add_memo(a->node, output ? &output->tensor.type : &(tc_type){TC_UNDEFINED},
              output && tc_op_saves(a->op, port) ? output->buffer : NULL);
-    if (output && tc_dtype_is_inexact(output->tensor.type.dtype)) {
+    if (output && tc_output_has_gradient(a->call, slot, output->tensor.type.dtype)) {
         tc_attach(a->eager, output, (tc_edge){a->node, slot});
         output->stop_gradient = false;
     }
@@ -152,7 +153,7 @@ static const tc_tensor *memo_of(void *context, const tc_tensor *tensor) {
 static tc_status record(application *a, const tc_tensor **outputs) {
     bool flows_out = false;
     for (int32_t i = 0; i < a->call->output_count; i++)
-        flows_out |= outputs[i] && tc_dtype_is_inexact(outputs[i]->type.dtype);
+        flows_out |= outputs[i] && tc_output_has_gradient(a->call, i, outputs[i]->type.dtype);
     if (!flows_out)
         return TC_OK;
     tc_grad_node *node = a->node = tc_new_node(a->eager);
@@ -169,6 +170,15 @@ static tc_status record(application *a, const tc_tensor **outputs) {
     return TC_OK;
 }
 
+static tc_status prepare_to_overwrite(application *a, tc_argument argument, tc_grad_mode mode) {
+    const tc_var *target = tc_var_of(argument.tensor);
+    if (mode != TC_NO_GRAD_MODE && !target->stop_gradient && target->source.node->leaf == target)
+        return tc_engine_refuse(a->error, TC_INVALID_ARGUMENT, "A8",
+                                "a leaf that needs a gradient cannot be overwritten");
+    return a->recorded && tc_op_saves(a->op, argument.port->name) ? keep_copy(a, argument.tensor)
+                                                                  : TC_OK;
+}
+
 static tc_status apply(application *a, tc_grad_mode mode, const tc_tensor **outputs) {
     a->arguments = tc_arguments(a->call, &a->arena, &a->argument_count);
     a->recorded = a->op->traits & TC_ON_TABLE; /* rule S10 */
@@ -177,13 +187,9 @@ static tc_status apply(application *a, tc_grad_mode mode, const tc_tensor **outp
             a->arguments[i].has_gradient && !tc_var_of(a->arguments[i].tensor)->stop_gradient;
     a->recorded &= tc_op_is_differentiable(a->op) &&
                    mode >= (a->op->forward ? TC_HIGHER_GRAD_MODE : TC_GRAD_MODE);
-    const tc_var *target = a->call->inplace ? tc_var_of(a->arguments[0].tensor) : NULL;
-    if (target && mode != TC_NO_GRAD_MODE && !target->stop_gradient &&
-        target->source.node->leaf == target)
-        return tc_engine_refuse(a->error, TC_INVALID_ARGUMENT, "A8",
-                                "a leaf that needs a gradient cannot be overwritten");
-    if (target && a->recorded)
-        TC_TRY(copy_overwritten(a));
+    for (int32_t i = 0; i < a->argument_count; i++)
+        if (tc_overwrites(a->call, a->arguments[i].port->name))
+            TC_TRY(prepare_to_overwrite(a, a->arguments[i], mode));
     TC_TRY(run(a, outputs));
     return a->recorded ? record(a, outputs) : TC_OK;
 }

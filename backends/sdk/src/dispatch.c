@@ -32,6 +32,11 @@ static tc_status made(tc_job *job, const tc_tensor *tensor, const tc_type *type)
                : tc_fail(job->error, "the host gave no tensor %s", tc_type_text(job->arena, type));
 }
 
+const tc_tensor *tc_job_result(const tc_job *job, const char *name) {
+    int32_t index = tc_output_index(job->call, name);
+    return index >= 0 ? job->outputs[index] : NULL;
+}
+
 tc_status tc_job_output(tc_job *job, int32_t index, const tc_type *type) {
     const tc_call *call = ((dispatch *)job)->original;
     job->outputs[index] = call->host->output(call, index, type);
@@ -113,6 +118,11 @@ static const void *read_on_host(void *context, const tc_tensor *tensor) {
         d->status = memory->download(d->sdk->backend.context, tensor->memory, tensor->offset, data,
                                      bytes, d->job.error);
     return d->status == TC_OK ? data : NULL;
+}
+
+tc_status tc_job_read(tc_job *job, const tc_tensor *tensor, const void **data) {
+    *data = read_on_host(job, tensor);
+    return ((dispatch *)job)->status;
 }
 
 /* Runs a kernel on row-major copies. In place it overwrites the copy, which is then copied back. */

@@ -25,6 +25,9 @@ enum { TC_BOUNDED = 1 << 0, TC_MAY_BE_NAN = 1 << 1, TC_NOT_JUDGED = 1 << 2 };
 /* An array of exact values that borrows `data`. */
 tc_array *tc_array_of(tc_arena *arena, const tc_type *type, void *data);
 
+/* A number, or a list of them, as an array in the dtype that it was given in. */
+const tc_array *tc_attr_array(tc_arena *arena, const tc_attr *attr);
+
 typedef struct tc_settings {
     tc_profile profile;
     /* Outputs also keep their numbers, so that a later call carries their bounds on. */
@@ -33,13 +36,16 @@ typedef struct tc_settings {
     /* Every input is flushed and narrowed, where otherwise each only may be. This gives the second
      * right answer of integers and shapes, which have no bounds. */
     bool fully_relaxed;
+    /* Rule T14: NULL, or per output what the backend gave, which may be NULL. */
+    const tc_array *const *claimed;
 } tc_settings;
 
 typedef struct tc_arrays {
     int32_t count;
     tc_array **items;
-    int64_t terms;        /* of each sum, in a forward op that sums */
-    struct tc_rows *rows; /* of the call's table afterwards, if it has one */
+    int64_t terms;             /* of each sum, in a forward op that sums */
+    struct tc_rows *rows;      /* of the call's table afterwards, if it has one */
+    const tc_error *rejection; /* why the claimed outputs are no right answer, or NULL */
 } tc_arrays;
 
 /* An output that is not wanted may be left zero. Inputs stay as they are, even in place. The

@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 /* Rises when a field is appended. A runner serves its own version and every earlier one. */
-#define TC_ABI_VERSION 1
+#define TC_ABI_VERSION 2
 
 #define TC_HAS(type, object, field)                                                                \
     ((object)->size >= offsetof(type, field) + sizeof(((type *)0)->field))
@@ -158,11 +158,14 @@ typedef enum tc_attr_kind {
     TC_ATTR_DTYPE = 3,   /* ints[0] */
     TC_ATTR_FLOAT = 4,   /* real */
     TC_ATTR_COMPLEX = 5, /* real, imag */
-    TC_ATTR_STRING = 6   /* text */
+    TC_ATTR_STRING = 6,  /* text */
+    TC_ATTR_FLOATS = 7,  /* reals[0 .. count), and as many imags if one is complex */
+    TC_ATTR_STRINGS = 8  /* texts[0 .. count) */
 } tc_attr_kind;
 
 /* An attribute that the catalogue calls a scalar has the kind of the value that it was given.
- * For a BOOL or an INT, `real` holds the nearest double. */
+ * For a BOOL or an INT, `real` holds the nearest double. A list of scalars that are all whole is
+ * INTS, and `reals` then holds the nearest doubles. */
 typedef struct tc_attr {
     size_t size;
     const char *name;
@@ -173,6 +176,8 @@ typedef struct tc_attr {
     const char *text;
     const tc_tensor *tensor;         /* if set, the whole value must be read from this tensor */
     const tc_tensor *const *entries; /* if set, ints[i] must be read from each entries[i] set */
+    const double *reals, *imags;
+    const char *const *texts;
 } tc_attr;
 
 typedef struct tc_host tc_host;

@@ -13,6 +13,9 @@ const tc_input *tc_call_list(const tc_call *call, const char *name);
 const tc_tensor *tc_call_tensor(const tc_call *call, const char *name); /* NULL if left out */
 const tc_attr *tc_call_attr(const tc_call *call, const char *name);
 int64_t tc_call_int(const tc_call *call, const char *name); /* a bool, an int or a dtype */
+double tc_call_real(const tc_call *call, const char *name);
+/* True if a string attribute is `text`. */
+bool tc_call_is(const tc_call *call, const char *name, const char *text);
 
 /* The dtype that selects the kernel: that of the input that the catalogue marks, else that of the
  * first tensor, else the attribute `dtype`. It is float32 if those are left out. */

@@ -11,9 +11,10 @@ enum {
     TC_LIST = 1 << 0,
     TC_OPTIONAL = 1 << 1,
     TC_META = 1 << 2,        /* an input of which only the type is given */
-    TC_NO_GRAD = 1 << 3,     /* an input that has no gradient, such as an index */
+    TC_NO_GRAD = 1 << 3,     /* has no gradient, as an index or a saved mean has none */
     TC_GIVES_DTYPE = 1 << 4, /* the input that selects the kernel, if that is not the first */
     TC_READS_LOD = 1 << 5,   /* an input whose sequences decide the result (rule T12) */
+    TC_OPAQUE = 1 << 6,      /* an output that is the backend's own business (rule T13) */
 };
 
 typedef struct tc_port {
@@ -22,6 +23,7 @@ typedef struct tc_port {
     const char *inplace; /* the input that this output overwrites in an in-place call */
     const char *view;    /* the input whose storage this output may share */
     const char *lod;     /* the input whose LoD this output has (rule T12) */
+    const char *like;    /* the input that has as many tensors as this output, which may be none */
 } tc_port;
 
 enum {
@@ -35,8 +37,9 @@ typedef struct tc_attr_spec {
     const char *name;
     tc_attr_kind kind;
     unsigned flags;
-    double fallback;  /* the default; that of a list is the empty list */
-    const char *text; /* the default of a string */
+    double fallback;  /* the default of a number */
+    const char *text; /* that of a string, or of a list of integers: "1,1". Other lists are empty */
+    const char *choices; /* what a string may be, with spaces between; NULL for any text */
 } tc_attr_spec;
 
 typedef struct tc_inference tc_inference;
@@ -69,9 +72,13 @@ enum {
     TC_MATRICES = 1 << 5,          /* takes only inputs of rank 2 */
     TC_CHECKS_DATA = 1 << 6,       /* may be refused for what its inputs hold */
     TC_ON_TABLE = 1 << 7, /* its calls name a sparse table, and have effects beside their outputs */
-    TC_SURROGATE_GRADIENT = 1 << 8, /* its gradient is a convention, and no derivative */
-    TC_ONLY_A_GRADIENT = 1 << 9,    /* is called by VJP rules, like a derived gradient op */
-    TC_MATRIX_PRODUCT = 1 << 10,    /* rule N13 applies to its inputs */
+    TC_SURROGATE_GRADIENT = 1 << 8,  /* its gradient is a convention, and no derivative */
+    TC_ONLY_A_GRADIENT = 1 << 9,     /* is called by VJP rules, like a derived gradient op */
+    TC_MATRIX_PRODUCT = 1 << 10,     /* rule N13 applies to its inputs */
+    TC_MANY_ANSWERS = 1 << 11,       /* is judged by a predicate (rule T14) */
+    TC_FIXED_RANK = 1 << 12,         /* takes only a few ranks, as a convolution does */
+    TC_ONE_ELEMENT_INPUTS = 1 << 13, /* its inputs are single numbers */
+    TC_RANDOM = 1 << 14,             /* draws random numbers (rule T15) */
 };
 
 struct tc_op {
@@ -100,12 +107,22 @@ int tc_op_rule_count(const tc_op *op);
 /* The id of the rule that defines the op's result: "split.1", or "matmul.5" for matmul_grad. */
 const char *tc_op_result_rule(const tc_op *op, tc_arena *arena);
 
+/* Choice number `index` of a string attribute, or NULL past the last. */
+const char *tc_attr_choice(const tc_attr_spec *spec, int index, tc_arena *arena);
+bool tc_attr_is_default(const tc_attr *attr, const tc_attr_spec *spec);
+
 /* The position of a name in an entry's list, or -1. */
 int tc_port_index(const tc_port *ports, const char *name);
 int tc_attr_index(const tc_op *op, const char *name);
 
-/* The position in op->outputs of flattened output `index`. Lists are equally long. */
-int tc_output_port(const tc_op *op, int32_t output_count, int32_t index);
+/* Outputs are flattened. One that is `like` an input has that many tensors, and the other lists
+ * share what is left equally. */
+const tc_port *tc_output_port(const tc_call *call, int32_t index);
+/* Where the output of this name starts, or -1 if the call has none of it. */
+int32_t tc_output_index(const tc_call *call, const char *name);
+bool tc_output_has_gradient(const tc_call *call, int32_t index, tc_dtype dtype);
+/* True if the call overwrites the input that has this name. */
+bool tc_overwrites(const tc_call *call, const char *input);
 /* The input that output `index` overwrites, or NULL if it overwrites none in this call. */
 const tc_tensor *tc_inplace_target(const tc_call *call, int32_t index);
 /* The input whose storage output `index` may share, or NULL. */

@@ -18,10 +18,11 @@ from ctypes import (
 )
 from typing import Any
 
-VERSION = 1
+VERSION = 2
 MAX_RANK = 9
 OK, UNSUPPORTED, INVALID, FAILED = range(4)
 ATTR_BOOL, ATTR_INT, ATTR_INTS, ATTR_DTYPE, ATTR_FLOAT, ATTR_COMPLEX, ATTR_STRING = range(7)
+ATTR_FLOATS, ATTR_STRINGS = 7, 8
 PROFILE_STANDARD, PROFILE_PRECISE = range(2)
 RELAXATIONS = ("flush_to_zero", "tf32", "fast_math", "narrow_64")  # by bit
 STRIDED_INPUTS, SIMULATED, COPIES_TENSORS = 1, 2, 4
@@ -66,6 +67,9 @@ class Attr(Structure):
         ("text", c_char_p),
         ("tensor", POINTER(Tensor)),
         ("entries", Tensors),
+        ("reals", POINTER(c_double)),
+        ("imags", POINTER(c_double)),
+        ("texts", POINTER(c_char_p)),
     )
 
 

@@ -1,6 +1,7 @@
 """What a backend is asked to run: one call, or a whole program."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from .tensors import Tensor, Type
 
@@ -8,7 +9,7 @@ from .tensors import Tensor, Type
 Input = Tensor | list[Tensor] | None
 
 # A dtype is its name, or None. A value, or an entry of a list, may arrive as a tensor (rule T4).
-Attr = bool | int | float | complex | str | Tensor | list[int | Tensor] | None
+Attr = bool | int | float | complex | str | Tensor | list[Any] | None
 
 
 @dataclass(frozen=True)

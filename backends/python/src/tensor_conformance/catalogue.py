@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,13 +18,15 @@ class Port:
     optional: bool = False
     meta: bool = False  # only its type is given
     inplace: str | None = None  # the input that this output overwrites in an in-place call
-    no_grad: bool = False  # the gradient op has no output for this input
+    no_grad: bool = False  # it has no gradient
+    opaque: bool = False  # an output that may be any tensor (rule T13)
+    like: str | None = None  # the input that has as many tensors as this output
 
 
 @dataclass(frozen=True)
 class AttrSpec:
     name: str
-    type: str  # bool, int, int[], dtype, float, complex, scalar or string
+    type: str  # bool, dtype, complex; or int, float, scalar or string, with [] for a list
     as_tensor: bool
 
 
@@ -36,6 +39,16 @@ class Op:
     dtypes: tuple[str, ...]
     composed: bool
     forward: "Op | None" = None  # of a gradient op
+
+    def output_ports(self, lengths: Mapping[str, int], count: int) -> list[Port]:
+        """The port of each of `count` flattened outputs, given the length of each input."""
+        fixed = [lengths[p.like] if p.like else None if p.is_list else 1 for p in self.outputs]
+        shared = (count - sum(n or 0 for n in fixed)) // max(1, fixed.count(None))
+        return [
+            port
+            for port, length in zip(self.outputs, fixed, strict=True)
+            for _ in range(shared if length is None else length)
+        ]
 
 
 @functools.cache
@@ -59,6 +72,8 @@ def _ports(entries: list[dict[str, Any]]) -> tuple[Port, ...]:
             meta=port["meta"],
             inplace=port.get("inplace"),
             no_grad=port.get("no_grad", False),
+            opaque=port.get("opaque", False),
+            like=port.get("like"),
         )
         for port in entries
     )
@@ -76,11 +91,17 @@ def _op(entry: dict[str, Any]) -> Op:
 
 
 def _gradient_op(op: Op, inputs: tuple[Port, ...]) -> Op:
+    saved = {port.name for port in inputs}
+    outputs = (
+        Port(f"{p.name}_grad", p.is_list, p.optional, like=p.name if p.name in saved else None)
+        for p in op.inputs
+        if not p.no_grad
+    )
     return replace(
         op,
         name=f"{op.name}_grad",
         inputs=inputs,
-        outputs=tuple(Port(f"{p.name}_grad", p.is_list) for p in op.inputs if not p.no_grad),
+        outputs=tuple(outputs),
         dtypes=tuple(dtype for dtype in op.dtypes if "float" in dtype or "complex" in dtype),
         forward=op,
     )

@@ -147,4 +147,10 @@ class Reader:
                 return complex(raw.real, raw.imag)
             case abi.ATTR_STRING:
                 return str(raw.text.decode())
+            case abi.ATTR_FLOATS if raw.imags:
+                return [complex(raw.reals[i], raw.imags[i]) for i in range(raw.count)]
+            case abi.ATTR_FLOATS:
+                return [raw.reals[i] for i in range(raw.count)]
+            case abi.ATTR_STRINGS:
+                return [raw.texts[i].decode() for i in range(raw.count)]
         raise ValueError(f"the attribute {raw.name.decode()} has the unknown kind {raw.kind}")

@@ -65,6 +65,11 @@ tc_grad_node *tc_sdk_retain_node(tc_grad_node *node);
 /* Completes sdk->backend and returns it, for tc_backend_open to hand out. */
 const tc_backend *tc_sdk_backend(tc_sdk *sdk);
 
+/* The first tensor of an output, or NULL if the call has none or does not want it. */
+const tc_tensor *tc_job_result(const tc_job *job, const char *name);
+/* The row-major elements of a small tensor, such as a size or a flag, on the host. */
+tc_status tc_job_read(tc_job *job, const tc_tensor *tensor, const void **data);
+
 /* Each of these sets job->outputs[index]. */
 tc_status tc_job_output(tc_job *job, int32_t index, const tc_type *type);
 /* A view of type job->types[index] that starts `first` elements into the input `base`. NULL

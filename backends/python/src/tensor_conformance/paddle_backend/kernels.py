@@ -50,7 +50,9 @@ def run_call(device: Device, call: Call) -> list[Tensor | None]:
             for out, w in zip(outputs, wanted, strict=True)
         ]
     if call.inplace:  # what counts is what the input now holds, whatever was returned
-        for index, port in enumerate(catalogue()[call.op].outputs):
+        lengths = {name: len(call.tensors(name)) for name in call.inputs}
+        ports = catalogue()[call.op].output_ports(lengths, len(results))
+        for index, port in enumerate(ports):
             if port.inplace:
-                results[index] = call.tensor(port.inplace)
+                results[index] = call.tensors(port.inplace)[index - ports.index(port)]
     return results

@@ -8,18 +8,26 @@ from typing import Any, Protocol
 
 import paddle
 
+from ..backend import Unsupported
 from ..calls import Attr, Call
-from ..catalogue import Op, catalogue
+from ..catalogue import Op, Port, catalogue
+from ..tables import gathered
 from ..tensors import Tensor
+from . import families
 from .device import Device, Value
-from .embedding import IRREGULAR
+
+IRREGULAR: dict[str, Callable[..., list[Value]]] = gathered(families.__name__, "IRREGULAR")
 
 # Paddle's attributes, where they are not the catalogue's.
 _ATTRS: dict[str, Callable[[dict[str, Any], Device], list[Any]]] = {
     "full": lambda attrs, device: [*attrs.values(), device.place],
     "divide_grad": lambda attrs, device: [-1],  # the axis of a legacy broadcast
     "unstack_grad": lambda attrs, device: [attrs["axis"]],
+    **gathered(families.__name__, "ATTRS"),
 }
+
+# It is Tensor.add_ that checks whether the result fits.
+_CHECKED_BY_TENSOR = ("add", "subtract", "multiply", "divide")
 
 # These kernels are never given a negative axis: paddle.split adds the rank first.
 _FROM_THE_FRONT = ("split", "split_with_num")
@@ -49,7 +57,7 @@ class Mode(Operands, Protocol):
 def apply(mode: Mode, call: Call, inplace: bool = False) -> list[Value | None]:
     """The outputs, lists flattened."""
     op = catalogue()[call.op]
-    if op.forward and _saves_only_inputs(op, op.forward):
+    if op.forward and _goes_through_forward(op, op.forward):
         return _differentiate(mode, op.forward, *_arguments(mode, op, call), call.wanted)
     return apply_directly(mode, call, inplace)
 
@@ -96,22 +104,43 @@ def _invoke(
         for port in op.inputs
     ]
     arguments += _ATTRS[op.name](attrs, device) if op.name in _ATTRS else attrs.values()
-    if op.name in IRREGULAR:
-        return IRREGULAR[op.name](device, *arguments)
-    if inplace and len(op.inputs) == 2:  # it is Tensor.add_ that checks whether the result fits
-        return [getattr(paddle.Tensor, f"{op.name}_")(*arguments)]
-    if not op.composed:
-        return flattened(getattr(paddle._C_ops, f"{op.name}_" if inplace else op.name)(*arguments))
-    # A composition is written in Python. One that maps a list to a list takes it spread out.
-    function = getattr(paddle, op.name)
-    return flattened(function(*arguments[0]) if op.outputs[0].is_list else function(*arguments))
+    outputs = _outputs(device, op, arguments, inplace)
+    if not any(port.opaque or port.no_grad for port in op.outputs):
+        return list(outputs)
+    ports = op.output_ports({name: len(values) for name, values in inputs.items()}, len(outputs))
+    return [_as_promised(port, output) for port, output in zip(ports, outputs, strict=True)]
 
 
-def _saves_only_inputs(gradient: Op, forward: Op) -> bool:
-    return [port.name for port in gradient.inputs] == [
-        *(port.name for port in forward.inputs),
-        "out_grad",
-    ]
+def _outputs(device: Device, op: Op, arguments: list[Any], inplace: bool) -> list[Value]:
+    name = f"{op.name}_" if inplace else op.name
+    if name in IRREGULAR:
+        return IRREGULAR[name](device, *arguments)
+    if inplace and op.name in _CHECKED_BY_TENSOR:
+        return [getattr(paddle.Tensor, name)(*arguments)]
+    if op.composed:  # It is written in Python. One that maps a list to a list takes it spread out.
+        function = getattr(paddle, op.name)
+        return flattened(function(*arguments[0]) if op.outputs[0].is_list else function(*arguments))
+    if not hasattr(paddle._C_ops, name):
+        raise Unsupported(f"Paddle has no entry point for {name}")
+    return flattened(getattr(paddle._C_ops, name)(*arguments))
+
+
+def _as_promised(port: Port, output: Value) -> Value:
+    """Paddle's own graph keeps what is opaque, and may not stop the gradient of a statistic."""
+    if port.opaque:
+        return paddle.zeros([0], "uint8")
+    if port.no_grad and not port.inplace and output is not None and paddle.in_dynamic_mode():
+        return output.detach()
+    return output
+
+
+def _goes_through_forward(gradient: Op, forward: Op) -> bool:
+    saved = [port.name for port in gradient.inputs]
+    inputs = [port.name for port in forward.inputs]
+    if gradient.name in IRREGULAR or not set(inputs) <= set(saved):
+        return False
+    only_inputs = all(name in inputs or name.endswith("_grad") for name in saved)
+    return only_inputs or not hasattr(paddle._C_ops, gradient.name)
 
 
 def _differentiate(
@@ -133,7 +162,10 @@ def _differentiate(
         leaf.stop_gradient = not is_wanted
     outs = _invoke(mode.device, forward, fresh, attrs, inplace=False)
     needed = [leaf for leaf in leaves if not leaf.stop_gradient]
-    found = iter(mode.gradients(outs, inputs["out_grad"], needed))
+    seeds = flattened([inputs.get(f"{port.name}_grad", []) for port in forward.outputs])
+    ports = forward.output_ports({name: len(values) for name, values in fresh.items()}, len(outs))
+    roots = [out for out, port in zip(outs, ports, strict=True) if f"{port.name}_grad" in inputs]
+    found = iter(mode.gradients(roots, seeds, needed))
     return [next(found) if is_wanted else None for is_wanted in wanted]
 
 

@@ -51,6 +51,8 @@ class _Builder:
             for operand, has_one in zip(operands, operation.get_input_grad_semantics(), strict=True)
             if has_one
         ]
+        if operation.num_results() > 1:
+            return list(paddle.autograd.ir_backward.grad(outs, leaves, seeds))
         made = paddle.base.core.call_vjp(operation, operands, [outs], [seeds], stops)
         return [gradient for gradient in flattened(made) if gradient is not None]
 

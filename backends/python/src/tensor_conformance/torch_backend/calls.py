@@ -7,19 +7,23 @@ import torch
 from ..backend import Unsupported
 from ..calls import Attr, Call, Input
 from ..catalogue import AttrSpec, catalogue
+from ..tables import gathered
 from ..tensors import Tensor
-from . import errors
-from .gradients import GRADIENT_KERNELS
-from .ops import ABSENT, IN_PLACE_KERNELS, KERNELS, Kernel
+from . import errors, families
+from .kernel import Kernel
 from .transfer import torch_dtype
 
 Lookup = Callable[[Tensor], torch.Tensor]
 
+KERNELS: dict[str, Kernel] = gathered(families.__name__, "KERNELS")
+IN_PLACE_KERNELS: dict[str, Kernel] = gathered(families.__name__, "IN_PLACE_KERNELS")
+ABSENT: dict[str, str] = gathered(families.__name__, "ABSENT")
+
 
 def _kernel(call: Call) -> Kernel:
     if call.op in ABSENT:
-        raise Unsupported(f"PyTorch has no {call.op}")
-    table = IN_PLACE_KERNELS if call.inplace else KERNELS | GRADIENT_KERNELS
+        raise Unsupported(ABSENT[call.op])
+    table = IN_PLACE_KERNELS if call.inplace else KERNELS
     if call.op not in table:
         form = f"{call.op} in place" if call.inplace else call.op
         raise LookupError(f"the PyTorch adapter has no entry for {form}")

@@ -1,42 +1,22 @@
-"""The catalogue's forward ops in PyTorch.
+"""Joining, splitting, arithmetic, sums, products and embeddings."""
 
-Each function takes its op's inputs and attributes by their names in the catalogue. It translates
-conventions and checks nothing: a bad argument goes through, for PyTorch to refuse.
-"""
-
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-Scalar: TypeAlias = bool | int | float | complex
-Kernel: TypeAlias = Callable[..., Tensor | Sequence[Tensor]]
-
-_SCALAR_DTYPES = {
-    bool: torch.bool,
-    int: torch.int64,
-    float: torch.float64,
-    complex: torch.complex128,
-}
-
-
-def _cast_scalar(value: Scalar, dtype: torch.dtype) -> Scalar:
-    """PyTorch refuses a scalar that its dtype cannot hold, where the catalogue casts it."""
-    exact = torch.tensor(value, dtype=_SCALAR_DTYPES[type(value)], device="cpu")
-    cast: Scalar = exact.to(dtype).item()
-    return cast
+from ..kernel import Kernel, Scalar, cast_scalar
 
 
 def _full(shape: list[int], value: Scalar, dtype: torch.dtype) -> Tensor:
-    return torch.full(shape, _cast_scalar(value, dtype), dtype=dtype)
+    return torch.full(shape, cast_scalar(value, dtype), dtype=dtype)
 
 
 def _scale(
     x: Tensor, scale: Scalar, bias: Scalar, bias_after_scale: bool, inplace: bool = False
 ) -> Tensor:
     if not (x.is_floating_point() or x.is_complex()):
-        scale, bias = _cast_scalar(scale, x.dtype), _cast_scalar(bias, x.dtype)
+        scale, bias = cast_scalar(scale, x.dtype), cast_scalar(bias, x.dtype)
     if bias_after_scale:
         return (x.mul_ if inplace else x.mul)(scale).add_(bias)
     return (x.add_ if inplace else x.add)(bias).mul_(scale)
@@ -132,8 +112,10 @@ KERNELS: dict[str, Kernel] = {
     ),
 }
 
-# PyTorch has nothing like these.
-ABSENT = ("cvm", "cvm_grad", "fused_seqpool_cvm", "fused_seqpool_cvm_grad")
+ABSENT = {
+    op: f"PyTorch has no {op}"
+    for op in ("cvm", "cvm_grad", "fused_seqpool_cvm", "fused_seqpool_cvm_grad")
+}
 
 IN_PLACE_KERNELS: dict[str, Kernel] = {
     "scale": lambda x, **attrs: _scale(x, **attrs, inplace=True),

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import paddle
 
-from ..backend import Unsupported
-from .device import Device, Value
+from ...backend import Unsupported
+from ..device import Device, Value
 
 
 def _sparse_grad(
@@ -27,7 +27,6 @@ def _seqpool_cvm(_device: Device, x: list[Value], cvm: Value, *attrs: object) ->
     return list(paddle._legacy_C_ops.fused_seqpool_cvm(x, cvm, len(x), *pairs))
 
 
-# Each takes the device, and then the op's arguments in the catalogue's order.
 IRREGULAR: dict[str, Callable[..., list[Value]]] = {
     "embedding_sparse_grad": _sparse_grad,
     "fused_seqpool_cvm": _seqpool_cvm,

@@ -1,36 +1,18 @@
-"""The catalogue's gradient ops in PyTorch: ATen's backward kernel, or else autograd."""
+"""The gradients of the basic ops: ATen's backward kernel, or else autograd."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from .ops import KERNELS, Kernel
+from ..kernel import Kernel, by_autograd
+from . import basic
 
 _aten = torch.ops.aten
 
 
 def _by_autograd(op: str) -> Kernel:
-    """The gradient op that differentiates `op` with respect to each of its inputs."""
-
-    def gradient(
-        out_grad: Tensor, out: Tensor | None = None, **arguments: object
-    ) -> Sequence[Tensor]:
-        del out  # Autograd keeps what it needs of the forward pass.
-        leaves: list[Tensor] = []
-
-        def track(value: object) -> object:
-            if isinstance(value, list):
-                return [track(item) for item in value]
-            if isinstance(value, Tensor):
-                leaves.append(value.detach().requires_grad_())
-                return leaves[-1]
-            return value
-
-        result = KERNELS[op](**{name: track(value) for name, value in arguments.items()})
-        return list(torch.autograd.grad(result, leaves, out_grad))
-
-    return gradient
+    return by_autograd(basic.KERNELS[op])
 
 
 def _transpose_grad(out_grad: Tensor, perm: list[int]) -> Tensor:
@@ -45,7 +27,7 @@ def _embedding_sparse_grad(
     return [gradient._indices()[0], gradient._values()]
 
 
-GRADIENT_KERNELS: dict[str, Kernel] = {
+KERNELS: dict[str, Kernel] = {
     "tanh_grad": lambda out, out_grad: _aten.tanh_backward(out_grad, out),
     "sigmoid_grad": lambda out, out_grad: _aten.sigmoid_backward(out_grad, out),
     "relu_grad": lambda out, out_grad: _aten.threshold_backward(out_grad, out, 0),

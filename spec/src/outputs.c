@@ -1,0 +1,78 @@
+/* Which port a flattened output belongs to, and which input it is paired with. */
+#include <tc/catalogue.h>
+
+#include <string.h>
+
+/* `shared` is the length of each list that no input decides. */
+static int32_t length_of(const tc_call *call, const tc_port *port, int32_t shared) {
+    if (port->like)
+        return tc_call_list(call, port->like)->count;
+    return port->flags & TC_LIST ? shared : 1;
+}
+
+static int32_t shared_length(const tc_call *call, const tc_op *op) {
+    int32_t left = call->output_count;
+    int32_t lists = 0;
+    for (const tc_port *port = op->outputs; port->name; port++) {
+        left -= length_of(call, port, 0);
+        lists += (port->flags & TC_LIST) && !port->like;
+    }
+    return lists ? left / lists : 0;
+}
+
+/* Leaves *index as the position within the port. */
+static const tc_port *locate(const tc_call *call, int32_t *index) {
+    const tc_op *op = tc_op_find(call->op);
+    int32_t shared = shared_length(call, op);
+    const tc_port *port = op->outputs;
+    for (; port[1].name && *index >= length_of(call, port, shared); port++)
+        *index -= length_of(call, port, shared);
+    return port;
+}
+
+const tc_port *tc_output_port(const tc_call *call, int32_t index) {
+    return locate(call, &index);
+}
+
+int32_t tc_output_index(const tc_call *call, const char *name) {
+    const tc_op *op = tc_op_find(call->op);
+    int32_t shared = shared_length(call, op);
+    int32_t index = 0;
+    const tc_port *port = op->outputs;
+    for (; strcmp(port->name, name) != 0; port++)
+        index += length_of(call, port, shared);
+    return length_of(call, port, shared) > 0 ? index : -1;
+}
+
+bool tc_output_has_gradient(const tc_call *call, int32_t index, tc_dtype dtype) {
+    return tc_dtype_is_inexact(dtype) &&
+           !(tc_output_port(call, index)->flags & (TC_NO_GRAD | TC_OPAQUE));
+}
+
+bool tc_overwrites(const tc_call *call, const char *input) {
+    for (const tc_port *port = tc_op_find(call->op)->outputs; call->inplace && port->name; port++)
+        if (port->inplace && strcmp(port->inplace, input) == 0)
+            return true;
+    return false;
+}
+
+/* The tensor that is paired with an output by the name at `offset` in its port. Lists of equal
+ * length are paired one by one. */
+static const tc_tensor *paired_input(const tc_call *call, int32_t index, size_t offset) {
+    const tc_port *port = locate(call, &index);
+    const char *name = *(const char *const *)((const char *)port + offset);
+    const tc_input *input = name ? tc_call_list(call, name) : NULL;
+    return input && input->count ? input->tensors[index < input->count ? index : 0] : NULL;
+}
+
+const tc_tensor *tc_inplace_target(const tc_call *call, int32_t index) {
+    return call->inplace ? paired_input(call, index, offsetof(tc_port, inplace)) : NULL;
+}
+
+const tc_tensor *tc_viewed_input(const tc_call *call, int32_t index) {
+    return paired_input(call, index, offsetof(tc_port, view));
+}
+
+const tc_tensor *tc_lod_source(const tc_call *call, int32_t index) {
+    return paired_input(call, index, offsetof(tc_port, lod));
+}
