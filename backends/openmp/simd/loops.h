@@ -79,13 +79,15 @@ typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 
 #define ONE_VECTOR(vector, at, bytes, expression)                                                  \
     {                                                                                              \
-        vector x = {0};                                                                            \
+        vector x = {0}, y = {0}, z = {0};                                                          \
         memcpy(&x, (const char *)xs + (at), bytes);                                                \
+        memcpy(&y, (const char *)ys + (at), bytes);                                                \
+        memcpy(&z, (const char *)zs + (at), bytes);                                                \
         x = (expression);                                                                          \
         memcpy((char *)out + (at), &x, bytes);                                                     \
     }
 
-/* For the functions of vector_math.h. The only operand, x, is a whole vector of floats. */
+/* For the functions of vector_math.h. The operands are whole vectors of floats. */
 #define ON_VECTORS(expression)                                                                     \
     WITH_ARRAYS(TC_ONLY(TC_FLOAT32), float, EACH_VECTOR(floats, expression))                       \
     WITH_ARRAYS(TC_ONLY(TC_FLOAT64), double, EACH_VECTOR(doubles, expression))
