@@ -198,9 +198,10 @@ static void observe_tensors(survey *s, const tc_observation *o) {
              shape_kinds[kind]);
     tick(s, (shapes >> TAIL & 1) && !o->refused_by, IN_DTYPE, shape_kinds[TAIL],
          tc_dtype_name(dtype));
+    /* A single number may be refused for what it is, as a bound of `arange` is for being NaN. */
     for (int kind = 0; kind < VALUE_KINDS; kind++)
-        tick(s, (values >> kind & 1) && !o->refused_by, IN_DTYPE, value_kinds[kind],
-             tc_dtype_name(dtype));
+        tick(s, (values >> kind & 1) && (!o->refused_by || (traits & TC_ONE_ELEMENT_INPUTS)),
+             IN_DTYPE, value_kinds[kind], tc_dtype_name(dtype));
 }
 
 /* What a cached plan, an alias or a shortcut gets wrong. */
@@ -378,6 +379,11 @@ static bool has_tensors(const tc_op *op) {
     return op->inputs[0].name && !(op->traits & TC_ONE_ELEMENT_INPUTS);
 }
 
+/* Each element of its output is written out in the call, so none of its calls is large. */
+static bool is_spelled_out(const tc_op *op) {
+    return !op->inputs[0].name && tc_attr_index(op, "values") >= 0;
+}
+
 /* False for an op that makes a vector from numbers, as `arange` does. */
 static bool has_any_shape(const tc_op *op) {
     return has_tensors(op) || !(op->traits & TC_FIXED_RANK);
@@ -410,12 +416,13 @@ static bool is_ever_changed(const survey *s, const tc_attr_spec *attr) {
 
 /* Of every kernel, those of gradients too. */
 static void demand_sizes(survey *s, const tc_op *op, tc_tier tier) {
+    bool grows = !is_spelled_out(op);
     tick(s, true, "%s", shape_kinds[EMPTY]);
-    tick(s, true, PAST_SMALL);
-    tick(s, tier >= TC_TIER_FULL, "%s", shape_kinds[LARGE]);
-    tick(s, tier >= TC_TIER_FULL && has_any_shape(op), "%s", shape_kinds[TALL]);
+    tick(s, grows, PAST_SMALL);
+    tick(s, grows && tier >= TC_TIER_FULL, "%s", shape_kinds[LARGE]);
+    tick(s, grows && tier >= TC_TIER_FULL && has_any_shape(op), "%s", shape_kinds[TALL]);
     for (const tc_attr_spec *attr = op->attrs; attr->name; attr++)
-        tick(s, is_ever_changed(s, attr), LARGE_ATTRIBUTE, attr->name);
+        tick(s, grows && is_ever_changed(s, attr), LARGE_ATTRIBUTE, attr->name);
     tick(s, op->inputs[0].name, "%s", shape_kinds[MISALIGNED]);
     tick(s, has_tensors(op), "%s", shape_kinds[STRIDED]);
     tick(s, has_tensors(op), LARGER_BATCH);

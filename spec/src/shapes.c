@@ -71,6 +71,13 @@ bool tc_merge_dim(int64_t *dim, int64_t other) {
     return *dim == other || other == TC_UNKNOWN_DIM;
 }
 
+bool tc_merge_shape(tc_type *type, const tc_type *other) {
+    bool agree = type->rank == other->rank;
+    for (int d = 0; agree && d < type->rank; d++)
+        agree = tc_merge_dim(&type->shape[d], other->shape[d]);
+    return agree;
+}
+
 bool tc_broadcast(const tc_type *a, const tc_type *b, tc_type *result) {
     tc_type out = {.dtype = a->dtype, .rank = a->rank > b->rank ? a->rank : b->rank};
     for (int back = 1; back <= out.rank; back++) {

@@ -48,6 +48,8 @@ tc_status tc_unknown_type(tc_inference *inference, tc_dtype dtype, int64_t rank,
 
 /* Joins what two dimensions tell of one length. False if they disagree. */
 bool tc_merge_dim(int64_t *dim, int64_t other);
+/* The same for every dimension, and false too if the ranks differ. */
+bool tc_merge_shape(tc_type *type, const tc_type *other);
 /* Rule T6. The result has the dtype of `a`. False if the shapes do not broadcast. */
 bool tc_broadcast(const tc_type *a, const tc_type *b, tc_type *result);
 tc_type tc_without_dim(const tc_type *type, int axis);

@@ -1,7 +1,6 @@
 /* The four operations and scale, with their gradients. */
+#include "gradient.cuh"
 #include "kernels.cuh"
-#include "map.cuh"
-#include "reduce.cuh"
 
 namespace tc {
 namespace {
@@ -63,26 +62,6 @@ struct DivisorGrad {
         return -g * conjugate(out / y);
     }
 };
-
-template <class T, class>
-using Repeat = T;
-
-/* Output `index`, if wanted, is term(out_grad, saved...), summed where its input was broadcast. */
-template <class Term, class... Name>
-tc_status gradient(tc_job *job, int index, Name... saved) {
-    const tc_tensor *out = job->outputs[index];
-    const tc_tensor *g = tc_call_tensor(job->call, "out_grad");
-    if (!out)
-        return TC_OK;
-    return with_arithmetic<TC_INEXACT>(job, [&](auto tag) {
-        using T = TypeOf<decltype(tag)>;
-        if (tc_numel(&out->type) == tc_numel(&g->type))
-            return map<T, T, Repeat<T, Name>...>(job, Term{}, out, g,
-                                                 tc_call_tensor(job->call, saved)...);
-        return reduce<T, T, Repeat<T, Name>...>(job, &g->type, Term{}, 1, out, g,
-                                                tc_call_tensor(job->call, saved)...);
-    });
-}
 
 template <int SignOfY>
 tc_status run_add_grad(tc_job *job) {

@@ -11,6 +11,8 @@ tc_status copy(tc_job *job, const tc_tensor *to, const tc_tensor *from);
 tc_status cast(tc_job *job, const tc_tensor *to, const tc_tensor *from);
 
 tc_status fill_with_zeros(tc_job *job, const tc_tensor *out);
+/* Sets every element of the output, whatever its strides, to the attribute `value`. */
+tc_status run_full(tc_job *job);
 
 /* out = Σ x / divisor, over the axes along which `out` broadcasts to x. `out` has no gaps. A
  * divisor other than 1 needs one inexact dtype for both. */

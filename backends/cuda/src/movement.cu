@@ -87,13 +87,6 @@ tc_status fill(tc_job *job, const tc_tensor *out, T value) {
 
 /* ---- Ops ---- */
 
-tc_status run_full(tc_job *job) {
-    return with_type<TC_ALL_DTYPES>(job, job->types[0].dtype, [&](auto tag) {
-        using T = TypeOf<decltype(tag)>;
-        return fill(job, job->outputs[0], scalar_as<T>(tc_call_attr(job->call, "value")));
-    });
-}
-
 template <bool Inverse>
 tc_status run_transpose(tc_job *job) {
     const tc_tensor *x = job->call->inputs[0].tensors[0];
@@ -157,6 +150,13 @@ tc_status copy(tc_job *job, const tc_tensor *to, const tc_tensor *from) {
 tc_status fill_with_zeros(tc_job *job, const tc_tensor *out) {
     return with_word(tc_dtype_size(out->type.dtype),
                      [&](auto tag) { return fill(job, out, TypeOf<decltype(tag)>{}); });
+}
+
+tc_status run_full(tc_job *job) {
+    return with_type<TC_ALL_DTYPES>(job, job->types[0].dtype, [&](auto tag) {
+        using T = TypeOf<decltype(tag)>;
+        return fill(job, job->outputs[0], scalar_as<T>(tc_call_attr(job->call, "value")));
+    });
 }
 
 const tc_kernel movement_kernels[] = {

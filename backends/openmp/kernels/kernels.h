@@ -23,6 +23,9 @@ typedef tc_status (*tc_omp_server)(tc_omp_table *table, const tc_omp_batch *batc
 tc_status tc_omp_run_pull(tc_job *job, tc_omp_server serve);
 tc_status tc_omp_run_push(tc_job *job, tc_omp_server serve);
 
+/* Sets every element of the output, whatever its strides, to the attribute `value`. */
+tc_status tc_omp_full(tc_job *job);
+
 /* The vectorized formula of an op that has a recipe, for other kernels to use on spans. */
 tc_omp_formula tc_omp_formula_of(const tc_job *job, const char *op);
 

@@ -11,7 +11,7 @@ static tc_tensor scalar(tc_job *job, const char *name) {
                         tc_arena_copy(job->arena, parts, sizeof parts));
 }
 
-static tc_status full(tc_job *job) {
+tc_status tc_omp_full(tc_job *job) {
     double room[2];
     tc_tensor given = scalar(job, "value");
     tc_tensor value = tc_tensor_of(&(tc_type){job->types[0].dtype}, room);
@@ -31,7 +31,7 @@ static tc_status scale(tc_job *job) {
 }
 
 const tc_kernel tc_omp_scalar_kernels[] = {
-    {"full", TC_ALL_DTYPES, full},
+    {"full", TC_ALL_DTYPES, tc_omp_full},
     {"scale", TC_NUMBERS, scale, TC_KERNEL_STRIDED},
     {0},
 };

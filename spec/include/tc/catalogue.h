@@ -79,6 +79,7 @@ enum {
     TC_FIXED_RANK = 1 << 12,         /* takes only a few ranks, as a convolution does */
     TC_ONE_ELEMENT_INPUTS = 1 << 13, /* its inputs are single numbers */
     TC_RANDOM = 1 << 14,             /* draws random numbers (rule T15) */
+    TC_STRONG_SCALARS = 1 << 15,     /* rule T7: a 0-D input is promoted like any other */
 };
 
 struct tc_op {

@@ -52,6 +52,7 @@ typedef uint32_t tc_dtypes;
 #define TC_INTEGERS                                                                                \
     (TC_ONLY(TC_UINT8) | TC_ONLY(TC_INT8) | TC_ONLY(TC_INT16) | TC_ONLY(TC_INT32) |                \
      TC_ONLY(TC_INT64))
+#define TC_LONG_INTEGERS (TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64))
 #define TC_FLOATS                                                                                  \
     (TC_ONLY(TC_FLOAT16) | TC_ONLY(TC_BFLOAT16) | TC_ONLY(TC_FLOAT32) | TC_ONLY(TC_FLOAT64))
 #define TC_COMPLEXES (TC_ONLY(TC_COMPLEX64) | TC_ONLY(TC_COMPLEX128))
