@@ -181,6 +181,9 @@ static void observe_tensors(survey *s, const tc_observation *o) {
     /* The rows of a table are no input, so their width shows only in the outputs. */
     unsigned traits = tc_op_find(o->call->op)->traits;
     bool on_table = traits & TC_ON_TABLE;
+    if (traits & TC_COLUMNS) /* which lie in memory as vectors do */
+        shapes |=
+            shape_kinds_of(&(tc_type){dtype, 1, {tc_numel(&o->call->inputs->tensors[0]->type)}});
     unsigned from_outputs = o->call->input_count && !(traits & TC_ONE_ELEMENT_INPUTS)
                                 ? 1U << RANK_9 | 1U << TALL | on_table << TAIL
                                 : ~0U;
@@ -384,9 +387,9 @@ static bool is_spelled_out(const tc_op *op) {
     return !op->inputs[0].name && tc_attr_index(op, "values") >= 0;
 }
 
-/* False for an op that makes a vector from numbers, as `arange` does. */
+/* False for an op on columns, or one that makes a vector from numbers, as `arange` does. */
 static bool has_any_shape(const tc_op *op) {
-    return has_tensors(op) || !(op->traits & TC_FIXED_RANK);
+    return !(op->traits & TC_COLUMNS) && (has_tensors(op) || !(op->traits & TC_FIXED_RANK));
 }
 
 static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {

@@ -80,6 +80,7 @@ enum {
     TC_ONE_ELEMENT_INPUTS = 1 << 13, /* its inputs are single numbers */
     TC_RANDOM = 1 << 14,             /* draws random numbers (rule T15) */
     TC_STRONG_SCALARS = 1 << 15,     /* rule T7: a 0-D input is promoted like any other */
+    TC_COLUMNS = 1 << 16,            /* its inputs have one column, so only their height varies */
 };
 
 struct tc_op {
