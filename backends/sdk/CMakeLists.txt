@@ -1,5 +1,5 @@
-add_library(tc_sdk STATIC src/dispatch.c src/geometry.c
-  autograd/counting.c autograd/pass.c autograd/recording.c autograd/table.c)
+file(GLOB sources CONFIGURE_DEPENDS src/*.c autograd/*.c)
+add_library(tc_sdk STATIC ${sources})
 target_include_directories(tc_sdk PUBLIC include)
 target_link_libraries(tc_sdk PUBLIC tc_spec)
 

@@ -66,8 +66,11 @@ typedef struct pair {
         out[i + 1] = (element)result.im;                                                           \
     })
 
+/* Only an instruction set's own file has these. A kernel may use the plain loops above. */
+#ifdef VECTOR_BYTES
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+#endif
 
 /* The last vector is padded with zeros, so that nothing is read past the end. */
 #define EACH_VECTOR(vector, expression)                                                            \
