@@ -392,6 +392,13 @@ static bool has_any_shape(const tc_op *op) {
     return !(op->traits & TC_COLUMNS) && (has_tensors(op) || !(op->traits & TC_FIXED_RANK));
 }
 
+static bool has_long_list(const tc_op *op) {
+    for (const tc_port *port = op->inputs; port->name; port++)
+        if ((port->flags & TC_LIST) && !(port->flags & TC_INDEX))
+            return true;
+    return has_list(op->outputs);
+}
+
 static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
     const char *name = tc_dtype_name(dtype);
     bool rounds = (op->traits & TC_ROUNDS) && tc_dtype_is_inexact(dtype);
@@ -403,7 +410,7 @@ static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
     tick(s, rounds && (op->traits & TC_SUMS), SHARP, name, data_kinds[SHORT_SUM]);
     tick(s, rounds && (op->traits & TC_SUMS) && !op->forward, SHARP, name, data_kinds[LONG_SUM]);
     tick(s, true, IN_DTYPE, shape_kinds[TAIL], name);
-    for (int kind = 0; kind < VALUE_KINDS; kind++)
+    for (int kind = 0; kind < VALUE_KINDS && !(op->inputs[0].flags & TC_INDEX); kind++)
         tick(s,
              TC_ONLY(dtype) &
                  (kind == BIG_INTEGER ? TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64) : TC_FLOATS),
@@ -483,7 +490,7 @@ static void demand_kinds(survey *s, const tc_op *op) {
         tick(s, port->flags & TC_OPTIONAL, OPTIONAL, "with", port->name);
         tick(s, port->flags & TC_OPTIONAL, OPTIONAL, "without", port->name);
     }
-    tick(s, (has_list(op->inputs) || has_list(op->outputs)) && !(op->traits & TC_FIXED_RANK), MANY);
+    tick(s, has_long_list(op) && !(op->traits & TC_FIXED_RANK), MANY);
     tick(s, tc_op_has_inplace(op), IN_PLACE);
     tick(s, op->traits & (TC_PROMOTES | TC_PROMOTES_INTEGERS), PROMOTION);
     tick(s, tc_op_has_gradient(op) && has_list(op->outputs), UNUSED_OUTPUTS);

@@ -15,6 +15,7 @@ enum {
     TC_GIVES_DTYPE = 1 << 4, /* the input that selects the kernel, if that is not the first */
     TC_READS_LOD = 1 << 5,   /* an input whose sequences decide the result (rule T12) */
     TC_OPAQUE = 1 << 6,      /* an output that is the backend's own business (rule T13) */
+    TC_INDEX = 1 << 7,       /* its values are coordinates, and as a list it has one per axis */
 };
 
 typedef struct tc_port {
