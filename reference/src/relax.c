@@ -106,6 +106,10 @@ static tc_interval loosened(tc_interval x, tc_dtype part, uint32_t relaxations) 
     return x;
 }
 
+tc_interval tc_maybe_tf32(tc_interval x) {
+    return loosened(x, TC_FLOAT32, TC_TF32);
+}
+
 static tc_interval taken(tc_interval x, tc_dtype part, uint32_t relaxations) {
     tc_real value = relaxations & TC_NARROW_64 ? narrowed(x.exact) : x.exact;
     if (relaxations & TC_FLUSH_TO_ZERO)

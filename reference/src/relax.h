@@ -8,6 +8,9 @@
 tc_interval tc_flushable(tc_dtype format, tc_interval x);
 tc_real tc_smallest_normal(tc_dtype format);
 
+/* Rule N13: x, which may be rounded to TF32. For an op that multiplies its own intermediates. */
+tc_interval tc_maybe_tf32(tc_interval x);
+
 /* Rule N14: what the fast forms of an operation allow beside its plain result. */
 tc_interval tc_fast_quotient(tc_interval quotient, tc_interval dividend, tc_interval divisor);
 tc_interval tc_fast_logarithm(tc_interval logarithm, tc_interval x);

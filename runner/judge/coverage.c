@@ -294,9 +294,23 @@ static void observe_gradient(survey *s, const tc_op *op, const tc_observation *o
             tick(s, !tc_value_of(step->call->inputs[i].tensors[j])->needs_gradient, STOPPED_INPUTS);
 }
 
+/* True if under 10% of the first output would pass without having been updated. */
+static bool shows_the_update(const tc_observation *o) {
+    const tc_input *before = o->call->inputs;
+    int64_t elements = 0;
+    int64_t moved = 0;
+    for (int32_t i = 0; i < before->count; i++) {
+        elements += tc_numel(&before->tensors[i]->type);
+        moved += tc_compare(o->outputs.items[i], before->tensors[i]->memory, NULL).wrong;
+    }
+    return 10 * (elements - moved) < elements;
+}
+
 /* A gradient is as near zero, or as short, as the forward call that it comes from. */
 static void observe_sharpness(survey *s, const tc_observation *o) {
     int32_t forward = o->loaded->notes[o->step].forward;
+    if ((tc_op_find(o->call->op)->traits & TC_UPDATES) && !shows_the_update(o))
+        return;
     s->data_kinds[o->step] |= 1U << ANY_DATA |
                               (o->outputs.terms >= 2 && o->outputs.terms <= 8) << SHORT_SUM |
                               (o->outputs.terms > PAST_THRESHOLDS) << LONG_SUM;

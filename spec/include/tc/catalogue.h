@@ -82,6 +82,7 @@ enum {
     TC_RANDOM = 1 << 14,             /* draws random numbers (rule T15) */
     TC_STRONG_SCALARS = 1 << 15,     /* rule T7: a 0-D input is promoted like any other */
     TC_COLUMNS = 1 << 16,            /* its inputs have one column, so only their height varies */
+    TC_UPDATES = 1 << 17,            /* its first output is a small step from its first input */
 };
 
 struct tc_op {
