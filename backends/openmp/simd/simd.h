@@ -52,6 +52,7 @@ typedef struct tc_omp_simd {
 
     tc_omp_formula add, conjugate, times_i, divide_by_real, scale_then_shift, shift_then_scale;
     tc_omp_formula sum_lines; /* gives one element per line */
+    const struct tc_omp_reducing *reducing;
 
     /* Each list ends with {0}. */
     const tc_omp_recipe *const *pointwise; /* a list per family, and then NULL */

@@ -11,6 +11,7 @@
 #include "linewise.h"
 #include "move.h"
 #include "pointwise.h"
+#include "reduce.h"
 #include "unary.h"
 
 static const tc_omp_recipe *const all_pointwise[] = {
@@ -22,7 +23,7 @@ static const tc_omp_recipe *const all_pointwise[] = {
         .integer_gemm = integer_gemm, .add = add, .conjugate = conjugate, .times_i = times_i,      \
         .divide_by_real = divide_by_real, .scale_then_shift = scale_then_shift,                    \
         .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = all_pointwise,  \
-        .linewise = linewise,                                                                      \
+        .linewise = linewise, .reducing = &reducing,                                               \
     }
 
 #endif
