@@ -27,7 +27,7 @@ add_library(tc_runner STATIC
   loader/steps.c loader/suite.c loader/tables.c loader/tensors.c
   judge/carry.c judge/coverage.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
   judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/pieces.c judge/process.c
-  judge/repeat.c judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c)
+  judge/repeat.c judge/seeds.c judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 

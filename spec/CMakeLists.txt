@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS src/*.c ops/*.c)
 add_library(tc_spec STATIC ${sources})
 target_include_directories(tc_spec PUBLIC include PRIVATE src)
-target_link_libraries(tc_spec PUBLIC Threads::Threads)
+target_link_libraries(tc_spec PUBLIC Threads::Threads m)
 tc_embed(tc_spec tc_tensors_page tensors.md)
 tc_embed(tc_spec tc_numerics_page numerics.md)
 tc_embed(tc_spec tc_execution_page execution.md)

@@ -37,7 +37,7 @@ extern const tc_quirk tc_movement_faults[], tc_number_faults[], tc_graph_faults[
     tc_table_faults[], tc_undeclared_relaxations[], tc_rounding_variants[], tc_relaxed_variants[],
     tc_order_variants[], tc_functions_faults[], tc_integers_faults[], tc_layout_faults[],
     tc_indices_faults[], tc_order_faults[], tc_windows_faults[], tc_norms_faults[],
-    tc_optimizers_faults[];
+    tc_optimizers_faults[], tc_random_faults[];
 
 /* ---- For the quirks. A process has one. ---- */
 

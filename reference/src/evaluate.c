@@ -137,6 +137,7 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     results->terms = e.terms;
     results->rows = e.rows;
     results->rejection = e.rejection;
+    results->draw = e.draw;
     return status;
 }
 

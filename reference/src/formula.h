@@ -23,6 +23,7 @@ typedef struct tc_evaluation {
     int64_t period;       /* if not 0, every input repeats after this many elements */
     const tc_array *const *claimed; /* see tc_claimed */
     const tc_error *rejection;      /* for tc_arrays.rejection */
+    tc_draw_facts draw;             /* for tc_arrays.draw */
     bool unrounded, out_of_memory;
 } tc_evaluation;
 

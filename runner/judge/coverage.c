@@ -424,7 +424,9 @@ static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
     tick(s, rounds && (op->traits & TC_SUMS), SHARP, name, data_kinds[SHORT_SUM]);
     tick(s, rounds && (op->traits & TC_SUMS) && !op->forward, SHARP, name, data_kinds[LONG_SUM]);
     tick(s, true, IN_DTYPE, shape_kinds[TAIL], name);
-    for (int kind = 0; kind < VALUE_KINDS && !(op->inputs[0].flags & TC_INDEX); kind++)
+    bool has_values = !(op->inputs[0].flags & TC_INDEX) &&
+                      !((op->traits & TC_RANDOM) && !tc_op_has_gradient(op));
+    for (int kind = 0; kind < VALUE_KINDS && has_values; kind++)
         tick(s,
              TC_ONLY(dtype) &
                  (kind == BIG_INTEGER ? TC_ONLY(TC_INT32) | TC_ONLY(TC_INT64) : TC_FLOATS),
@@ -482,7 +484,7 @@ static void demand_sweep(survey *s, const tc_op *op, tc_dtype dtype) {
 }
 
 static void demand_kinds(survey *s, const tc_op *op) {
-    tick(s, true, "%s", shape_kinds[SCALAR]);
+    tick(s, has_any_shape(op) || op->inputs[0].name, "%s", shape_kinds[SCALAR]);
     tick(s, !(op->traits & (TC_MATRICES | TC_FIXED_RANK)), "%s", shape_kinds[RANK_9]);
     tick(s, op->inputs[0].name, "%s", shape_kinds[UNKNOWN]);
     tick(s,

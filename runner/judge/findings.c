@@ -216,6 +216,7 @@ void tc_judge_outputs(tc_trial *t, const tc_arrays *expected) {
     for (int32_t i = 0; i < expected->count && !t->decided; i++)
         if (!call || call->wanted[i])
             tc_judge_output(t, i, expected->items[i]);
+    tc_judge_seed(t, call, expected->draw);
 }
 
 void tc_allow_relaxed_answer(const tc_trial *t, const tc_call *bound, tc_arena *scratch,

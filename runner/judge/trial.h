@@ -36,6 +36,7 @@ typedef struct tc_trial {
     tc_received *received; /* per output of that step */
     tc_rows **exported;    /* per table of that step; NULL if it has not come */
     struct tc_answers *answers;   /* of that step, once a piece has come */
+    struct tc_past_draws *draws;  /* of the last random steps */
     bool decided;                 /* the first finding stands */
     const tc_model_node *culprit; /* the node that it is about, or NULL */
     bool spoiled;                 /* the worker may be damaged */
@@ -92,6 +93,11 @@ void tc_report_elements(tc_trial *t, const tc_value *value, const tc_array *expe
                         const void *actual, tc_comparison found, int64_t judged);
 
 void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected);
+
+/* ---- seeds.c ---- */
+
+/* After the outputs of the current step, which makes this call, have been judged. */
+void tc_judge_seed(tc_trial *t, const tc_call *call, tc_draw_facts facts);
 
 /* ---- pieces.c ---- */
 

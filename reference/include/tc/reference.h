@@ -40,12 +40,22 @@ typedef struct tc_settings {
     const tc_array *const *claimed;
 } tc_settings;
 
+/* Rule T15: what a random call promises of its draw, beside another call's. */
+typedef struct tc_draw_facts {
+    enum { TC_NO_PROMISE, TC_FRESH_SEED, TC_FIXED_SEED } seeding;
+    int64_t seed;   /* 0 unless it is fixed */
+    int32_t output; /* that holds the draw */
+    int rule;       /* the op's own, on seeds */
+    bool is_unique; /* chance would not give the claimed draw again */
+} tc_draw_facts;
+
 typedef struct tc_arrays {
     int32_t count;
     tc_array **items;
     int64_t terms;             /* of each sum, in a forward op that sums */
     struct tc_rows *rows;      /* of the call's table afterwards, if it has one */
     const tc_error *rejection; /* why the claimed outputs are no right answer, or NULL */
+    tc_draw_facts draw;
 } tc_arrays;
 
 /* An output that is not wanted may be left zero. Inputs stay as they are, even in place. The
