@@ -27,7 +27,8 @@ add_library(tc_runner STATIC
   loader/steps.c loader/suite.c loader/tables.c loader/tensors.c
   judge/carry.c judge/coverage.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
   judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/pieces.c judge/process.c
-  judge/repeat.c judge/seeds.c judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c)
+  judge/repeat.c judge/seeds.c judge/sets.c
+  judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 
@@ -41,7 +42,7 @@ target_link_libraries(tc_fuzz PUBLIC tc_runner)
 
 add_executable(conformance-runner
   cli/findings.c cli/fuzz.c cli/shrink.c
-  cli/check.c cli/gradients.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c
+  cli/check.c cli/conformance.c cli/gradients.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c
   cli/selection.c cli/terminal.c cli/waive.c cli/workers.c)
 target_link_libraries(conformance-runner PRIVATE tc_fuzz)
 target_compile_definitions(conformance-runner PRIVATE TC_PRIVATE_DIR="${TC_PRIVATE_DIR}"

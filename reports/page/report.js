@@ -125,6 +125,7 @@ function drawVerdict() {
     byId("verdict").classList.add(tone);
     byId("headline").append(sign(tone), headline);
     byId("lead").append(lead);
+    byId("conformance").append(report.conformance ?? "");
     for (const kind of presentKinds) {
         const {tone, label} = KINDS[kind];
         const share = make(`span.${tone}`);
@@ -158,6 +159,10 @@ function drawNotices() {
                "No device ran these cases. They are no evidence of a pass or of speed on hardware.");
     if (waivers.length)
         notice("waivers", "waived", "Waivers", make("ul", waivers.map(describeWaiver)));
+    if (report.missing_gradients?.length)
+        notice("gradients", "waived", "Missing gradients",
+               "These are unsupported in a dtype in which their op runs: ",
+               report.missing_gradients.join(", "));
     const varied = report.cases.filter(entry => entry.varies).length;
     if (varied)
         notice("varies", "waived", "Results that vary",
@@ -193,6 +198,31 @@ function drawRun() {
     ]));
     if (report.command)
         byId("run").append(make("dt.row", "Command"), make("dd.row", code(unbroken(report.command))));
+}
+
+// ---- The sets ----
+
+function setCell(set) {
+    if (!set?.cases)
+        return make("td");
+    const tone = ["failed", "waived", "unsupported"].find(key => set[key]) ??
+                 (set.conforms ? "passed" : "unsettled");
+    const cell = button(`button.cell.${tone}`, () => jumpTo({search: set.obstacle ?? ""}), sign(tone),
+                        number(set.passed), !set.conforms && make("small", `/${number(set.cases)}`));
+    cell.title = `${set.name}: ${number(set.passed)} of ${plural(set.cases, "case")} passed`;
+    return make("td", cell);
+}
+
+function drawSets() {
+    if (!report.tier)
+        return;
+    const byName = new Map(report.sets.map(set => [set.name, set]));
+    const row = name => make("tr", make("th", name), setCell(byName.get(name)),
+                             DTYPES.map(dtype => setCell(byName.get(`${name}:${dtype}`))));
+    byId("set-list").hidden = false;
+    byId("sets").append(
+        make("thead", make("tr", make("td"), ["whole", ...DTYPES].map(name => make("th", name)))),
+        make("tbody", [...byName.keys()].filter(name => !name.includes(":")).map(row)));
 }
 
 // ---- The matrix ----
@@ -359,5 +389,6 @@ function drawList() {
 drawVerdict();
 drawNotices();
 drawRun();
+drawSets();
 drawMatrix();
 drawList();

@@ -224,6 +224,37 @@ static void put_waivers(builder *b, cJSON *head, const tc_report *report) {
     }
 }
 
+static void put_sets(builder *b, cJSON *head, const tc_report *report) {
+    put_text(b, head, "tier", report->tier);
+    put_text(b, head, "conformance", tc_conformance_text(report, &b->strings));
+    cJSON *sets = put(b, head, "sets", cJSON_CreateArray());
+    for (size_t i = 0; i < report->set_count; i++) {
+        const tc_set_result *set = &report->sets[i];
+        cJSON *object = put(b, sets, NULL, cJSON_CreateObject());
+        put_text(b, object, "name", set->name);
+        put(b, object, "conforms", cJSON_CreateBool(report->tier && tc_set_is_met(set)));
+        put_flag(b, object, "required", set->required);
+        put_integer(b, object, "cases", (int64_t)set->cases);
+        put_integer(b, object, "passed", (int64_t)set->passed);
+        put_integer(b, object, "by_sdk", (int64_t)set->by_sdk);
+        put_integer(b, object, "unsupported", (int64_t)set->unsupported);
+        put_integer(b, object, "failed", (int64_t)set->failed);
+        put_integer(b, object, "waived", (int64_t)set->waived);
+        put_text(b, object, "obstacle", set->obstacle);
+    }
+}
+
+static void put_missing_gradients(builder *b, cJSON *head, const tc_report *report) {
+    cJSON *uses = put(b, head, "missing_gradients", cJSON_CreateArray());
+    for (size_t i = 0; i < report->missing_gradient_count; i++) {
+        const tc_missing_gradient *missing = &report->missing_gradients[i];
+        for (tc_dtype dtype = 0; dtype < TC_DTYPE_COUNT; dtype++)
+            if (missing->dtypes & TC_ONLY(dtype))
+                put_text(b, uses, NULL,
+                         tc_format(&b->strings, "%s:%s", missing->gradient, tc_dtype_name(dtype)));
+    }
+}
+
 /* The text of each rule once, however many failures cite it. */
 static void put_rules(builder *b, cJSON *head, const tc_report *report) {
     cJSON *rules = put(b, head, "rules", cJSON_CreateObject());
@@ -241,6 +272,8 @@ static cJSON *build_head(builder *b, const tc_report *report) {
     cJSON *head = cJSON_CreateObject();
     put_integer(b, head, "format", TC_REPORT_FORMAT);
     put_summary(b, head, report);
+    put_sets(b, head, report);
+    put_missing_gradients(b, head, report);
     put_backend(b, head, &report->backend);
     cJSON *suite = put(b, head, "suite", cJSON_CreateObject());
     put_text(b, suite, "version", report->suite_version);

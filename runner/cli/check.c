@@ -37,8 +37,7 @@ int tc_check_command(tc_command *command) {
     int status = tc_select_cases(command, &c.suite);
     if (status != TC_EXIT_PASSED)
         return status;
-    if (command->ops.count ||
-        (!command->cases.count && !command->filters.count && command->shards == 1))
+    if (command->ops.count || tc_takes_whole_tier(command))
         c.coverage = tc_coverage_new(command->arena);
     tc_run_jobs(command->jobs, work, &c);
     if (c.bad)

@@ -4,6 +4,7 @@
 
 #include "fuzz/shrink.h"
 #include "judge/process.h"
+#include "judge/sets.h"
 #include "loader/suite.h"
 
 #include <stdio.h>
@@ -27,7 +28,7 @@ typedef struct tc_command {
     int argc;
     char **argv;
     const char *backend, *out, *launcher, *known_failures;
-    tc_words options, cases, filters, ops;
+    tc_words options, cases, filters, ops, required;
     tc_words operands;
     int tier; /* a tc_tier, or -1 if not given */
     int jobs;
@@ -39,6 +40,11 @@ typedef struct tc_command {
     long shard, shards; /* from 1 */
     bool precise, json, markdown, svg;
 } tc_command;
+
+/* True unless the command names cases of its own, or takes only some of the shipped ones. */
+static inline bool tc_takes_whole_tier(const tc_command *command) {
+    return !command->cases.count && !command->filters.count && command->shards == 1;
+}
 
 /* ---- The commands, which return the exit status ---- */
 
@@ -59,7 +65,17 @@ int tc_select_one_case(tc_command *command, const char *name, tc_entry *entry);
 
 /* ---- gradients.c ---- */
 
-void tc_print_missing_gradients(const tc_report *report);
+void tc_find_missing_gradients(tc_report *report, tc_arena *arena);
+
+/* ---- conformance.c ---- */
+
+/* Gives the exit status for the names after --require. */
+int tc_check_required_sets(const tc_command *command);
+/* Fills in the report's sets, and adds an error for each that is required and not met. */
+void tc_judge_sets(const tc_command *command, const tc_result *results,
+                   const tc_membership *memberships, size_t count, tc_report *report,
+                   tc_words *errors);
+void tc_print_conformance(const tc_report *report);
 
 /* ---- terminal.c ---- */
 

@@ -1,5 +1,5 @@
-/* Dtypes in which an op runs and its gradient kernel does not. A run exits with 0 then, since a
- * backend for inference needs no gradients, so the gap is easy to overlook. */
+/* Dtypes in which an op runs and its gradient kernel does not. Without --require a run exits with
+ * 0 then, since a backend for inference needs no gradients, so the gap is easy to overlook. */
 #include "cli/cli.h"
 
 #include <string.h>
@@ -28,22 +28,18 @@ static tc_dtypes lacking(support s) {
     return s.declined & ~s.passed;
 }
 
-void tc_print_missing_gradients(const tc_report *report) {
-    tc_arena arena = {0};
+void tc_find_missing_gradients(tc_report *report, tc_arena *arena) {
+    tc_missing_gradient *found = NULL;
     for (size_t i = 0; i < tc_op_count(); i++) {
         const tc_op *op = tc_op_at(i);
-        if (!op->forward)
+        tc_dtypes missing = op->forward ? lacking(support_for(report, op->name)) : 0;
+        if (!missing)
             continue;
         support forward = support_for(report, op->forward->name);
-        tc_dtypes missing =
-            lacking(support_for(report, op->name)) & forward.named & ~lacking(forward);
-        tc_text names = {&arena};
-        for (tc_dtype dtype = 0; dtype < TC_DTYPE_COUNT; dtype++)
-            if (missing & TC_ONLY(dtype))
-                tc_text_printf(&names, "%s%s", names.length ? ", " : "", tc_dtype_name(dtype));
+        missing &= forward.named & ~lacking(forward);
         if (missing)
-            printf("Missing gradient: %s runs in %s, where %s is unsupported.\n", op->forward->name,
-                   names.data, op->name);
+            TC_PUSH(arena, found, report->missing_gradient_count,
+                    ((tc_missing_gradient){op->forward->name, op->name, missing}));
     }
-    tc_arena_free(&arena);
+    report->missing_gradients = found;
 }

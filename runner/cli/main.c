@@ -13,29 +13,18 @@ enum { DEFAULT_MAX_JOBS = 8, MAX_JOBS = 1024, MAX_REPEAT = 10000 };
 
 /* The value of each flag is the letter that stands for it in `commands`. */
 static const struct option flags[] = {
-    {"backend", required_argument, NULL, 'b'},
-    {"option", required_argument, NULL, 'O'},
-    {"cases", required_argument, NULL, 'c'},
-    {"filter", required_argument, NULL, 'f'},
-    {"tier", required_argument, NULL, 't'},
-    {"shard", required_argument, NULL, 's'},
-    {"out", required_argument, NULL, 'o'},
-    {"jobs", required_argument, NULL, 'j'},
-    {"timeout", required_argument, NULL, 'T'},
-    {"launcher", required_argument, NULL, 'l'},
-    {"profile", required_argument, NULL, 'p'},
-    {"format", required_argument, NULL, 'F'},
-    {"json", no_argument, NULL, 'J'},
-    {"markdown", no_argument, NULL, 'M'},
-    {"help", no_argument, NULL, 'h'},
-    {"known-failures", required_argument, NULL, 'k'},
-    {"version", no_argument, NULL, 'v'},
-    {"repeat", required_argument, NULL, 'r'},
-    {"seed", required_argument, NULL, 'S'},
-    {"time", required_argument, NULL, 'd'},
-    {"count", required_argument, NULL, 'n'},
-    {"op", required_argument, NULL, 'P'},
-    {0},
+    {"backend", required_argument, NULL, 'b'}, {"option", required_argument, NULL, 'O'},
+    {"cases", required_argument, NULL, 'c'},   {"filter", required_argument, NULL, 'f'},
+    {"tier", required_argument, NULL, 't'},    {"shard", required_argument, NULL, 's'},
+    {"out", required_argument, NULL, 'o'},     {"jobs", required_argument, NULL, 'j'},
+    {"timeout", required_argument, NULL, 'T'}, {"launcher", required_argument, NULL, 'l'},
+    {"profile", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'F'},
+    {"json", no_argument, NULL, 'J'},          {"markdown", no_argument, NULL, 'M'},
+    {"help", no_argument, NULL, 'h'},          {"known-failures", required_argument, NULL, 'k'},
+    {"version", no_argument, NULL, 'v'},       {"repeat", required_argument, NULL, 'r'},
+    {"seed", required_argument, NULL, 'S'},    {"time", required_argument, NULL, 'd'},
+    {"count", required_argument, NULL, 'n'},   {"op", required_argument, NULL, 'P'},
+    {"require", required_argument, NULL, 'R'}, {0},
 };
 
 static const struct subcommand {
@@ -44,7 +33,7 @@ static const struct subcommand {
     const char *flags;
     bool takes_operands;
 } commands[] = {
-    {"run", tc_run_command, "bOcftsojTlkr", false},
+    {"run", tc_run_command, "bOcftsojTlkrR", false},
     {"check", tc_check_command, "cftsjP", true},
     {"list", tc_list_command, "cfts", true},
     {"explain", tc_explain_command, "cft", true},
@@ -88,6 +77,9 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
         break;
     case 'f':
         TC_PUSH(c->arena, c->filters.items, c->filters.count, value);
+        break;
+    case 'R':
+        TC_PUSH(c->arena, c->required.items, c->required.count, value);
         break;
     case 'P':
         TC_PUSH(c->arena, c->ops.items, c->ops.count, value);

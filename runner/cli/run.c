@@ -24,6 +24,7 @@ typedef struct run {
     tc_process *workers; /* per job */
     tc_result *results;  /* per entry; one without an id has not run */
     tc_arena *arenas;    /* per result */
+    tc_membership *memberships;
 
     pthread_mutex_t lock; /* for what follows, the command's arena and stdout */
     size_t next;
@@ -83,6 +84,8 @@ static void run_case(run *r, tc_process *worker, size_t index) {
     tc_case loaded;
     tc_error error;
     tc_status status = tc_load_case(entry, &arena, &loaded, &error);
+    if (status == TC_OK)
+        r->memberships[index] = tc_membership_of(&loaded);
     if (status == TC_OK && tc_needs_rehearsal(&loaded))
         status = tc_interpret(&loaded, TC_PROFILE_STANDARD, NULL, NULL, &error);
     if (status == TC_OK)
@@ -193,9 +196,11 @@ static tc_report open_report(const run *r, const tc_hello *hello) {
 }
 
 static void close_report(run *r, tc_report *report) {
+    tc_judge_sets(r->command, r->results, r->memberships, r->suite.count, report, &r->errors);
     for (size_t i = 0; i < r->suite.count; i++)
         if (r->results[i].id)
             r->results[report->result_count++] = r->results[i];
+    report->tier = report->result_count < r->suite.count ? NULL : report->tier;
     if (report->result_count < r->suite.count)
         TC_PUSH(r->command->arena, r->errors.items, r->errors.count,
                 tc_format(r->command->arena, "%zu of the %zu cases did not run",
@@ -205,6 +210,7 @@ static void close_report(run *r, tc_report *report) {
     report->waiver_count = r->waivers.count;
     report->errors = r->errors.items;
     report->error_count = r->errors.count;
+    tc_find_missing_gradients(report, r->command->arena);
 }
 
 static void print_variation(const tc_report *report, size_t count) {
@@ -235,7 +241,7 @@ static void print_summary(const tc_report *report) {
     printf("\n");
     if (report->repeat > 1)
         print_variation(report, summary.varied);
-    tc_print_missing_gradients(report);
+    tc_print_conformance(report);
     for (int i = 0; i < TC_RELAXATION_COUNT; i++)
         if (report->backend.relaxations >> i & 1)
             printf("The backend declares the relaxation %s.\n", tc_relaxation_names[i]);
@@ -282,6 +288,8 @@ int tc_run_command(tc_command *command) {
         return tc_complain(TC_EXIT_USAGE, "--backend is missing; `backends` lists the choices");
     if (command->tier < 0 && command->cases.count == 0)
         command->tier = TC_TIER_QUICK;
+    if (tc_check_required_sets(command) != TC_EXIT_PASSED)
+        return TC_EXIT_USAGE;
     signal(SIGPIPE, SIG_IGN); /* `| head` must not cost the reports */
     set_aside_old_reports(command);
     double start = tc_now();
@@ -304,6 +312,7 @@ int tc_run_command(tc_command *command) {
                              report.backend.device ? report.backend.device : ""));
     r.results = TC_NEW(command->arena, tc_result, r.suite.count);
     r.arenas = TC_NEW(command->arena, tc_arena, r.suite.count);
+    r.memberships = TC_NEW(command->arena, tc_membership, r.suite.count);
     r.progress.total = r.suite.count;
     tc_run_jobs(r.suite.count < (size_t)command->jobs ? (int)r.suite.count : command->jobs, work,
                 &r);

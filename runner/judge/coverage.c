@@ -424,8 +424,8 @@ static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
     tick(s, rounds && (op->traits & TC_SUMS), SHARP, name, data_kinds[SHORT_SUM]);
     tick(s, rounds && (op->traits & TC_SUMS) && !op->forward, SHARP, name, data_kinds[LONG_SUM]);
     tick(s, true, IN_DTYPE, shape_kinds[TAIL], name);
-    bool has_values = !(op->inputs[0].flags & TC_INDEX) &&
-                      !((op->traits & TC_RANDOM) && !tc_op_has_gradient(op));
+    bool has_values =
+        !(op->inputs[0].flags & TC_INDEX) && !((op->traits & TC_RANDOM) && !tc_op_has_gradient(op));
     for (int kind = 0; kind < VALUE_KINDS && has_values; kind++)
         tick(s,
              TC_ONLY(dtype) &

@@ -50,6 +50,10 @@ tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, c
         *newline = ' ';
     t->result->verdict = verdict;
     t->result->message = message.data;
+    /* A leak shows late, and a whole program that is declined says nothing against its kernels. */
+    if (step || !t->whole || verdict != TC_NOT_SUPPORTED)
+        t->result->sound_steps =
+            step && !(diagnosis && strcmp(diagnosis, "leak") == 0) ? t->step : 0;
     blame_uses(t);
     if (verdict == TC_NOT_SUPPORTED)
         return NULL;

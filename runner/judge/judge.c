@@ -84,6 +84,9 @@ static void merge(tc_result *result, tc_mode mode, const tc_result *in_mode) {
     for (int other = 0; other < TC_MODE_COUNT; other++)
         result->modes[other] = before.modes[other];
     result->modes[mode] = (tc_mode_result){true, in_mode->verdict};
+    result->sound_steps = has_run(&before) && before.sound_steps < in_mode->sound_steps
+                              ? before.sound_steps
+                              : in_mode->sound_steps;
     result->elements = before.elements + in_mode->elements;
     result->blunt = before.blunt + in_mode->blunt;
     result->checked_by_sdk = before.checked_by_sdk || in_mode->checked_by_sdk;
@@ -106,6 +109,7 @@ tc_status tc_judge_noting_bits(const tc_case *loaded, tc_process *worker, const 
             (!worker->pid && tc_process_start(worker, launch, error) != TC_OK))
             continue;
         tc_result in_mode = blank;
+        in_mode.sound_steps = TC_EVERY_STEP;
         TC_TRY(try_mode(loaded, (tc_mode)mode, worker, launch->timeout, digests, arena, &in_mode,
                         error));
         merge(result, (tc_mode)mode, &in_mode);

@@ -76,7 +76,10 @@ typedef struct tc_result {
     const tc_failure *failure; /* NULL if there is none */
     const tc_drawing *graph;   /* NULL if it is not drawn */
     const char *varies;        /* NULL, or one line on what differed between its runs */
+    int32_t sound_steps;       /* the leading steps that surely went right in every mode */
 } tc_result;
+
+#define TC_EVERY_STEP INT32_MAX
 
 typedef struct tc_identity {
     const char *name, *version, *device, *driver;
@@ -94,6 +97,21 @@ typedef struct tc_waiver {
     size_t matched; /* cases of this run */
 } tc_waiver;
 
+/* A named set of cases, such as "training" or "training:float16". */
+typedef struct tc_set_result {
+    const char *name;
+    bool required;
+    size_t cases, passed, unsupported, failed, waived; /* any others did not run */
+    size_t by_sdk;                                     /* of the passes */
+    const char *obstacle; /* the id of the first case that did not pass, or NULL */
+} tc_set_result;
+
+/* Dtypes in which an op runs and its gradient kernel does not. */
+typedef struct tc_missing_gradient {
+    const char *op, *gradient;
+    tc_dtypes dtypes;
+} tc_missing_gradient;
+
 typedef struct tc_report {
     const char *suite_version;
     const char *suite_digest; /* of the case files that were read */
@@ -107,7 +125,12 @@ typedef struct tc_report {
     size_t error_count;
     const tc_result *results;
     size_t result_count;
-    long repeat; /* the runs of each case; 0 stands for 1 */
+    long repeat;      /* the runs of each case; 0 stands for 1 */
+    const char *tier; /* if the run is a whole tier of the shipped suite; else NULL */
+    const tc_set_result *sets;
+    size_t set_count;
+    const tc_missing_gradient *missing_gradients;
+    size_t missing_gradient_count;
 } tc_report;
 
 typedef struct tc_summary {
@@ -124,6 +147,12 @@ typedef enum tc_outcome {
 
 tc_summary tc_summarize(const tc_report *report);
 tc_outcome tc_report_outcome(const tc_report *report);
+
+/* True if the set has cases, and all passed. */
+bool tc_set_is_met(const tc_set_result *set);
+/* "On the quick tier, it conforms to inference; training in float16, float32.", or NULL for a run
+ * that is no whole tier, and so can claim nothing. */
+const char *tc_conformance_text(const tc_report *report, tc_arena *arena);
 
 /* Creates `directory` if need be and checks that it can be written to. */
 tc_status tc_report_prepare(const char *directory, tc_error *error);

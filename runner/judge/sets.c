@@ -1,0 +1,134 @@
+#include "judge/sets.h"
+
+#include <string.h>
+
+enum { INFERENCE, TRAINING, SPARSE, GRAPH, STRIDED, CHECKS, ALL, SET_COUNT };
+static const char *const set_names[SET_COUNT] = {"inference", "training", "sparse", "graph",
+                                                 "strided",   "checks",   "all"};
+
+/* ---- Which cases are in a set ---- */
+
+static bool is_for_training(const tc_step *step) {
+    const tc_op *op = step->call ? tc_op_find(step->call->op) : NULL;
+    const char *family = op ? tc_op_family(op) : "";
+    return !op || op->forward || (op->traits & TC_ONLY_A_GRADIENT) ||
+           strcmp(family, "optimizer") == 0 || strcmp(family, "amp") == 0 ||
+           strcmp(family, "loss") == 0;
+}
+
+/* The first that applies of those that need more of a backend than kernels; else TRAINING. */
+static int own_set(const tc_case *loaded) {
+    const tc_program *program = &loaded->program;
+    unsigned needs = (unsigned)!loaded->modes[TC_MODE_KERNELS] << GRAPH |
+                     (unsigned)program->tests_inference << CHECKS;
+    for (int32_t i = 0; i < program->step_count; i++) {
+        const tc_step *step = &program->steps[i];
+        bool pools = step->call && (tc_op_find(step->call->op)->inputs[0].flags & TC_READS_LOD);
+        needs |= (unsigned)(step->tables.count || pools) << SPARSE | (unsigned)(step->error != 0)
+                                                                         << CHECKS;
+    }
+    for (int32_t id = 0; id < program->values.count; id++) {
+        const tc_source *source = program->values.items[id]->source;
+        needs |= (unsigned)(source && source->layout > TC_LAYOUT_MISALIGNED) << STRIDED;
+    }
+    static const int order[] = {GRAPH, CHECKS, STRIDED, SPARSE};
+    for (size_t i = 0; i < TC_COUNT(order); i++)
+        if (needs >> order[i] & 1)
+            return order[i];
+    return TRAINING;
+}
+
+/* What a backend needs to compute in a dtype: masks, indices, and float32 for statistics. */
+static tc_dtypes company_of(tc_dtype dtype) {
+    bool is_short = dtype == TC_FLOAT16 || dtype == TC_BFLOAT16;
+    return TC_ONLY(dtype) | TC_ONLY(TC_BOOL) | TC_ONLY(TC_UINT8) | TC_LONG_INTEGERS |
+           (is_short ? TC_ONLY(TC_FLOAT32) : 0);
+}
+
+tc_membership tc_membership_of(const tc_case *loaded) {
+    const tc_program *program = &loaded->program;
+    tc_membership member = {1U << own_set(loaded) | 1U << ALL};
+    while (member.forward_steps < program->step_count &&
+           !is_for_training(&program->steps[member.forward_steps]))
+        member.forward_steps++;
+    if ((member.sets >> TRAINING & 1) && member.forward_steps > 0)
+        member.sets |= 1U << INFERENCE;
+
+    tc_dtypes held = 0;
+    for (int32_t id = 0; id < program->values.count; id++)
+        if (program->values.items[id]->kind == TC_VALUE_TENSOR)
+            held |= TC_ONLY(program->values.items[id]->tensor.type.dtype);
+    for (int32_t i = 0; i < program->step_count; i++) {
+        tc_dtype dtype =
+            program->steps[i].call ? tc_call_dtype(program->steps[i].call) : TC_UNDEFINED;
+        if (dtype != TC_UNDEFINED && !(held & ~company_of(dtype)))
+            member.dtypes |= TC_ONLY(dtype);
+    }
+    return member;
+}
+
+/* ---- Names ---- */
+
+/* TC_UNDEFINED stands for the whole set. */
+static const char *name_of(tc_arena *arena, int set, tc_dtype dtype) {
+    return dtype == TC_UNDEFINED ? set_names[set]
+                                 : tc_format(arena, "%s:%s", set_names[set], tc_dtype_name(dtype));
+}
+
+tc_status tc_check_set_name(const char *name, tc_arena *arena, tc_error *error) {
+    tc_text all = {arena};
+    for (int set = 0; set < SET_COUNT; set++) {
+        tc_text_printf(&all, "%s, ", set_names[set]);
+        for (tc_dtype dtype = TC_UNDEFINED; dtype < TC_DTYPE_COUNT; dtype++)
+            if (strcmp(name, name_of(arena, set, dtype)) == 0)
+                return TC_OK;
+    }
+    return tc_fail(error,
+                   "there is no set \"%.80s\"; there are %seach also with a dtype, as in "
+                   "training:float16",
+                   name, all.data);
+}
+
+/* ---- What a run makes of them ---- */
+
+static void count_result(tc_set_result *tally, const tc_result *result, int32_t steps) {
+    tally->cases++;
+    if (!result->id)
+        return;
+    bool is_beyond =
+        steps != TC_EVERY_STEP && result->verdict != TC_XPASS && result->sound_steps >= steps;
+    if (result->verdict == TC_PASS || is_beyond) {
+        tally->passed++;
+        tally->by_sdk += result->checked_by_sdk;
+        return;
+    }
+    bool is_waived = result->verdict == TC_XFAIL || result->verdict == TC_XPASS;
+    ++*(result->verdict == TC_NOT_SUPPORTED ? &tally->unsupported
+        : is_waived                         ? &tally->waived
+                                            : &tally->failed);
+    tally->obstacle = tally->obstacle ? tally->obstacle : result->id;
+}
+
+tc_set_result *tc_tally_sets(const tc_result *results, const tc_membership *memberships,
+                             size_t count, const char *const *required, size_t required_count,
+                             tc_arena *arena, size_t *set_count) {
+    tc_set_result *tallies = NULL;
+    *set_count = 0;
+    for (int set = 0; set < SET_COUNT; set++) {
+        for (tc_dtype dtype = TC_UNDEFINED; dtype < TC_DTYPE_COUNT; dtype++) {
+            tc_set_result tally = {name_of(arena, set, dtype)};
+            for (size_t i = 0; i < required_count; i++)
+                tally.required = tally.required || strcmp(required[i], tally.name) == 0;
+            for (size_t i = 0; i < count; i++) {
+                const tc_membership *member = &memberships[i];
+                if ((member->sets >> set & 1) &&
+                    (dtype == TC_UNDEFINED || (member->dtypes & TC_ONLY(dtype))))
+                    count_result(&tally, &results[i],
+                                 set == INFERENCE ? member->forward_steps : TC_EVERY_STEP);
+            }
+            if (tally.cases || tally.required)
+                TC_PUSH(arena, tallies, *set_count, tally);
+        }
+    }
+    return tallies;
+}
