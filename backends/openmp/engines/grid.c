@@ -1,5 +1,7 @@
 #include "grid.h"
 
+#include <stdlib.h>
+
 tc_omp_grid tc_omp_grid_of(const tc_job *job, const tc_tensor *out,
                            const tc_omp_expression *expression) {
     tc_omp_grid grid = {.simd = tc_omp_simd_of(job),
@@ -25,12 +27,12 @@ void tc_omp_cut(tc_omp_grid *grid, const tc_loop *rows, const tc_loop *cols, int
     grid->rows = strips_of(rows, area / grid->cols.width);
 }
 
-/* The axis with the least step that is not 0, or the last one. */
+/* The axis with the shortest step that is not 0, or the last one. */
 static int fastest_axis(const tc_loop *loop, int tensor) {
     const int64_t *steps = loop->strides[tensor];
     int fastest = loop->rank - 1;
     for (int axis = fastest - 1; axis >= 0; axis--)
-        if (steps[axis] && steps[axis] < steps[fastest])
+        if (steps[axis] && llabs(steps[axis]) < llabs(steps[fastest]))
             fastest = axis;
     return fastest;
 }
@@ -69,7 +71,7 @@ void tc_omp_cut_output(tc_omp_grid *grid, int64_t side) {
     int64_t area = side * side, width = area;
     for (int i = 1; i < grid->tensor_count && width == area && rows.count > 1; i++) {
         int axis = fastest_axis(&rows, i);
-        if (rows.strides[i][axis] && rows.strides[i][axis] < cols.strides[i][0]) {
+        if (rows.strides[i][axis] && llabs(rows.strides[i][axis]) < llabs(cols.strides[i][0])) {
             make_last(&rows, axis);
             width = area / tc_omp_min(side, tc_omp_last_length(&rows));
         }
