@@ -338,7 +338,8 @@ tc_status tc_read_action(tc_builder *b) {
     if (action == TC_DO_CALL)
         return read_repeat(b);
     TC_TRY(tc_json_keys(b->step, readers[action].keys, b->error));
+    b->steers_gradients |= action == TC_DO_CLEAR;
     b->loaded->program.tests_graph |=
-        action != TC_DO_BACKWARD && !tc_is_table_action((tc_action)action);
+        action != TC_DO_BACKWARD && action != TC_DO_CLEAR && !tc_is_table_action((tc_action)action);
     return readers[action].read(b, (tc_action)action);
 }

@@ -162,7 +162,8 @@ static tc_status read_mode(tc_builder *b, const tc_json *json) {
     int only = -1;
     int passes = 0;
     TC_TRY(tc_json_choice(json, "mode", names, &only, b->error));
-    const tc_program *program = &b->loaded->program;
+    tc_program *program = &b->loaded->program;
+    program->tests_graph |= b->steers_gradients && only != TC_MODE_KERNELS;
     for (int32_t i = 0; i < program->step_count; i++)
         passes += program->steps[i].backward != NULL;
     const char *obstacle = obstacle_to_program(program, passes);

@@ -282,7 +282,7 @@ static tc_status read_call(tc_builder *b) {
     TC_TRY(tc_json_bool(tc_json_get(b->step, "no_grad"), &b->no_grad, b->error));
     if (call->inplace && !tc_op_has_inplace(op))
         return tc_json_fail(b->step, b->error, "%s has no in-place form", op->name);
-    b->loaded->program.tests_graph |= b->no_grad;
+    b->steers_gradients |= b->no_grad;
     TC_TRY(tc_placed(b, tc_add_call(b, call, error, &outputs)));
     if (!error) {
         rename_overwritten(b, call, outputs);
