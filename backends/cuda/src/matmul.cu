@@ -1,16 +1,11 @@
 /* matmul and its gradient, as calls of the GEMM engine. */
-#include "gemm.cuh"
+#include "matmul.cuh"
+
 #include "kernels.cuh"
 #include "map.cuh"
 
 namespace tc {
 namespace {
-
-tc_status multiply(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b) {
-    if (tc_numel(&a.type) == 0 || tc_numel(&b.type) == 0)
-        return fill_with_zeros(job, &c);
-    return suits_blas(a, b) ? blas_gemm(job, c, a, b) : tiled_gemm(job, c, a, b);
-}
 
 /* A sum of products over a whole batch is one longer product, if the batch continues the columns of
  * a and the rows of b. So it is for the weights of a linear layer. */
@@ -47,8 +42,7 @@ tc_status multiply_and_sum(tc_job *job, const tc_type &full, const tc_tensor &c,
     if (one_matrix && fold_batch(batch_loop(products, a, b), &a, &b))
         return multiply(job, c, a, b);
 
-    tc_dtype dtype = tc_dtype_size(c.type.dtype) == 2 ? TC_FLOAT32 : c.type.dtype; /* rule N11 */
-    TC_TRY(scratch_tensor(job, type, dtype, &products));
+    TC_TRY(scratch_tensor(job, type, partial_dtype(c.type.dtype), &products));
     TC_TRY(multiply(job, products, a, b));
     return sum_into(job, &c, &products);
 }
@@ -59,20 +53,6 @@ struct Conjugate {
         return conjugate(z);
     }
 };
-
-/* The conjugate transpose: a view of real matrices, and a copy of complex ones. */
-tc_status adjoint(tc_job *job, const tc_tensor &matrices, tc_tensor *result) {
-    *result = tc_swap_last_axes(&matrices);
-    if (tc_dtype_kind(matrices.type.dtype) != TC_KIND_COMPLEX)
-        return TC_OK;
-    tc_tensor conjugated;
-    TC_TRY(scratch_tensor(job, matrices.type, matrices.type.dtype, &conjugated));
-    *result = tc_swap_last_axes(&conjugated);
-    return with_arithmetic<TC_COMPLEXES>(job, [&](auto tag) {
-        using T = TypeOf<decltype(tag)>;
-        return map<T, T>(job, Conjugate{}, &conjugated, &matrices);
-    });
-}
 
 tc_status run_matmul(tc_job *job) {
     const tc_call *call = job->call;
@@ -102,6 +82,25 @@ tc_status run_matmul_grad(tc_job *job) {
 }
 
 } // namespace
+
+tc_status multiply(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b) {
+    if (tc_numel(&a.type) == 0 || tc_numel(&b.type) == 0)
+        return fill_with_zeros(job, &c);
+    return suits_blas(a, b) ? blas_gemm(job, c, a, b) : tiled_gemm(job, c, a, b);
+}
+
+tc_status adjoint(tc_job *job, const tc_tensor &matrices, tc_tensor *result) {
+    *result = tc_swap_last_axes(&matrices);
+    if (tc_dtype_kind(matrices.type.dtype) != TC_KIND_COMPLEX)
+        return TC_OK;
+    tc_tensor conjugated;
+    TC_TRY(scratch_tensor(job, matrices.type, matrices.type.dtype, &conjugated));
+    *result = tc_swap_last_axes(&conjugated);
+    return with_arithmetic<TC_COMPLEXES>(job, [&](auto tag) {
+        using T = TypeOf<decltype(tag)>;
+        return map<T, T>(job, Conjugate{}, &conjugated, &matrices);
+    });
+}
 
 const tc_kernel matmul_kernels[] = {
     {"matmul", GEMM_DTYPES, run_matmul, TC_KERNEL_STRIDED},
