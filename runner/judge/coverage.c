@@ -396,9 +396,10 @@ static bool has_tensors(const tc_op *op) {
     return op->inputs[0].name && !(op->traits & TC_ONE_ELEMENT_INPUTS);
 }
 
-/* Each element of its output is written out in the call, so none of its calls is large. */
-static bool is_spelled_out(const tc_op *op) {
-    return !op->inputs[0].name && tc_attr_index(op, "values") >= 0;
+/* False if its output is one element, or if each element is written out in the call. */
+static bool can_be_large(const tc_op *op) {
+    return !(op->traits & TC_ONE_ELEMENT_OUTPUTS) &&
+           (op->inputs[0].name || tc_attr_index(op, "values") < 0);
 }
 
 /* False for an op on columns, or one that makes a vector from numbers, as `arange` does. */
@@ -423,7 +424,7 @@ static void demand_dtype(survey *s, const tc_op *op, tc_dtype dtype) {
     tick(s, rounds && dtype >= TC_FLOAT32, SHARP, name, data_kinds[LARGE_MEAN]);
     tick(s, rounds && (op->traits & TC_SUMS), SHARP, name, data_kinds[SHORT_SUM]);
     tick(s, rounds && (op->traits & TC_SUMS) && !op->forward, SHARP, name, data_kinds[LONG_SUM]);
-    tick(s, true, IN_DTYPE, shape_kinds[TAIL], name);
+    tick(s, !(op->traits & TC_ONE_ELEMENT_OUTPUTS), IN_DTYPE, shape_kinds[TAIL], name);
     bool has_values =
         !(op->inputs[0].flags & TC_INDEX) && !((op->traits & TC_RANDOM) && !tc_op_has_gradient(op));
     for (int kind = 0; kind < VALUE_KINDS && has_values; kind++)
@@ -442,7 +443,7 @@ static bool is_ever_changed(const survey *s, const tc_attr_spec *attr) {
 
 /* Of every kernel, those of gradients too. */
 static void demand_sizes(survey *s, const tc_op *op, tc_tier tier) {
-    bool grows = !is_spelled_out(op);
+    bool grows = can_be_large(op);
     tick(s, true, "%s", shape_kinds[EMPTY]);
     tick(s, grows, PAST_SMALL);
     tick(s, grows && tier >= TC_TIER_FULL, "%s", shape_kinds[LARGE]);

@@ -73,16 +73,17 @@ enum {
     TC_MATRICES = 1 << 5,          /* takes only inputs of rank 2 */
     TC_CHECKS_DATA = 1 << 6,       /* may be refused for what its inputs hold */
     TC_ON_TABLE = 1 << 7, /* its calls name a sparse table, and have effects beside their outputs */
-    TC_SURROGATE_GRADIENT = 1 << 8,  /* its gradient is a convention, and no derivative */
-    TC_ONLY_A_GRADIENT = 1 << 9,     /* is called by VJP rules, like a derived gradient op */
-    TC_MATRIX_PRODUCT = 1 << 10,     /* rule N13 applies to its inputs */
-    TC_MANY_ANSWERS = 1 << 11,       /* is judged by a predicate (rule T14) */
-    TC_FIXED_RANK = 1 << 12,         /* takes only a few ranks, as a convolution does */
-    TC_ONE_ELEMENT_INPUTS = 1 << 13, /* its inputs are single numbers */
-    TC_RANDOM = 1 << 14,             /* draws random numbers (rule T15) */
-    TC_STRONG_SCALARS = 1 << 15,     /* rule T7: a 0-D input is promoted like any other */
-    TC_COLUMNS = 1 << 16,            /* its inputs have one column, so only their height varies */
-    TC_UPDATES = 1 << 17,            /* its first output is a small step from its first input */
+    TC_SURROGATE_GRADIENT = 1 << 8,   /* its gradient is a convention, and no derivative */
+    TC_ONLY_A_GRADIENT = 1 << 9,      /* is called by VJP rules, like a derived gradient op */
+    TC_MATRIX_PRODUCT = 1 << 10,      /* rule N13 applies to its inputs */
+    TC_MANY_ANSWERS = 1 << 11,        /* is judged by a predicate (rule T14) */
+    TC_FIXED_RANK = 1 << 12,          /* takes only a few ranks, as a convolution does */
+    TC_ONE_ELEMENT_INPUTS = 1 << 13,  /* its inputs are single numbers */
+    TC_RANDOM = 1 << 14,              /* draws random numbers (rule T15) */
+    TC_STRONG_SCALARS = 1 << 15,      /* rule T7: a 0-D input is promoted like any other */
+    TC_COLUMNS = 1 << 16,             /* its inputs have one column, so only their height varies */
+    TC_UPDATES = 1 << 17,             /* its first output is a small step from its first input */
+    TC_ONE_ELEMENT_OUTPUTS = 1 << 18, /* it gives single numbers */
 };
 
 struct tc_op {
