@@ -207,21 +207,30 @@ static void observe_tensors(survey *s, const tc_observation *o) {
              IN_DTYPE, value_kinds[kind], tc_dtype_name(dtype));
 }
 
+/* A vector is only if it is stepped. */
+static bool is_strided(const tc_value *value) {
+    return (placement_kinds_of(value) >> STRIDED & 1) ||
+           (value->source && value->source->layout == TC_LAYOUT_STEPPED &&
+            tc_numel(&value->tensor.type) > 1);
+}
+
 /* What a cached plan, an alias or a shortcut gets wrong. */
 static void observe_arguments(survey *s, const tc_call *call) {
     const tc_tensor *first = NULL;
+    const tc_tensor *previous = NULL;
     for (int32_t i = 0; i < call->input_count; i++) {
         tick(s, true, OPTIONAL, call->inputs[i].count ? "with" : "without", call->inputs[i].name);
         for (int32_t j = 0; j < call->inputs[i].count; j++) {
             const tc_tensor *tensor = call->inputs[i].tensors[j];
             tick(s, tensor->lod_count == 2 && tensor->lod[1] == 0, ONE_EMPTY_SEQUENCE);
-            tick(s, tensor == first, TWICE);
+            tick(s, tensor == first || tensor == previous, TWICE);
             first = first ? first : tensor;
+            previous = tensor;
         }
     }
     for (int32_t i = 0; call->inplace && i < call->output_count; i++) {
         const tc_tensor *target = tc_inplace_target(call, i);
-        tick(s, target && (placement_kinds_of(tc_value_of(target)) >> STRIDED & 1), STRIDED_TARGET);
+        tick(s, target && is_strided(tc_value_of(target)), STRIDED_TARGET);
     }
     if (!first || first->type.rank == 0)
         return;
