@@ -28,6 +28,8 @@ def dtype_name(dtype: torch.dtype) -> str:
 def upload(storage: NDArray[Any], device: torch.device) -> torch.Tensor:
     """A copy of a flat array, as badly aligned as the array is."""
     source = torch.from_numpy(storage)
+    if source.dtype == torch.bool:  # A copy of bools would turn the poison between them into 1.
+        return upload(storage.view("uint8"), device).view(torch.bool)
     if source.dtype == torch.uint16:
         source = source.view(torch.bfloat16)
     lead = source.data_ptr() % _ALIGNMENT // source.element_size()
