@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { SEED = 1, CASES_PER_OP = 120, LONGER_CASES = 400, NOT_TRIVIAL = 8 };
+enum { SEED = 1, CASES_PER_OP = 120, MOST_PER_OP = 600, LONGER_CASES = 400, NOT_TRIVIAL = 8 };
 
 static tc_arena arena;
 static tc_names seen = {&arena};
@@ -143,22 +143,30 @@ static void demand_all(tc_text *missing) {
     demand(missing, "tensor", "with a LoD");
 }
 
-static bool is_a_call(const char *id, tc_arena *scratch) {
+static bool lacks_something(const tc_op *op) {
+    tc_text missing = {&arena};
+    demand_op(&missing, op);
+    return missing.length > 0;
+}
+
+/* Among thousands of demands some are missed by chance, so an op that lacks one gets more turns. */
+static bool is_a_call(int64_t number, tc_arena *scratch) {
+    const char *id = tc_generated_id(scratch, SEED, number);
     const char *subject = strchr(id, '/') + 1;
     const tc_op *op = tc_op_find(tc_format(scratch, "%.*s", (int)strcspn(subject, "/"), subject));
-    return op && tc_op_is_under_test(op);
+    return op && tc_op_is_under_test(op) &&
+           (number <= CASES_PER_OP * (int64_t)tc_op_count() || lacks_something(op));
 }
 
 /* Each case is loaded from its text, so the writer is held to all of them too. */
 START_TEST(everything_is_generated)
 {
-    for (int64_t number = 1; number <= CASES_PER_OP * (int64_t)tc_op_count(); number++) {
+    for (int64_t number = 1; number <= MOST_PER_OP * (int64_t)tc_op_count(); number++) {
         tc_arena scratch = {0};
         tc_json json;
         tc_case loaded;
         tc_error error;
-        if (((number <= LONGER_CASES && !getenv("TC_OPS")) ||
-             is_a_call(tc_generated_id(&scratch, SEED, number), &scratch)) &&
+        if (((number <= LONGER_CASES && !getenv("TC_OPS")) || is_a_call(number, &scratch)) &&
             tc_generate(&scratch, SEED, number, &json)) {
             const char *text = tc_case_file_text(&scratch, &json);
             ck_assert_msg(tc_json_parse("case", text, strlen(text), &scratch, &json, &error) ==
