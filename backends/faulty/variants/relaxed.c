@@ -1,6 +1,8 @@
 /* Backends with a relaxation: variants where they declare it, and faults where they do not. */
 #include "quirk.h"
 
+#include <tc/catalogue.h>
+
 #include <fenv.h>
 #include <math.h>
 #include <string.h>
@@ -75,6 +77,13 @@ static const tc_tensor *narrowed(void *context, const tc_tensor *tensor) {
     return outline;
 }
 
+/* The indices that an op gives beside its values stay whole. */
+static tc_dtype held_in(const tc_call *call, int32_t output, tc_dtype dtype) {
+    const tc_op *op = tc_op_find(call->op);
+    unsigned flags = tc_output_port(call, output)->flags;
+    return dtype == TC_INT64 && (flags & TC_NO_GRAD) ? dtype : narrow(dtype);
+}
+
 static tc_status in_32_bits(tc_job *job) {
     const tc_call *call = job->call;
     const tc_type *types = job->types;
@@ -88,7 +97,7 @@ static tc_status in_32_bits(tc_job *job) {
     job->types = narrow_types;
     job->outputs = TC_NEW(job->arena, const tc_tensor *, call->output_count);
     for (int32_t i = 0; i < call->output_count; i++) {
-        const tc_tensor *blank = tc_blank(job, &types[i], narrow(types[i].dtype));
+        const tc_tensor *blank = tc_blank(job, &types[i], held_in(call, i, types[i].dtype));
         narrow_types[i] = blank->type;
         job->outputs[i] = outputs[i] ? blank : NULL;
     }
