@@ -79,7 +79,6 @@ static const tc_tensor *narrowed(void *context, const tc_tensor *tensor) {
 
 /* The indices that an op gives beside its values stay whole. */
 static tc_dtype held_in(const tc_call *call, int32_t output, tc_dtype dtype) {
-    const tc_op *op = tc_op_find(call->op);
     unsigned flags = tc_output_port(call, output)->flags;
     return dtype == TC_INT64 && (flags & TC_NO_GRAD) ? dtype : narrow(dtype);
 }
