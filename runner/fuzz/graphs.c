@@ -49,8 +49,17 @@ static tc_json draw_pass(tc_sketch *s, tc_action action, tc_symbol_filter is_roo
     return step;
 }
 
+/* A result whose shape depends on data is never drawn, but can be a root if it has no seed. */
+static bool add_backward_from_last_step(tc_sketch *s) {
+    tc_json steps = tc_json_member(&s->json, "steps", TC_JSON_ARRAY);
+    const tc_json *results = steps.count ? tc_json_get(&steps.items[steps.count - 1], "out") : NULL;
+    tc_json step = tc_json_of(s->arena, "{'do': 'backward'}");
+    tc_json_set(s->arena, &step, "roots", results ? *results : TC_NO_ITEMS);
+    return tc_propose(s, step);
+}
+
 bool tc_add_backward(tc_sketch *s) {
-    return tc_propose(s, draw_pass(s, TC_DO_BACKWARD, is_result));
+    return tc_propose(s, draw_pass(s, TC_DO_BACKWARD, is_result)) || add_backward_from_last_step(s);
 }
 
 static void add_pass(tc_sketch *s, tc_action action) {
