@@ -1,10 +1,12 @@
 /* Applies an op's elementwise formulas. */
-#include "encoding.h"
+#include "cache.h"
 #include "formula.h"
 
 #include <string.h>
 
 enum { MOST_OPERANDS = 5 }; /* three inputs, an output and its gradient */
+
+_Static_assert((int)MOST_OPERANDS <= (int)TC_CACHE_OPERANDS, "the cache takes every operand");
 
 typedef struct mapping {
     tc_at at;
@@ -45,43 +47,12 @@ static tc_number apply_at(mapping *map, tc_formula formula, int64_t index) {
     return formula(&map->at);
 }
 
-/* ---- Equal operands give equal results, and large cases repeat a few values ---- */
-
-enum { MEMORY_BITS = 12 };
-
-typedef struct memory {
-    uint64_t operands[MOST_OPERANDS];
-    int64_t result; /* 1 more than where the output holds it, or 0 */
-} memory;
-
-/* NULL where an operand is more than its bits, or where the output is too small to gain. */
-static memory *new_memories(const mapping *map, const tc_array *to, tc_arena *arena) {
-    for (int i = 0; i < map->operand_count; i++) {
-        const tc_array *array = map->operands[i].array;
-        if (array->flags || array->numbers || tc_parts(tc_type_of(array)->dtype) > 1)
-            return NULL;
-    }
-    return to->window.end - to->window.first > 1 << MEMORY_BITS
-               ? TC_NEW(arena, memory, 1 << MEMORY_BITS)
-               : NULL;
-}
-
-/* Where the output already holds the result for `index`. If nowhere, it is expected there. */
-static int64_t recall(const mapping *map, memory *memories, const tc_array *to, int64_t index) {
-    memory now = {.result = index - to->window.first + 1};
-    uint64_t hash = 0;
-    for (int i = 0; i < map->operand_count; i++) {
-        const tc_array *array = map->operands[i].array;
-        int64_t at = tc_broadcast_source(map->space, tc_type_of(array), index);
-        now.operands[i] = tc_get_bits(tc_type_of(array)->dtype, array->tensor.memory,
-                                      array->period ? at % array->period : at);
-        hash = (hash ^ (hash >> 29) ^ now.operands[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    }
-    memory *slot = &memories[hash >> (64 - MEMORY_BITS)];
-    if (slot->result && memcmp(slot->operands, now.operands, sizeof now.operands) == 0)
-        return slot->result - 1;
-    *slot = now;
-    return -1;
+/* Where the output already holds the result for `index`, as in tc_recall. */
+static int64_t recall(const mapping *map, tc_cache *cache, const tc_array *to, int64_t index) {
+    int64_t elements[MOST_OPERANDS] = {0};
+    for (int i = 0; i < map->operand_count; i++)
+        elements[i] = tc_broadcast_source(map->space, tc_type_of(map->operands[i].array), index);
+    return tc_recall(cache, elements, index - to->window.first);
 }
 
 /* ---- Outputs ---- */
@@ -90,9 +61,13 @@ static void map_output(mapping *map, const tc_definition *definition, int output
                        tc_arena *arena) {
     tc_formula formula = definition->elementwise[output];
     tc_groups groups = tc_folded(tc_groups_of_broadcast(map->space, tc_type_of(to)), map->period);
-    memory *memories = groups.length == 1 ? new_memories(map, to, arena) : NULL;
+    const tc_array *operands[MOST_OPERANDS] = {0};
+    for (int i = 0; i < map->operand_count; i++)
+        operands[i] = map->operands[i].array;
+    int64_t length = groups.length == 1 ? to->window.end - to->window.first : 0;
+    tc_cache *cache = tc_cache_for(operands, map->operand_count, length, arena);
     for (int64_t i = to->window.first; i < to->window.end; i++) {
-        int64_t earlier = memories ? recall(map, memories, to, i) : -1;
+        int64_t earlier = cache ? recall(map, cache, to, i) : -1;
         if (earlier >= 0) {
             tc_move(to, i, to, earlier, 1);
             continue;

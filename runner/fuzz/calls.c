@@ -122,6 +122,9 @@ static tc_json offer_operand(tc_sketch *s, const tc_proposal *p, const tc_operan
                           tc_draw_chance(s, 20) ? -length : 0, length ? length - 1 : 0);
     }
     tc_json tensor = tc_draw_tensor(s, &operand->type, operand->fill ? operand->fill : &fill);
+    /* Leaves could not be overwritten (rule A8), and an optimizer overwrites many tensors. */
+    if (!tc_op_has_gradient(p->op) && tc_op_has_inplace(p->op) && tc_draw_chance(s, 90))
+        tc_json_remove(s->arena, &tensor, "stop_gradient");
     if (operand->data) {
         tensor = tc_json_of_type(s->arena, &operand->type);
         tc_json_set(s->arena, &tensor, "data", *operand->data);
