@@ -115,11 +115,8 @@ tc_status run_embedding_grad(tc_job *job) {
     TC_TRY(fill_with_zeros(job, out));
     if (ids.count == 0 || width == 0)
         return TC_OK;
-    int bits = 1;
-    while ((ids.height - 1) >> bits)
-        bits++;
     Groups groups = {};
-    TC_TRY(group_keys(job, ids.rows, ids.count, bits, &groups));
+    TC_TRY(group_keys(job, ids.rows, ids.count, bits_for(ids.height - 1), &groups));
     return with_arithmetic<TC_INEXACT>(job, [&](auto tag) {
         using T = TypeOf<decltype(tag)>;
         Gradient<T> gradient = {data<const T>(tc_call_tensor(job->call, "out_grad")), width};

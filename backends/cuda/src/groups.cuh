@@ -24,6 +24,11 @@ struct Groups {
     }
 };
 
+/* The bits of the largest key, at least one. */
+inline int bits_for(uint64_t largest) {
+    return 64 - __builtin_clzll(largest | 1);
+}
+
 /* There is at least one key, and none has more than `bits` bits. The result is in scratch. */
 tc_status group_keys(tc_job *job, const uint64_t *keys, int64_t count, int bits, Groups *groups);
 

@@ -1,7 +1,7 @@
 /* nonzero, as a compaction: count each tile's flags, scan the counts, then write the coordinates.
  */
 #include "collective.cuh"
-#include "kernels.cuh"
+#include "rows.cuh"
 
 namespace tc {
 namespace {
@@ -73,37 +73,52 @@ __global__ void __launch_bounds__(BLOCK)
     }
 }
 
-/* Gives where each tile's hits start in the output, and how many there are in all. */
-tc_status count_hits(tc_job *job, Mask mask, int64_t **starts, int64_t *total) {
-    TC_TRY(scratch_array(job, mask.tiles() + 1, starts));
-    TC_TRY(launch(job, count_kernel, grid_for(job, mask.tiles()), mask, *starts));
-    TC_TRY(launch(job, scan_kernel, 1, *starts, mask.tiles()));
-    return checked(cudaMemcpy(total, *starts + mask.tiles(), sizeof *total, cudaMemcpyDeviceToHost),
-                   "counting the elements that are not zero", job->error);
-}
+struct Hits {
+    Mask mask;
+    int64_t *starts; /* per tile: where its hits start in the output */
+    int64_t count;
+};
 
-tc_status run_nonzero(tc_job *job) {
-    const tc_tensor *condition = tc_call_tensor(job->call, "condition");
-    tc_type type = {TC_INT64, 2, {0, condition->type.rank}};
+tc_status count_hits(tc_job *job, const tc_tensor *condition, Hits *hits) {
     if (tc_numel(&condition->type) == 0)
-        return tc_job_output(job, 0, &type);
-
+        return TC_OK;
     tc_tensor flags = tc_tensor_of(&condition->type, tc_data(condition));
     if (condition->type.dtype != TC_BOOL || !tc_is_contiguous(condition)) {
         TC_TRY(scratch_tensor(job, condition->type, TC_BOOL, &flags));
         TC_TRY(cast(job, &flags, condition));
     }
-    Mask mask = {data<const uint8_t>(&flags), tc_numel(&flags.type)};
-    int64_t *starts = nullptr;
-    TC_TRY(count_hits(job, mask, &starts, &type.shape[0]));
-    TC_TRY(tc_job_output(job, 0, &type));
-    if (type.shape[0] == 0)
+    Mask mask = hits->mask = {data<const uint8_t>(&flags), tc_numel(&flags.type)};
+    TC_TRY(scratch_array(job, mask.tiles() + 1, &hits->starts));
+    TC_TRY(launch(job, count_kernel, grid_for(job, mask.tiles()), mask, hits->starts));
+    TC_TRY(launch(job, scan_kernel, 1, hits->starts, mask.tiles()));
+    return download_array(job, &hits->count, hits->starts + mask.tiles(), 1);
+}
+
+/* The coordinates refer to `shape`, which has as many elements as the condition. */
+tc_status write_hits(tc_job *job, const Hits &hits, const tc_type &shape, const tc_tensor *out) {
+    if (hits.count == 0)
         return TC_OK;
-    return launch(job, coordinates_kernel, grid_for(job, mask.tiles()), mask, starts, flags,
-                  data<int64_t>(job->outputs[0]));
+    return launch(job, coordinates_kernel, grid_for(job, hits.mask.tiles()), hits.mask, hits.starts,
+                  tc_tensor_of(&shape, nullptr), data<int64_t>(out));
+}
+
+tc_status run_nonzero(tc_job *job) {
+    const tc_tensor *condition = tc_call_tensor(job->call, "condition");
+    Hits hits = {};
+    TC_TRY(count_hits(job, condition, &hits));
+    tc_type type = {TC_INT64, 2, {hits.count, condition->type.rank}};
+    TC_TRY(tc_job_output(job, 0, &type));
+    return write_hits(job, hits, condition->type, job->outputs[0]);
 }
 
 } // namespace
+
+tc_status find_true(tc_job *job, const tc_tensor *mask, tc_tensor *positions) {
+    Hits hits = {};
+    TC_TRY(count_hits(job, mask, &hits));
+    TC_TRY(scratch_tensor(job, {TC_INT64, 1, {hits.count}}, TC_INT64, positions));
+    return write_hits(job, hits, {TC_BOOL, 1, {hits.mask.count}}, positions);
+}
 
 const tc_kernel nonzero_kernels[] = {
     {"nonzero", TC_ALL_DTYPES, run_nonzero, TC_KERNEL_STRIDED | TC_KERNEL_OWN_OUTPUTS},

@@ -1,6 +1,69 @@
 /* Faults in gathers and scatters. */
+#include "engines/rows.h"
 #include "quirk.h"
 
+/* Gives a copy of the index that the sound kernel will see. */
+static int64_t *edit_index(tc_job *job, int64_t *count) {
+    tc_call *call = tc_call_map(job->call, job->arena, NULL, NULL);
+    tc_tensor *index = tc_converted(job, tc_call_tensor(call, "index"), TC_INT64);
+    tc_call_set_tensor(call, job->arena, "index", index);
+    job->call = call;
+    *count = tc_numel(&index->type);
+    return index->memory;
+}
+
+static tc_status gather_grad_assigns(tc_job *job) {
+    tc_omp_rows rows;
+    TC_TRY(tc_omp_choose_rows(job, &rows));
+    tc_omp_clear(job, job->outputs[0]);
+    tc_omp_scatter(job, &rows, job->outputs[0], tc_call_tensor(job->call, "out_grad"));
+    return TC_OK;
+}
+
+static tc_status gather_clamps_negative_indices(tc_job *job) {
+    int64_t count;
+    int64_t *index = edit_index(job, &count);
+    for (int64_t i = 0; i < count; i++)
+        index[i] = index[i] < 0 ? 0 : index[i];
+    return tc_sound_kernel(job);
+}
+
+static tc_status gather_narrows_its_index(tc_job *job) {
+    int64_t count;
+    int64_t *index = edit_index(job, &count);
+    for (int64_t i = 0; i < count; i++)
+        index[i] = (int32_t)index[i];
+    return tc_sound_kernel(job);
+}
+
+static tc_status scatter_adds_to_x(tc_job *job) {
+    if (tc_call_int(job->call, "overwrite") || job->call->inplace)
+        return tc_sound_kernel(job);
+    tc_omp_rows rows;
+    TC_TRY(tc_omp_choose_rows(job, &rows));
+    TC_TRY(tc_assign(job, job->outputs[0], tc_first_input(job)));
+    return tc_omp_scatter_add(job, &rows, job->outputs[0], tc_call_tensor(job->call, "updates"));
+}
+
+/* Any update may win, but not their sum. */
+static tc_status scatter_sums_duplicates(tc_job *job) {
+    tc_call *call = tc_call_map(job->call, job->arena, NULL, NULL);
+    tc_attr_set_int(tc_call_edit_attr(call, "overwrite"), job->arena, TC_ATTR_BOOL, false);
+    job->call = call;
+    return tc_sound_kernel(job);
+}
+
 const tc_quirk tc_indices_faults[] = {
+    {"gather-grad-assigns", "assigns where it should add", "gather-*OP=gather,*",
+     "https://github.com/pytorch/pytorch/issues/1631", "gather_grad", gather_grad_assigns,
+     TC_ONLY(TC_FLOAT32)},
+    {"gather-clamps-negative-indices", "reads the first slice for any negative index",
+     "gather-*OP=gather,*", NULL, "gather", gather_clamps_negative_indices},
+    {"gather-narrows-its-index", "keeps 32 bits of an int64 index", "gather-*OP=gather,*", NULL,
+     "gather", gather_narrows_its_index},
+    {"scatter-adds-to-x", "does not clear the rows that it sums into", "scatter*C=scatter-sum*",
+     NULL, "scatter", scatter_adds_to_x},
+    {"scatter-sums-duplicates", "sums updates for one row where it should keep one",
+     "scatter*C=scatter,*", NULL, "scatter", scatter_sums_duplicates, TC_ONLY(TC_INT64)},
     {0},
 };
