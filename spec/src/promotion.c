@@ -1,13 +1,19 @@
 /* Rules T7 and T8. As in Paddle, promotion is a cast ahead of the kernel. */
 #include "shapes.h"
 
+/* A pair is the last two inputs, since `where` has its condition ahead of them. */
+static int32_t first_promoted(const tc_call *call) {
+    return tc_op_find(call->op)->traits & TC_PROMOTES ? call->input_count - 2 : 0;
+}
+
 static tc_status promote_pair(tc_inference *inference, tc_dtype *dtype) {
-    const tc_type *x = tc_first_type(inference);
-    const tc_type *y = &inference->call->inputs[1].tensors[0]->type;
+    const tc_input *pair = &inference->call->inputs[first_promoted(inference->call)];
+    const tc_type *x = &pair[0].tensors[0]->type;
+    const tc_type *y = &pair[1].tensors[0]->type;
     tc_kind x_kind = tc_dtype_kind(x->dtype);
     tc_kind y_kind = tc_dtype_kind(y->dtype);
     *dtype = tc_dtype_promote(x->dtype, y->dtype);
-    if (x->rank == 0 || y->rank == 0) {
+    if ((x->rank == 0 || y->rank == 0) && !(inference->op->traits & TC_STRONG_SCALARS)) {
         if (x_kind == y_kind && x->rank != y->rank)
             *dtype = x->rank ? x->dtype : y->dtype;
         return TC_OK;
@@ -36,7 +42,7 @@ static tc_dtype promotion_target(const tc_call *call) {
     if (!inference.op || !(inference.op->traits & (TC_PROMOTES | TC_PROMOTES_INTEGERS)) ||
         tc_promoted_dtype(&inference, &dtype) != TC_OK)
         return TC_UNDEFINED;
-    for (int32_t i = 0; i < call->input_count; i++)
+    for (int32_t i = first_promoted(call); i < call->input_count; i++)
         if (call->inputs[i].tensors[0]->type.dtype != dtype)
             return dtype;
     return TC_UNDEFINED;
@@ -67,7 +73,7 @@ void tc_compose(const tc_call *call, tc_composer *composer) {
         return;
     }
     tc_call *promoted = tc_call_map(call, composer->arena, NULL, NULL);
-    for (int32_t i = 0; i < call->input_count; i++)
+    for (int32_t i = first_promoted(call); i < call->input_count; i++)
         tc_call_set_tensor(promoted, composer->arena, call->inputs[i].name,
                            cast(composer, call->inputs[i].tensors[0], dtype));
     composer->emit(composer, promoted, 0);

@@ -39,6 +39,16 @@
     WITH_ARRAYS(TC_ONLY(TC_INT32), uint32_t, EACH_REAL(uint32_t, 1, expression))                   \
     WITH_ARRAYS(TC_ONLY(TC_INT64), uint64_t, EACH_REAL(uint64_t, 1, expression))
 
+/* The operands have their own signedness, for what compares or divides them. */
+#define AS_THEY_ARE(dtype, type, expression)                                                       \
+    WITH_ARRAYS(TC_ONLY(dtype), type, EACH_REAL(type, 1, expression))
+
+#define ON_LONG_INTEGERS(expression)                                                               \
+    AS_THEY_ARE(TC_INT32, int32_t, expression) AS_THEY_ARE(TC_INT64, int64_t, expression)
+
+#define ON_SHORT_SIGNED(expression)                                                                \
+    AS_THEY_ARE(TC_INT8, int8_t, expression) AS_THEY_ARE(TC_INT16, int16_t, expression)
+
 #define WITH_FLOATS(...)                                                                           \
     WITH_ARRAYS(TC_ONLY(TC_FLOAT32), float, __VA_ARGS__)                                           \
     WITH_ARRAYS(TC_ONLY(TC_FLOAT64), double, __VA_ARGS__)
