@@ -504,7 +504,8 @@ static void demand_kinds(survey *s, const tc_op *op) {
     tick(s, tc_op_has_inplace(op), STRIDED_TARGET);
     tick(s, op->inputs[0].flags & TC_READS_LOD, ONE_EMPTY_SEQUENCE);
     for (const tc_attr_spec *attr = op->attrs; attr->name; attr++) {
-        tick(s, attr->kind != TC_ATTR_STRING, ATTRIBUTE, attr->name);
+        tick(s, attr->kind != TC_ATTR_STRING && !(attr->flags & TC_ONLY_DEFAULT), ATTRIBUTE,
+             attr->name);
         const char *choice;
         for (int i = 0;
              attr->kind == TC_ATTR_STRING && (choice = tc_attr_choice(attr, i, s->arena)); i++)
@@ -519,7 +520,7 @@ static void demand_kinds(survey *s, const tc_op *op) {
     tick(s, has_long_list(op) && !(op->traits & TC_FIXED_RANK), MANY);
     tick(s, tc_op_has_inplace(op), IN_PLACE);
     tick(s, op->traits & (TC_PROMOTES | TC_PROMOTES_INTEGERS), PROMOTION);
-    tick(s, tc_op_has_gradient(op) && has_list(op->outputs), UNUSED_OUTPUTS);
+    tick(s, tc_op_has_gradient(op) && (op->outputs[0].flags & TC_LIST), UNUSED_OUTPUTS);
     tick(s, tc_op_has_gradient(op) && (has_list(op->inputs) || op->inputs[1].name), STOPPED_INPUTS);
     for (int rule = 1; rule <= tc_op_rule_count(op); rule++)
         tick_rule(s, tc_format(s->arena, "%s.%d", op->name, rule));

@@ -115,7 +115,7 @@ static void demand_op(tc_text *missing, const tc_op *op) {
     for (const tc_port *port = op->inputs; port->name; port++)
         demand(missing, op->name, tc_format(&arena, "with the input %s", port->name));
     for (const tc_attr_spec *spec = op->attrs; spec->name; spec++) {
-        if (spec->kind != TC_ATTR_STRING)
+        if (spec->kind != TC_ATTR_STRING && !(spec->flags & TC_ONLY_DEFAULT))
             demand(missing, op->name, tc_format(&arena, "with %s", spec->name));
         if (spec->flags & TC_AS_TENSOR)
             demand(missing, op->name, tc_format(&arena, "with a tensor for %s", spec->name));

@@ -28,10 +28,11 @@ typedef struct tc_port {
 } tc_port;
 
 enum {
-    TC_REQUIRED = 1 << 0,  /* has no default */
-    TC_AS_TENSOR = 1 << 1, /* may arrive as a tensor (rule T4) */
-    TC_SCALAR = 1 << 2,    /* takes a bool or an integer too, and keeps it exact */
-    TC_AXIS = 1 << 3,      /* counts from the end when negative */
+    TC_REQUIRED = 1 << 0,     /* has no default */
+    TC_AS_TENSOR = 1 << 1,    /* may arrive as a tensor (rule T4) */
+    TC_SCALAR = 1 << 2,       /* takes a bool or an integer too, and keeps it exact */
+    TC_AXIS = 1 << 3,         /* counts from the end when negative */
+    TC_ONLY_DEFAULT = 1 << 4, /* no call that the spec defines is valid with another value */
 };
 
 typedef struct tc_attr_spec {

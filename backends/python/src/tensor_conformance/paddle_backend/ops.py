@@ -137,8 +137,11 @@ def _as_promised(port: Port, output: Value) -> Value:
 def _goes_through_forward(gradient: Op, forward: Op) -> bool:
     saved = [port.name for port in gradient.inputs]
     inputs = [port.name for port in forward.inputs]
-    if gradient.name in IRREGULAR or not set(inputs) <= set(saved):
+    needed = {port.name for port in forward.inputs if not port.optional}
+    if gradient.name in IRREGULAR or not needed <= set(saved):
         return False
+    if any(port.opaque and port.name in saved for port in forward.outputs):
+        return True  # Only Paddle's own graph has the real one.
     only_inputs = all(name in inputs or name.endswith("_grad") for name in saved)
     return only_inputs or not hasattr(paddle._C_ops, gradient.name)
 
@@ -155,7 +158,8 @@ def _differentiate(
     Unlike a direct call, this needs no signature and leaves out the gradients that are not wanted.
     """
     fresh = {
-        port.name: [mode.leaf(value) for value in inputs[port.name]] for port in forward.inputs
+        port.name: [mode.leaf(value) for value in inputs.get(port.name, [])]
+        for port in forward.inputs
     }
     leaves = flattened([fresh[port.name] for port in forward.inputs if not port.no_grad])
     for leaf, is_wanted in zip(leaves, wanted, strict=True):
