@@ -132,6 +132,13 @@ static unsigned placement_kinds_of(const tc_value *value) {
            (value->source && !tc_type_is_known(&value->declared)) << UNKNOWN;
 }
 
+/* A vector is only if it is stepped. */
+static bool is_strided(const tc_value *value) {
+    return (placement_kinds_of(value) >> STRIDED & 1) ||
+           (value->source && value->source->layout == TC_LAYOUT_STEPPED &&
+            tc_numel(&value->tensor.type) > 1);
+}
+
 /* Gives the kinds of value in a tensor, and adds its kinds of data to *data. */
 static unsigned value_kinds_of(const tc_tensor *tensor, unsigned *data) {
     const tc_dtype_info *dtype = &tc_dtype_table[tensor->type.dtype];
@@ -174,6 +181,8 @@ static void observe_tensors(survey *s, const tc_observation *o) {
                 continue;
             shapes |= shape_kinds_of(&tensor->type) |
                       placement_kinds_of(tc_value_of(given->inputs[i].tensors[j]));
+            if (i == 0 && (tc_op_find(o->call->op)->traits & TC_FIXED_RANK)) /* maybe vectors */
+                shapes |= is_strided(tc_value_of(given->inputs[i].tensors[j])) << STRIDED;
             unsigned kinds = value_kinds_of(tensor, &s->data_kinds[o->step]);
             values |= tensor->type.dtype == dtype ? kinds : 0;
         }
@@ -205,13 +214,6 @@ static void observe_tensors(survey *s, const tc_observation *o) {
     for (int kind = 0; kind < VALUE_KINDS; kind++)
         tick(s, (values >> kind & 1) && (!o->refused_by || (traits & TC_ONE_ELEMENT_INPUTS)),
              IN_DTYPE, value_kinds[kind], tc_dtype_name(dtype));
-}
-
-/* A vector is only if it is stepped. */
-static bool is_strided(const tc_value *value) {
-    return (placement_kinds_of(value) >> STRIDED & 1) ||
-           (value->source && value->source->layout == TC_LAYOUT_STEPPED &&
-            tc_numel(&value->tensor.type) > 1);
 }
 
 /* What a cached plan, an alias or a shortcut gets wrong. */

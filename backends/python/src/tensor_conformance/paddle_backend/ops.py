@@ -100,7 +100,9 @@ def _invoke(
     device: Device, op: Op, inputs: dict[str, list[Value]], attrs: dict[str, Any], inplace: bool
 ) -> list[Value | None]:
     arguments: list[Any] = [
-        inputs[port.name] if port.is_list else next(iter(inputs[port.name]), None)
+        inputs[port.name]
+        if port.is_list and (inputs[port.name] or not port.optional)
+        else next(iter(inputs[port.name]), None)
         for port in op.inputs
     ]
     arguments += _ATTRS[op.name](attrs, device) if op.name in _ATTRS else attrs.values()
