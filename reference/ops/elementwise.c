@@ -1,12 +1,5 @@
-/* Creation, conversion and arithmetic. */
+/* Conversion and arithmetic. */
 #include "formula.h"
-
-static void full(tc_evaluation *e) {
-    const tc_array *value = tc_attr_array(e->arena, tc_call_attr(e->call, "value"));
-    tc_array *out = e->outputs[0];
-    for (int64_t i = out->window.first; i < out->window.end; i++)
-        tc_cast(out, i, value, 0);
-}
 
 static void cast(tc_evaluation *e) {
     const tc_array *x = tc_operand(e, "x");
@@ -80,7 +73,6 @@ static tc_number divide_y_grad(const tc_at *at) {
 }
 
 const tc_definition tc_elementwise_definitions[] = {
-    {"full", full, .repeats = tc_every_axis},
     {"cast", cast, .repeats = tc_every_axis},
     {"scale", .elementwise = {scale}},
     {"add", .elementwise = {add}, .signed_zeros = true},
