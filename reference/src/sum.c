@@ -97,8 +97,8 @@ void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b) {
     add_term(&sum->im, tc_part_product(sum->m, a.im, b.re));
 }
 
-/* (1 + u)^roundings - 1, from above: k·u / (1 - k·u) while that is tight, else e^(k·u) - 1. */
-static tc_real relative_error(int64_t roundings, tc_dtype format) {
+/* k·u / (1 - k·u) while that is tight, else e^(k·u) - 1. */
+tc_real tc_relative_error(int64_t roundings, tc_dtype format) {
     int precision = tc_dtype_table[format].precision;
     tc_real ku =
         tc_real_of((tc_binary){.significand = (uint64_t)roundings, .exponent = -precision});
@@ -143,11 +143,12 @@ static tc_interval real_result(const tc_real_sum *sum, tc_math m) {
         return tc_owing(with_flushing(sum, m, sum->total), format);
     /* Of the K - 1 roundings, the last is left owing. */
     tc_real error =
-        tc_real_mul(relative_error(sum->count - 2, format), magnitude_of(sum), MPFR_RNDU);
+        tc_real_mul(tc_relative_error(sum->count - 2, format), magnitude_of(sum), MPFR_RNDU);
     tc_interval total = with_flushing(sum, m, sum->total);
     if (!is_exact_in_any_order(sum, format))
         total = tc_widen(total, error);
-    tc_real growth = tc_real_add(tc_real_of_int(1), relative_error(sum->count, format), MPFR_RNDU);
+    tc_real growth =
+        tc_real_add(tc_real_of_int(1), tc_relative_error(sum->count, format), MPFR_RNDU);
     if (tc_overflows(tc_real_mul(sum->gains, growth, MPFR_RNDU), format))
         total = with_overflow(total, 1);
     if (tc_overflows(tc_real_mul(sum->losses, growth, MPFR_RNDU), format))
@@ -172,8 +173,8 @@ static tc_interval real_running_mean(const tc_real_sum *sum, tc_math m) {
         return sum->count ? sum->first : tc_point((tc_real){0});
     tc_interval mean = sum->total;
     int64_t roundings = sum->count + 7 * (int64_t)(65 - __builtin_clzll((uint64_t)sum->count));
-    mean = tc_widen(mean,
-                    tc_real_mul(relative_error(roundings, format), magnitude_of(sum), MPFR_RNDU));
+    mean = tc_widen(
+        mean, tc_real_mul(tc_relative_error(roundings, format), magnitude_of(sum), MPFR_RNDU));
     mean.exact = tc_real_binary_op(mpfr_div, mean.exact, count, MPFR_RNDN);
     mean.low = tc_real_binary_op(mpfr_div, mean.low, count, MPFR_RNDD);
     mean.high = tc_real_binary_op(mpfr_div, mean.high, count, MPFR_RNDU);

@@ -33,4 +33,7 @@ tc_number tc_sum_result(const tc_sum *sum);
  * term first, or as a running mean. */
 tc_number tc_sum_running_mean(const tc_sum *sum);
 
+/* (1 + u)^roundings - 1, from above. */
+tc_real tc_relative_error(int64_t roundings, tc_dtype format);
+
 #endif

@@ -1,4 +1,4 @@
-/* Sums and means, with their gradients. */
+/* Sums and means, with their gradients. A sum in bool is `any`. */
 #include "kernels.cuh"
 #include "map.cuh"
 #include "reduce.cuh"
@@ -39,15 +39,14 @@ int64_t divisor_of(const tc_tensor *x, const tc_tensor &reduced) {
 template <bool Mean>
 tc_status run_sum(tc_job *job) {
     const tc_tensor *x = tc_call_tensor(job->call, "x");
-    tc_tensor out = tc_with_kept_axes(job->outputs[0], &x->type, tc_call_attr(job->call, "axis"));
+    tc_tensor out = spread(job, job->outputs[0]);
     return sum_into(job, &out, x, divisor_of<Mean>(x, out));
 }
 
 template <bool Mean>
 tc_status run_sum_grad(tc_job *job) {
     const tc_tensor *x_grad = job->outputs[0];
-    tc_tensor out_grad = tc_with_kept_axes(tc_call_tensor(job->call, "out_grad"), &x_grad->type,
-                                           tc_call_attr(job->call, "axis"));
+    tc_tensor out_grad = spread(job, tc_call_tensor(job->call, "out_grad"));
     return divide(job, x_grad, &out_grad, divisor_of<Mean>(x_grad, out_grad));
 }
 
@@ -76,6 +75,9 @@ const tc_kernel sum_kernels[] = {
     {"sum_grad", TC_INEXACT, run_sum_grad<false>, TC_KERNEL_STRIDED},
     {"mean", TC_INEXACT, run_sum<true>, TC_KERNEL_STRIDED},
     {"mean_grad", TC_INEXACT, run_sum_grad<true>, TC_KERNEL_STRIDED},
+    {"mean_all", TC_INEXACT, run_sum<true>, TC_KERNEL_STRIDED},
+    {"mean_all_grad", TC_INEXACT, run_sum_grad<true>, TC_KERNEL_STRIDED},
+    {"any", TC_ALL_DTYPES, run_sum<false>, TC_KERNEL_STRIDED},
     {},
 };
 

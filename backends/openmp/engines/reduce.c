@@ -1,34 +1,37 @@
-/* Sums over any set of axes. Tiles of terms are added element by element, and the tile of totals is
- * folded once at the end. The order depends on the shapes alone. */
-#include "stage.h"
+/* Reductions over any set of axes. Tiles of terms are combined element by element, and the tile of
+ * totals is folded once at the end. The order depends on the shapes alone. */
+#include "reduce.h"
 
-#include <string.h>
+#include "stage.h"
 
 /* With fewer groups of outputs than TASKS_WANTED, the terms are cut into slices as well. */
 enum { TASKS_WANTED = 64, LEAST_TILES_PER_SLICE = 16 };
 
-typedef struct sum_plan {
+typedef struct reduce_plan {
     tc_omp_grid grid;
     tc_dtype dtype;
+    tc_omp_fold fold;
     bool along_rows;                    /* a row of a tile holds terms of one output */
     const tc_omp_strips *kept, *summed; /* the grid's rows and columns, in either order */
     int64_t slices;
     const tc_tensor *partials; /* [slices, outputs], if there is more than one slice */
-} sum_plan;
+} reduce_plan;
 
-static void tiles_of(const sum_plan *plan, int64_t group, int64_t step, tc_omp_tile *tiles) {
+static void tiles_of(const reduce_plan *plan, int64_t group, int64_t step, tc_omp_tile *tiles) {
     tc_omp_tiles_at(&plan->grid, plan->along_rows ? group : step, plan->along_rows ? step : group,
                     tiles);
 }
 
-static void accumulate(const sum_plan *plan, void *totals, const void *terms, int64_t count) {
-    plan->grid.simd->add(&(tc_omp_span){plan->dtype, count, count, totals, {totals, terms, terms}});
+static void accumulate(const reduce_plan *plan, void *totals, const void *terms, int64_t count) {
+    plan->fold(TC_OMP_PAIRS,
+               &(tc_omp_span){plan->dtype, count, count, totals, {totals, terms, terms}});
 }
 
-/* Adds the tiles [begin, end) of a group. A short tile is a prefix of a full one. */
-static void add_tiles(const sum_plan *plan, tc_omp_stage *stage, int64_t group, int64_t begin,
-                      int64_t end, void *totals) {
-    memset(totals, 0, plan->kept->width * plan->summed->width * tc_dtype_size(plan->dtype));
+/* Combines the tiles [begin, end) of a group. A short tile is a prefix of a full one. */
+static void combine_tiles(const reduce_plan *plan, tc_omp_stage *stage, int64_t group,
+                          int64_t begin, int64_t end, void *totals) {
+    plan->fold(TC_OMP_START,
+               &(tc_omp_span){plan->dtype, plan->kept->width * plan->summed->width, .out = totals});
     for (int64_t step = begin; step < end; step++) {
         tc_omp_tile tiles[1 + TC_OMP_MAX_OPERANDS];
         tiles_of(plan, group, step, tiles);
@@ -36,29 +39,31 @@ static void add_tiles(const sum_plan *plan, tc_omp_stage *stage, int64_t group, 
     }
 }
 
-/* Leaves the sum of each column in the first row. */
-static void fold_columns(const sum_plan *plan, char *totals, int64_t cols) {
+/* Leaves the total of each column in the first row. */
+static void fold_columns(const reduce_plan *plan, char *totals, int64_t cols) {
     for (int64_t rows = plan->summed->width; rows > 1; rows -= rows / 2) {
         const char *lower = totals + (rows - rows / 2) * cols * tc_dtype_size(plan->dtype);
         accumulate(plan, totals, lower, rows / 2 * cols);
     }
 }
 
-/* Where a slice leaves its sums, given where they belong in the output. */
-static tc_omp_tile destination(const sum_plan *plan, const tc_omp_tile *out, int64_t slice) {
-    tc_omp_tile sums = {out->dtype, out->data, 1, plan->along_rows ? out->rows : out->cols, 0, 1};
+/* Where a slice leaves its results, given where they belong in the output. */
+static tc_omp_tile destination(const reduce_plan *plan, const tc_omp_tile *out, int64_t slice) {
+    tc_omp_tile results = {out->dtype, out->data, 1, plan->along_rows ? out->rows : out->cols,
+                           0,          1};
     if (plan->partials) {
         int64_t first = ((char *)out->data - (char *)tc_data(plan->grid.tensors[0])) /
                         (int64_t)tc_dtype_size(out->dtype);
-        sums.dtype = plan->dtype;
-        sums.data = tc_omp_element(plan->partials, slice * plan->kept->loop.count + first);
+        results.dtype = plan->dtype;
+        results.data = tc_omp_element(plan->partials, slice * plan->kept->loop.count + first);
     }
-    return sums;
+    return results;
 }
 
-static void sum_slice(const sum_plan *plan, tc_omp_stage *stage, int64_t group, int64_t slice) {
+static void reduce_slice(const reduce_plan *plan, tc_omp_stage *stage, int64_t group,
+                         int64_t slice) {
     const int64_t steps = plan->summed->count, length = plan->summed->width;
-    tc_omp_buffer totals, sums;
+    tc_omp_buffer totals, results;
     tc_omp_tile tiles[1 + TC_OMP_MAX_OPERANDS];
     tiles_of(plan, group, 0, tiles);
     tc_omp_tile to = destination(plan, tiles, slice);
@@ -67,27 +72,28 @@ static void sum_slice(const sum_plan *plan, tc_omp_stage *stage, int64_t group, 
     if (plan->along_rows && steps == 1)
         values = tc_omp_evaluate(stage, tiles);
     else
-        add_tiles(plan, stage, group, steps * slice / plan->slices,
-                  steps * (slice + 1) / plan->slices, &totals);
+        combine_tiles(plan, stage, group, steps * slice / plan->slices,
+                      steps * (slice + 1) / plan->slices, &totals);
     if (plan->along_rows)
-        plan->grid.simd->sum_lines(
-            &(tc_omp_span){plan->dtype, to.cols * length, length, &sums, {values, values, values}});
+        plan->fold(TC_OMP_LINES,
+                   &(tc_omp_span){
+                       plan->dtype, to.cols * length, length, &results, {values, values, values}});
     else
         fold_columns(plan, (char *)&totals, to.cols);
-    tc_omp_store(stage, &to, plan->along_rows ? &sums : &totals);
+    tc_omp_store(stage, &to, plan->along_rows ? &results : &totals);
 }
 
-static void sum_tasks(const void *context, int64_t begin, int64_t end, int thread) {
+static void reduce_tasks(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
-    const sum_plan *plan = context;
+    const reduce_plan *plan = context;
     tc_omp_buffer buffers[TC_OMP_BUFFER_COUNT];
     tc_omp_stage stage = tc_omp_stage_in(&plan->grid, plan->dtype, buffers, sizeof buffers[0]);
     for (int64_t task = begin; task < end; task++)
-        sum_slice(plan, &stage, task % plan->kept->count, task / plan->kept->count);
+        reduce_slice(plan, &stage, task % plan->kept->count, task / plan->kept->count);
 }
 
-/* A sum down columns jumps to another row after each tile, so its tiles fill the buffers. */
-static int64_t largest_area(const sum_plan *plan) {
+/* A reduction down columns jumps to another row after each tile, so its tiles fill the buffers. */
+static int64_t largest_area(const reduce_plan *plan) {
     int64_t size = (int64_t)tc_dtype_size(plan->dtype);
     for (int i = 1; i < plan->grid.tensor_count; i++)
         size = tc_omp_max(size, (int64_t)tc_dtype_size(plan->grid.tensors[i]->type.dtype));
@@ -95,7 +101,7 @@ static int64_t largest_area(const sum_plan *plan) {
 }
 
 /* Columns follow the first operand in memory. */
-static void cut(sum_plan *plan, const tc_reduction *loops) {
+static void cut(reduce_plan *plan, const tc_reduction *loops) {
     tc_omp_grid *grid = &plan->grid;
     plan->along_rows = loops->kept.count == 1 ||
                        tc_omp_last_step(&loops->summed, 1) < tc_omp_last_step(&loops->kept, 1);
@@ -109,11 +115,19 @@ static void cut(sum_plan *plan, const tc_reduction *loops) {
                                             plan->summed->count / LEAST_TILES_PER_SLICE));
 }
 
-tc_status tc_omp_sum(tc_job *job, const tc_tensor *out, const tc_omp_expression *expression) {
+static void fill_with_identity(tc_job *job, const tc_tensor *out, tc_omp_fold fold) {
+    double element[2];
+    tc_tensor identity = tc_tensor_of(&(tc_type){tc_omp_work_dtype(out->type.dtype)}, element);
+    fold(TC_OMP_START, &(tc_omp_span){identity.type.dtype, 1, .out = element});
+    tc_omp_cast(job, out, &identity);
+}
+
+tc_status tc_omp_reduce(tc_job *job, const tc_tensor *out, tc_omp_fold fold,
+                        const tc_omp_expression *expression) {
     const tc_type *space = &expression->operands[0]->type;
     const int64_t outputs = tc_numel(&out->type), terms = tc_numel(space);
     if (terms == 0) {
-        tc_omp_clear(job, out);
+        fill_with_identity(job, out, fold);
         return TC_OK;
     }
     if (terms == outputs) {
@@ -123,16 +137,21 @@ tc_status tc_omp_sum(tc_job *job, const tc_tensor *out, const tc_omp_expression 
         return TC_OK;
     }
 
-    sum_plan plan = {tc_omp_grid_of(job, out, expression), tc_omp_work_dtype(out->type.dtype)};
+    reduce_plan plan = {tc_omp_grid_of(job, out, expression), tc_omp_work_dtype(out->type.dtype),
+                        fold};
     tc_reduction loops = tc_reduction_over(space, plan.grid.tensors, plan.grid.tensor_count);
     cut(&plan, &loops);
     if (plan.slices > 1)
         TC_TRY(
             tc_job_scratch(job, &(tc_type){plan.dtype, 2, {plan.slices, outputs}}, &plan.partials));
     int64_t tasks = plan.kept->count * plan.slices;
-    tc_omp_share(tc_omp_team_size(job, tasks, terms), tasks, sum_tasks, &plan);
+    tc_omp_share(tc_omp_team_size(job, tasks, terms), tasks, reduce_tasks, &plan);
     if (!plan.partials)
         return TC_OK;
     tc_tensor flat = tc_tensor_of(&(tc_type){out->type.dtype, 1, {outputs}}, tc_data(out));
-    return tc_omp_sum(job, &flat, &(tc_omp_expression){NULL, {plan.partials}});
+    return tc_omp_reduce(job, &flat, fold, &(tc_omp_expression){NULL, {plan.partials}});
+}
+
+tc_status tc_omp_sum(tc_job *job, const tc_tensor *out, const tc_omp_expression *expression) {
+    return tc_omp_reduce(job, out, tc_omp_reducing_of(job)->sum, expression);
 }
