@@ -1,7 +1,7 @@
 /* The GEMM engine: c = a·b on batches of matrices [..., rows, columns] with any strides. The
- * batches of a and b broadcast to that of c, which has no gaps. Nothing is empty. c has the dtype
- * of a and b, or is float32 for 16-bit floats; either way those are summed in float32 and rounded
- * once. */
+ * batches of a and b broadcast to that of c, whose elements are apart. Nothing is empty. c has the
+ * dtype of a and b, or is float32 for 16-bit floats; either way those are summed in float32 and
+ * rounded once. */
 #ifndef TC_CUDA_GEMM_CUH
 #define TC_CUDA_GEMM_CUH
 

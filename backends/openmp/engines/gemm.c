@@ -53,7 +53,7 @@ static bool fits_blas(const tc_omp_tile *m) {
 }
 
 /* Only GEMM is used, since GEMV may skip the zeros of a vector and so lose 0·Inf. */
-static void blas_gemm(const tc_omp_tile *c, const tc_omp_tile *a, const tc_omp_tile *b, bool adds) {
+void tc_omp_gemm_tile(const tc_omp_tile *c, const tc_omp_tile *a, const tc_omp_tile *b, bool adds) {
     CBLAS_TRANSPOSE a_form = is_row_major(a) ? CblasNoTrans : CblasTrans;
     CBLAS_TRANSPOSE b_form = is_row_major(b) ? CblasNoTrans : CblasTrans;
     int m = (int)c->rows, n = (int)c->cols, k = (int)a->cols;
@@ -80,7 +80,7 @@ static void multiply_band(const gemm_plan *plan, int64_t batch, int64_t term, in
     if (is_integer(m[C].dtype))
         plan->simd->integer_gemm(&m[C], &m[A], &m[B]);
     else
-        blas_gemm(&m[C], &m[A], &m[B], term > 0);
+        tc_omp_gemm_tile(&m[C], &m[A], &m[B], term > 0);
 }
 
 static void multiply_bands(const void *context, int64_t begin, int64_t end, int thread) {
