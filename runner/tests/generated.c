@@ -34,6 +34,8 @@ static const tc_tensor *measure(void *is_large, const tc_tensor *tensor) {
 }
 
 static bool is_trivial(const tc_step *step, tc_arena *scratch) {
+    if (tc_op_find(step->call->op)->traits & TC_ONE_ELEMENT_OUTPUTS)
+        return false; /* it has no larger calls */
     /* What an op makes of single numbers, as `arange` does, may have no size until it runs. */
     bool is_large = (tc_op_find(step->call->op)->traits & TC_ONE_ELEMENT_INPUTS) &&
                     step->outputs.count && !tc_type_is_known(&step->outputs.items[0]->tensor.type);
