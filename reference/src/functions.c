@@ -85,6 +85,12 @@ tc_number tc_pow(tc_math m, tc_number base, tc_number exponent) {
     return tc_either(m, power, tc_real_sign(power.re.exact) < 0 ? tc_neg(m, fast) : fast);
 }
 
+tc_number tc_hypot(tc_math m, tc_number a, tc_number b) {
+    tc_interval length =
+        tc_interval_hypot(m.format, tc_flushed(m, tc_abs(a).re), tc_flushed(m, tc_abs(b).re));
+    return tc_real_number(never_negative(tc_flushed(m, length)));
+}
+
 /* ---- Trigonometry ---- */
 
 /* Reducing an angle takes as many bits of π as its exponent counts, so one that no float holds

@@ -127,6 +127,24 @@ static tc_interval enclosed(tc_enclosure result) {
     return x;
 }
 
+static bool has_one_sign(tc_interval x) {
+    return tc_real_is(x.low, MPFR_REGULAR_KIND) && x.low.kind == x.high.kind;
+}
+
+/* Where neither operand reaches zero or infinity, the signs tell which two corners count. */
+static tc_interval at_two_corners(tc_mpfr_binary operation, tc_interval a, tc_interval b,
+                                  tc_interval result) {
+    bool rises_with_a = operation == mpfr_add || b.low.kind > 0;
+    bool rises_with_b = operation == mpfr_add || (a.low.kind > 0) == (operation == mpfr_mul);
+    result.low =
+        tc_enclose_binary(operation, rises_with_a ? a.low : a.high, rises_with_b ? b.low : b.high)
+            .low;
+    result.high =
+        tc_enclose_binary(operation, rises_with_a ? a.high : a.low, rises_with_b ? b.high : b.low)
+            .high;
+    return result;
+}
+
 /* Each of + · / is monotonic in each operand, so its extremes lie at the corners. */
 static tc_interval at_corners(tc_mpfr_binary operation, tc_interval a, tc_interval b) {
     if (a.is_point && b.is_point)
@@ -134,6 +152,9 @@ static tc_interval at_corners(tc_mpfr_binary operation, tc_interval a, tc_interv
     tc_interval result = {.exact = tc_real_binary_op(operation, a.exact, b.exact, MPFR_RNDN),
                           .owes = TC_UNDEFINED,
                           .may_be_nan = a.may_be_nan || b.may_be_nan};
+    bool is_basic = operation == mpfr_add || operation == mpfr_mul || operation == mpfr_div;
+    if (is_basic && has_one_sign(a) && has_one_sign(b))
+        return at_two_corners(operation, a, b, result);
     for (int i = 0; i < (a.is_point ? 1 : 2); i++) {
         for (int j = 0; j < (b.is_point ? 1 : 2); j++) {
             tc_enclosure corner =
@@ -242,17 +263,18 @@ tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b) {
 }
 
 /* What a function gives on all of x, which is no point. `exact` is what it gives on x.exact. */
-static tc_interval image_of(const tc_function *function, tc_interval x, tc_real exact) {
+static tc_interval image_of(const tc_function *function, tc_interval x, tc_real exact, int bits) {
     tc_real width = tc_real_add(x.high, tc_real_neg(x.low), MPFR_RNDU);
     bool is_narrow = tc_real_is_finite(width) && tc_real_compare(width, tc_real_of_int(1)) < 0;
     bool falls = function->course == TC_FALLS;
     tc_interval y = {.exact = exact,
-                     .low = tc_real_unary(function->evaluate, falls ? x.high : x.low, MPFR_RNDD),
-                     .high = tc_real_unary(function->evaluate, falls ? x.low : x.high, MPFR_RNDU),
+                     .low = tc_enclose_unary(function->evaluate, falls ? x.high : x.low, bits).low,
+                     .high =
+                         tc_enclose_unary(function->evaluate, falls ? x.low : x.high, bits).high,
                      .owes = TC_UNDEFINED};
     y.may_be_nan = x.may_be_nan || tc_real_is(y.low, MPFR_NAN_KIND);
     if (tc_real_is(y.low, MPFR_NAN_KIND) != tc_real_is(y.high, MPFR_NAN_KIND))
-        return tc_anything(exact); /* x straddles the edge of the domain */
+        return tc_anything(exact);        /* x straddles the edge of the domain */
     if (tc_real_is(y.low, MPFR_NAN_KIND)) /* both ends are outside it, on one side or on two */
         return spans_all(x) ? tc_anything(exact) : y;
     if (function->course == TC_WAVES) {
@@ -267,9 +289,11 @@ static tc_interval image_of(const tc_function *function, tc_interval x, tc_real 
 }
 
 tc_interval tc_interval_apply(tc_dtype format, const tc_function *function, tc_interval x) {
+    /* Twice the bits of a float32 leave the bounds within 2^-24 of a ULP of the tightest. */
+    int bits = format == TC_FLOAT64 ? TC_REAL_BITS : 2 * precision_of(TC_FLOAT32);
     x = tc_settle(x);
-    tc_enclosure result = tc_enclose_unary(function->evaluate, x.exact);
-    tc_interval y = x.is_point ? enclosed(result) : image_of(function, x, result.nearest);
+    tc_enclosure result = tc_enclose_unary(function->evaluate, x.exact, bits);
+    tc_interval y = x.is_point ? enclosed(result) : image_of(function, x, result.nearest, bits);
     bool only_infinite = tc_real_is(x.low, MPFR_INF_KIND) && x.low.kind == x.high.kind;
     return only_infinite && result.is_exact ? y : within_ulps(y, function, format);
 }
@@ -309,4 +333,9 @@ tc_interval tc_interval_pow(tc_dtype format, tc_interval base, tc_interval expon
     }
     bool is_special = is_exactly(base, 0) || is_infinite_point(base) || is_infinite_point(exponent);
     return is_special ? y : within_ulps(y, &power, format);
+}
+
+tc_interval tc_interval_hypot(tc_dtype format, tc_interval a, tc_interval b) {
+    static const tc_function hypotenuse = {.ulps_16 = 2, .ulps_32 = 4, .ulps_64 = 4};
+    return within_ulps(at_corners(mpfr_hypot, tc_settle(a), tc_settle(b)), &hypotenuse, format);
 }

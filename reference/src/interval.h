@@ -55,6 +55,8 @@ tc_interval tc_interval_mul(tc_dtype format, tc_interval a, tc_interval b);
 tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b);
 tc_interval tc_interval_apply(tc_dtype format, const tc_function *function, tc_interval x);
 tc_interval tc_interval_pow(tc_dtype format, tc_interval base, tc_interval exponent);
+/* Neither side may be negative. */
+tc_interval tc_interval_hypot(tc_dtype format, tc_interval a, tc_interval b);
 /* For a function that never falls and whose results need no rounding, such as floor. */
 tc_interval tc_interval_step(tc_mpfr_unary function, tc_interval x);
 

@@ -72,6 +72,7 @@ tc_number tc_sqrt(tc_math m, tc_number x);
 /* One function, or 1 / sqrt(x). */
 tc_number tc_rsqrt(tc_math m, tc_number x);
 tc_number tc_pow(tc_math m, tc_number base, tc_number exponent);
+tc_number tc_hypot(tc_math m, tc_number a, tc_number b);
 tc_number tc_sin(tc_math m, tc_number x);
 tc_number tc_cos(tc_math m, tc_number x);
 tc_number tc_tan(tc_math m, tc_number x);

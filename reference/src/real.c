@@ -5,10 +5,14 @@
 _Static_assert(GMP_NUMB_BITS == 64, "a real is two 64-bit limbs");
 _Static_assert(MPFR_NAN_KIND == 0, "{0} is NaN");
 
-/* Makes `view` an MPFR number whose significand is that of x. */
-static mpfr_ptr open_view(mpfr_ptr view, tc_real *x) {
-    mpfr_custom_init_set(view, x->kind, x->exponent, TC_REAL_BITS, x->limbs);
+/* Makes `view` an MPFR number whose significand is the leading bits of that of x. */
+static mpfr_ptr open_leading(mpfr_ptr view, tc_real *x, int bits) {
+    mpfr_custom_init_set(view, x->kind, x->exponent, bits, &x->limbs[bits <= GMP_NUMB_BITS]);
     return view;
+}
+
+static mpfr_ptr open_view(mpfr_ptr view, tc_real *x) {
+    return open_leading(view, x, TC_REAL_BITS);
 }
 
 static tc_real close_view(mpfr_srcptr view, tc_real x) {
@@ -81,24 +85,25 @@ tc_real tc_real_binary_op(tc_mpfr_binary operation, tc_real a, tc_real b, mpfr_r
 }
 
 /* `direction` is MPFR's ternary value: the sign of nearest - exact. */
-static tc_enclosure enclose(tc_real nearest, int direction) {
+static tc_enclosure enclose(tc_real nearest, int direction, int bits) {
     tc_enclosure result = {nearest, nearest, nearest, direction == 0};
     mpfr_t view;
     if (direction > 0) {
-        mpfr_nextbelow(open_view(view, &result.low));
+        mpfr_nextbelow(open_leading(view, &result.low, bits));
         result.low = close_view(view, result.low);
     } else if (direction < 0) {
-        mpfr_nextabove(open_view(view, &result.high));
+        mpfr_nextabove(open_leading(view, &result.high, bits));
         result.high = close_view(view, result.high);
     }
     return result;
 }
 
-tc_enclosure tc_enclose_unary(tc_mpfr_unary function, tc_real x) {
+tc_enclosure tc_enclose_unary(tc_mpfr_unary function, tc_real x, int bits) {
     tc_real result = {0};
     mpfr_t views[2];
-    int direction = function(open_view(views[0], &result), open_view(views[1], &x), MPFR_RNDN);
-    return enclose(close_view(views[0], result), direction);
+    int direction =
+        function(open_leading(views[0], &result, bits), open_view(views[1], &x), MPFR_RNDN);
+    return enclose(close_view(views[0], result), direction, bits);
 }
 
 tc_enclosure tc_enclose_binary(tc_mpfr_binary operation, tc_real a, tc_real b) {
@@ -106,7 +111,7 @@ tc_enclosure tc_enclose_binary(tc_mpfr_binary operation, tc_real a, tc_real b) {
     mpfr_t views[3];
     int direction = operation(open_view(views[0], &result), open_view(views[1], &a),
                               open_view(views[2], &b), MPFR_RNDN);
-    return enclose(close_view(views[0], result), direction);
+    return enclose(close_view(views[0], result), direction, TC_REAL_BITS);
 }
 
 int tc_real_compare(tc_real a, tc_real b) {

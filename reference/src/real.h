@@ -34,7 +34,8 @@ tc_binary tc_real_parse(const char *text, const char **end);
 
 tc_real tc_real_unary(tc_mpfr_unary function, tc_real x, mpfr_rnd_t rounding);
 tc_real tc_real_binary_op(tc_mpfr_binary operation, tc_real a, tc_real b, mpfr_rnd_t rounding);
-tc_enclosure tc_enclose_unary(tc_mpfr_unary function, tc_real x);
+/* Among the reals of `bits` bits, since a function's cost grows with their number. */
+tc_enclosure tc_enclose_unary(tc_mpfr_unary function, tc_real x, int bits);
 tc_enclosure tc_enclose_binary(tc_mpfr_binary operation, tc_real a, tc_real b);
 
 /* Neither may be NaN. -0 equals +0. */

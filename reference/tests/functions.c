@@ -1,5 +1,5 @@
 /* The bounds of a function on an interval hold what the C library gives at every point of it. */
-#include "number.h"
+#include "forms.h"
 
 #include <tc/test.h>
 
@@ -86,6 +86,51 @@ START_TEST(a_power_holds_every_point)
 }
 END_TEST
 
+/* The other operand is from 2.5 to 3, or the negative of that. */
+START_TEST(arithmetic_holds_every_corner)
+{
+    tc_math m = tc_math_for(TC_FLOAT64, TC_PROFILE_STANDARD);
+    for (size_t high = _i; high < TC_COUNT(ends); high++) {
+        for (int corner = 0; corner < 8; corner++) {
+            double sign = corner & 4 ? -1 : 1;
+            double a = ends[corner & 1 ? high : (size_t)_i];
+            double b = sign * (corner & 2 ? 3 : 2.5);
+            tc_number x = between(_i, high);
+            tc_number y =
+                tc_real_number(tc_hull(tc_point(real_of(sign * 2.5)), tc_point(real_of(sign * 3))));
+            ck_assert(holds(tc_add(m, x, y), a + b) && holds(tc_mul(m, x, y), a * b));
+            ck_assert(holds(tc_div(m, x, y), a / b));
+            ck_assert(holds(tc_hypot(m, x, y), hypot(a, b)));
+        }
+    }
+}
+END_TEST
+
+START_TEST(known_constants_have_128_right_bits)
+{
+    mpfr_t right[5];
+    tc_known_constant which[] = {TC_HALF, TC_ROOT_HALF, TC_LOG_OF_TWO, TC_TWO_OVER_ROOT_PI,
+                                 TC_GELU_CUBIC};
+    for (size_t i = 0; i < TC_COUNT(right); i++)
+        mpfr_init2(right[i], 2L * TC_REAL_BITS);
+    mpfr_set_d(right[0], 0.5, MPFR_RNDN);
+    mpfr_sqrt(right[1], right[0], MPFR_RNDN);
+    mpfr_const_log2(right[2], MPFR_RNDN);
+    mpfr_const_pi(right[3], MPFR_RNDN);
+    mpfr_rec_sqrt(right[3], right[3], MPFR_RNDN);
+    mpfr_mul_ui(right[3], right[3], 2, MPFR_RNDN);
+    mpfr_set_str(right[4], "0.044715", 10, MPFR_RNDN);
+    for (size_t i = 0; i < TC_COUNT(right); i++) {
+        tc_real known = tc_known(tc_math_for(TC_FLOAT64, TC_PROFILE_STANDARD), which[i]).re.exact;
+        mpfr_prec_round(right[i], TC_REAL_BITS, MPFR_RNDN);
+        ck_assert_int_eq(known.exponent, mpfr_get_exp(right[i]));
+        ck_assert_mem_eq(known.limbs, mpfr_custom_get_significand(right[i]), sizeof known.limbs);
+        mpfr_clear(right[i]);
+    }
+    tc_reference_leave_thread();
+}
+END_TEST
+
 START_TEST(exact_functions_give_a_point)
 {
     tc_number x = between(_i, _i);
@@ -102,5 +147,7 @@ void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_function_holds_every_point_and_is_tight_at_one, 0,
                         TC_COUNT(functions));
     tcase_add_loop_test(tests, a_power_holds_every_point, 0, TC_COUNT(ends));
+    tcase_add_loop_test(tests, arithmetic_holds_every_corner, 0, TC_COUNT(ends));
+    tcase_add_test(tests, known_constants_have_128_right_bits);
     tcase_add_loop_test(tests, exact_functions_give_a_point, 0, TC_COUNT(ends));
 }

@@ -1,7 +1,7 @@
-/* Nonlinear functions, with their gradients. CUDA's exp and tanh are within 2 ULPs (rule N3). */
+/* Nonlinear functions, with their gradients. CUDA's own are within the limits of rule N3. */
+#include "functions.cuh"
 #include "kernels.cuh"
-#include "map.cuh"
-#include "sweep.cuh"
+#include "softmax.cuh"
 
 namespace tc {
 namespace {
@@ -55,87 +55,162 @@ struct ReluGrad {
     }
 };
 
-/* ---- Softmax: a team passes over its line several times, and the cache serves all but the first.
- * A thread writes only what it alone reads, so it may work in place. ---- */
+template <class T>
+__device__ T silu_slope(T x) {
+    T s = Sigmoid{}(x);
+    return s * (1 + x * (1 - s));
+}
 
-/* Passes over NaN, which reaches the whole line through the sum. */
-struct Max {
+constexpr double ROOT_OF_TWO_OVER_PI = M_2_SQRTPI * M_SQRT1_2;
+constexpr double GELU_CUBIC = 0.044715;
+
+/* The t of rules gelu.1 and gelu.4. */
+template <class T>
+__device__ T gelu_step(T x, bool approximate) {
+    return approximate ? std::tanh(T(ROOT_OF_TWO_OVER_PI) * (x + T(GELU_CUBIC) * (x * x * x)))
+                       : std::erf(x * T(M_SQRT1_2));
+}
+
+/* Where tanh has reached ±1 its derivative is 0, though the cubic may have overflowed. */
+template <class T>
+__device__ T gelu_slope(T x, bool approximate) {
+    T t = gelu_step(x, approximate);
+    T rise = 0;
+    if (!approximate)
+        rise = x * std::exp(x * x / -2);
+    else if (t * t != 1)
+        rise = x * (1 - t * t) * (1 + T(3 * GELU_CUBIC) * (x * x));
+    return (1 + t + T(ROOT_OF_TWO_OVER_PI) * rise) / 2;
+}
+
+/* In a gradient, x is what the op saved, which may be its output. */
+struct Activation {
+    enum Function {
+        RELU6,
+        HARDTANH,
+        HARDSIGMOID,
+        HARDSWISH,
+        LEAKY_RELU,
+        ELU,
+        LOGSIGMOID,
+        SOFTPLUS,
+        SILU,
+        GELU
+    };
+
     template <class T>
-    __device__ T operator()(T a, T b) const {
-        return std::fmax(a, b);
+    static __device__ T value(Function function, T x, T a, T b) {
+        switch (function) {
+        case RELU6:
+            return clamped<T>(x, 0, 6);
+        case HARDTANH:
+            return clamped(x, a, b);
+        case HARDSIGMOID:
+            return clamped<T>(x * a + b, 0, 1);
+        case HARDSWISH:
+            return x * (clamped<T>(x + 3, 0, 6) / 6);
+        case LEAKY_RELU:
+            return x > 0 ? x : x * a;
+        case ELU:
+            return x > 0 ? x : a * std::expm1(x);
+        case LOGSIGMOID:
+            return (x > 0 ? 0 : x) - std::log1p(std::exp(-std::fabs(x)));
+        case SOFTPLUS:
+            return a * x > b ? x : std::log1p(std::exp(a * x)) / a;
+        case SILU:
+            return x * Sigmoid{}(x);
+        default: /* GELU */
+            return x * ((1 + gelu_step(x, a != 0)) / 2);
+        }
+    }
+
+    template <class T>
+    static __device__ T gradient(Function function, T x, T g, T a, T b) {
+        switch (function) {
+        case RELU6:
+            return 0 < x && x < 6 ? g : 0;
+        case HARDTANH:
+            return a < x && x < b ? g : 0;
+        case HARDSIGMOID:
+            return 0 < x && x < 1 ? g * a : 0;
+        case HARDSWISH:
+            return x <= -3 ? 0 : g * (x < 3 ? x / 3 + T(0.5) : 1);
+        case LEAKY_RELU:
+            return x > 0 ? g : g * a;
+        case ELU:
+            return x > 0 ? g : g * (a * std::exp(x));
+        case LOGSIGMOID:
+            return g * Sigmoid{}(-x);
+        case SOFTPLUS:
+            return a * x > b ? g : g * Sigmoid{}(a * x);
+        case SILU:
+            return g * silu_slope(x);
+        default: /* GELU */
+            return g * gelu_slope(x, a != 0);
+        }
     }
 };
 
-template <class T, int Width = pack_width<T>()>
-__global__ void __launch_bounds__(BLOCK)
-    softmax_kernel(const __grid_constant__ Sweep<2, Width> sweep, T *out, const T *x) {
-    using M = Math<T>;
-    for (int64_t block = blockIdx.x; block < sweep.blocks(); block += gridDim.x) {
-        Share<2> mine = sweep.share(block);
-        auto peak = sweep.fold(mine, -M{INFINITY}, Max{}, [&](const Spot<2> &spot) {
-            return zip<M>(Identity{}, read<Width>(spot, 1, x));
-        });
-        auto powers = [&](const Spot<2> &spot) {
-            return zip<M>([](M a, M b) { return std::exp(a - b); }, read<Width>(spot, 1, x), peak);
-        };
-        auto total = sweep.fold(mine, M{}, Plus{}, powers);
-        auto reciprocal = zip<M>([](M sum) { return 1 / sum; }, total);
-        sweep.for_each(mine, [&](const Spot<2> &spot) {
-            write(spot, out, zip<T>(Times{}, powers(spot), reciprocal));
-        });
+/* ---- swiglu ---- */
+
+struct Swiglu {
+    template <class T>
+    __device__ T operator()(T x, T y) const {
+        return x * Sigmoid{}(x)*y;
     }
-}
-
-template <class T, int Width = pack_width<T>()>
-__global__ void __launch_bounds__(BLOCK)
-    softmax_grad_kernel(const __grid_constant__ Sweep<3, Width> sweep, T *x_grad, const T *out,
-                        const T *out_grad) {
-    using M = Math<T>;
-    for (int64_t block = blockIdx.x; block < sweep.blocks(); block += gridDim.x) {
-        Share<3> mine = sweep.share(block);
-        auto dot = sweep.fold(mine, M{}, Plus{}, [&](const Spot<3> &spot) {
-            return zip<M>(Times{}, read<Width>(spot, 1, out), read<Width>(spot, 2, out_grad));
-        });
-        sweep.for_each(mine, [&](const Spot<3> &spot) {
-            write(spot, x_grad,
-                  zip<T>([](M y, M g, M s) { return y * (g - s); }, read<Width>(spot, 1, out),
-                         read<Width>(spot, 2, out_grad), dot));
-        });
+    template <class T>
+    __device__ T operator()(T x, T y, T g) const {
+        return g * silu_slope(x) * y;
     }
+};
+
+/* `first` or `second`; or, in a call without y, that half of `first`. */
+tc_tensor side_of(const tc_job *job, int side, const tc_tensor *first, const tc_tensor *second) {
+    if (tc_call_tensor(job->call, "y"))
+        return side ? *second : *first;
+    tc_tensor half = *first;
+    int last = half.type.rank - 1;
+    half.type.shape[last] /= 2;
+    half.offset +=
+        side * half.type.shape[last] * half.strides[last] * tc_dtype_size(half.type.dtype);
+    return half;
 }
 
-/* The lines along `axis` of the output and the inputs, which all have one shape. */
-template <int N, int Width>
-Sweep<N, Width> lines_of(const tc_job *job) {
-    const tc_tensor *operands[N] = {job->outputs[0]};
-    for (int i = 1; i < N; i++)
-        operands[i] = job->call->inputs[i - 1].tensors[0];
-    tc_type starts = job->types[0];
-    int axis = tc_axis(tc_call_int(job->call, "axis"), starts.rank);
-    int64_t length = starts.rank ? std::exchange(starts.shape[axis], 1) : 1;
-    tc_reduction loops = {tc_loop_over(&starts, operands, N), {1, length, {length}}};
-    for (int i = 0; i < N; i++)
-        loops.summed.strides[i][0] = starts.rank ? operands[i]->strides[axis] : 0;
-    return Sweep<N, Width>(loops);
+tc_tensor swiglu_operand(const tc_job *job, int side) {
+    return side_of(job, side, tc_call_tensor(job->call, "x"), tc_call_tensor(job->call, "y"));
 }
 
-tc_status run_softmax(tc_job *job) {
+tc_status swiglu_into(tc_job *job, const tc_tensor &out, const tc_tensor &x, const tc_tensor &y) {
     return with_arithmetic<TC_FLOATS>(job, [&](auto tag) {
         using T = TypeOf<decltype(tag)>;
-        auto sweep = lines_of<2, pack_width<T>()>(job);
-        return launch(job, softmax_kernel<T>, grid_for(job, sweep.blocks()), sweep,
-                      data<T>(job->outputs[0]), data<const T>(tc_call_tensor(job->call, "x")));
+        return map<T, T, T>(job, Swiglu{}, &out, &x, &y);
     });
 }
 
-tc_status run_softmax_grad(tc_job *job) {
+tc_status run_swiglu(tc_job *job) {
+    return swiglu_into(job, *job->outputs[0], swiglu_operand(job, 0), swiglu_operand(job, 1));
+}
+
+tc_status run_swiglu_grad(tc_job *job) {
+    const tc_tensor *g = tc_call_tensor(job->call, "out_grad");
+    const tc_tensor *x_grad = tc_job_result(job, "x_grad");
+    const tc_tensor *y_grad = tc_job_result(job, "y_grad");
+    tc_tensor x = swiglu_operand(job, 0);
+    tc_tensor y = swiglu_operand(job, 1);
+    if (tc_call_tensor(job->call, "y") ? y_grad : x_grad)
+        TC_TRY(swiglu_into(job, side_of(job, 1, x_grad, y_grad), x, *g));
+    if (!x_grad)
+        return TC_OK;
+    tc_tensor gate_grad = side_of(job, 0, x_grad, y_grad);
     return with_arithmetic<TC_FLOATS>(job, [&](auto tag) {
         using T = TypeOf<decltype(tag)>;
-        auto sweep = lines_of<3, pack_width<T>()>(job);
-        return launch(job, softmax_grad_kernel<T>, grid_for(job, sweep.blocks()), sweep,
-                      data<T>(job->outputs[0]), data<const T>(tc_call_tensor(job->call, "out")),
-                      data<const T>(tc_call_tensor(job->call, "out_grad")));
+        return map<T, T, T, T>(job, Swiglu{}, &gate_grad, &x, &y, g);
     });
+}
+
+template <tc_status (*Run)(tc_job *, bool), bool Logarithmic>
+constexpr tc_kernel along_axis(const char *op) noexcept {
+    return {op, TC_FLOATS, [](tc_job *job) { return Run(job, Logarithmic); }, TC_KERNEL_STRIDED};
 }
 
 } // namespace
@@ -149,8 +224,34 @@ const tc_kernel activation_kernels[] = {
     binary<TC_FLOATS, SigmoidGrad>("sigmoid_grad"),
     unary<TC_FLOATS, Relu>("relu"),
     binary<TC_FLOATS, ReluGrad>("relu_grad"),
-    {"softmax", TC_FLOATS, run_softmax, TC_KERNEL_STRIDED},
-    {"softmax_grad", TC_FLOATS, run_softmax_grad, TC_KERNEL_STRIDED},
+    value_of<Activation, Activation::RELU6>("relu6"),
+    gradient_of<Activation, Activation::RELU6>("relu6_grad"),
+    value_of<Activation, Activation::HARDTANH>("hardtanh"),
+    gradient_of<Activation, Activation::HARDTANH>("hardtanh_grad"),
+    value_of<Activation, Activation::HARDSIGMOID>("hardsigmoid"),
+    gradient_of<Activation, Activation::HARDSIGMOID>("hardsigmoid_grad"),
+    value_of<Activation, Activation::HARDSWISH>("hardswish"),
+    gradient_of<Activation, Activation::HARDSWISH>("hardswish_grad"),
+    value_of<Activation, Activation::LEAKY_RELU>("leaky_relu"),
+    gradient_of<Activation, Activation::LEAKY_RELU>("leaky_relu_grad"),
+    value_of<Activation, Activation::ELU>("elu"),
+    gradient_of<Activation, Activation::ELU>("elu_grad"),
+    value_of<Activation, Activation::LOGSIGMOID>("logsigmoid"),
+    gradient_of<Activation, Activation::LOGSIGMOID>("logsigmoid_grad"),
+    value_of<Activation, Activation::SOFTPLUS>("softplus"),
+    gradient_of<Activation, Activation::SOFTPLUS>("softplus_grad"),
+    value_of<Activation, Activation::SILU>("silu"),
+    gradient_of<Activation, Activation::SILU>("silu_grad"),
+    value_of<Activation, Activation::GELU>("gelu"),
+    gradient_of<Activation, Activation::GELU>("gelu_grad"),
+    value_of<Activation, Activation::SILU>("swish"),
+    gradient_of<Activation, Activation::SILU>("swish_grad"),
+    {"swiglu", TC_FLOATS, run_swiglu, TC_KERNEL_STRIDED},
+    {"swiglu_grad", TC_FLOATS, run_swiglu_grad, TC_KERNEL_STRIDED},
+    along_axis<softmax, false>("softmax"),
+    along_axis<softmax_grad, false>("softmax_grad"),
+    along_axis<softmax, true>("log_softmax"),
+    along_axis<softmax_grad, true>("log_softmax_grad"),
     {},
 };
 

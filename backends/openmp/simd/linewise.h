@@ -96,9 +96,35 @@ static void softmax_grad(const tc_omp_span *span) {
     }));
 }
 
+/* The powers pass through `out`, which is apart from x since the op has no in-place form. */
+static void log_softmax(const tc_omp_span *span) {
+    tc_omp_span in_place = *span;
+    in_place.in[0] = span->out;
+    subtract_maximum(span);
+    exponential(&in_place);
+    WITH_FLOATS(EACH_LINE({
+        element maximum = -INFINITY, sum = 0;
+        FOLD(maximum, LARGER, xs[i]);
+        FOLD(sum, PLUS, out[i]);
+        const element log_sum = (element)log(sum);
+        SIMD for (int64_t i = 0; i < length; i++) out[i] = xs[i] - maximum - log_sum;
+    }));
+}
+
+static void log_softmax_grad(const tc_omp_span *span) {
+    exponential(span);
+    WITH_FLOATS(EACH_LINE({
+        element sum = 0;
+        FOLD(sum, PLUS, ys[i]);
+        SIMD for (int64_t i = 0; i < length; i++) out[i] = ys[i] - out[i] * sum;
+    }));
+}
+
 static const tc_omp_recipe linewise[] = {
     {"softmax", TC_FLOATS, {{softmax, {"x"}}}},
     {"softmax_grad", TC_FLOATS, {{softmax_grad, {"out_grad", "out"}}}},
+    {"log_softmax", TC_FLOATS, {{log_softmax, {"x"}}}},
+    {"log_softmax_grad", TC_FLOATS, {{log_softmax_grad, {"out", "out_grad"}}}},
     {0},
 };
 
