@@ -130,6 +130,8 @@ tc_status run_reshape(tc_job *job) {
     return copy(job, &out, x);
 }
 
+constexpr unsigned VIEWS = TC_KERNEL_STRIDED | TC_KERNEL_OWN_OUTPUTS;
+
 } // namespace
 
 tc_status copy(tc_job *job, const tc_tensor *to, const tc_tensor *from) {
@@ -161,8 +163,14 @@ tc_status run_full(tc_job *job) {
 
 const tc_kernel movement_kernels[] = {
     {"full", TC_ALL_DTYPES, run_full},
-    {"reshape", TC_ALL_DTYPES, run_reshape, TC_KERNEL_STRIDED | TC_KERNEL_OWN_OUTPUTS},
-    {"reshape_grad", TC_INEXACT, run_reshape, TC_KERNEL_STRIDED | TC_KERNEL_OWN_OUTPUTS},
+    {"reshape", TC_ALL_DTYPES, run_reshape, VIEWS},
+    {"reshape_grad", TC_INEXACT, run_reshape, VIEWS},
+    {"squeeze", TC_ALL_DTYPES, run_reshape, VIEWS},
+    {"squeeze_grad", TC_INEXACT, run_reshape, VIEWS},
+    {"unsqueeze", TC_ALL_DTYPES, run_reshape, VIEWS},
+    {"unsqueeze_grad", TC_INEXACT, run_reshape, VIEWS},
+    {"flatten", TC_ALL_DTYPES, run_reshape, VIEWS},
+    {"flatten_grad", TC_INEXACT, run_reshape, VIEWS},
     {"transpose", TC_ALL_DTYPES, run_transpose<false>, TC_KERNEL_STRIDED},
     {"transpose_grad", TC_INEXACT, run_transpose<true>, TC_KERNEL_STRIDED},
     {},
