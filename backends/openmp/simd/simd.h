@@ -53,6 +53,8 @@ typedef struct tc_omp_simd {
     tc_omp_formula add, conjugate, times_i, divide_by_real, scale_then_shift, shift_then_scale;
     tc_omp_formula sum_lines; /* gives one element per line */
     const struct tc_omp_reducing *reducing;
+    const struct tc_omp_norm_steps *norm; /* see steps.h */
+    const struct tc_omp_loss_steps *loss;
 
     /* Each list ends with {0}. */
     const tc_omp_recipe *const *pointwise; /* a list per family, and then NULL */

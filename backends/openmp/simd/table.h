@@ -9,13 +9,16 @@
 #include "integer_gemm.h"
 #include "interleave.h"
 #include "linewise.h"
+#include "loss.h"
 #include "move.h"
+#include "norm.h"
 #include "pointwise.h"
 #include "reduce.h"
 #include "unary.h"
 
 static const tc_omp_recipe *const all_pointwise[] = {
-    pointwise, unary_recipes, activation_recipes, binary_recipes, compare_recipes, NULL};
+    pointwise,    unary_recipes, activation_recipes, binary_recipes, compare_recipes,
+    loss_recipes, NULL};
 
 #define SIMD_TABLE(isa)                                                                            \
     {                                                                                              \
@@ -23,7 +26,7 @@ static const tc_omp_recipe *const all_pointwise[] = {
         .integer_gemm = integer_gemm, .add = add, .conjugate = conjugate, .times_i = times_i,      \
         .divide_by_real = divide_by_real, .scale_then_shift = scale_then_shift,                    \
         .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = all_pointwise,  \
-        .linewise = linewise, .reducing = &reducing,                                               \
+        .linewise = linewise, .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps,     \
     }
 
 #endif
