@@ -1,6 +1,8 @@
-/* Faults in gathers and scatters. */
+/* Faults in gathers, scatters and sampling. */
 #include "engines/rows.h"
 #include "quirk.h"
+
+#include <math.h>
 
 /* Gives a copy of the index that the sound kernel will see. */
 static int64_t *edit_index(tc_job *job, int64_t *count) {
@@ -53,6 +55,29 @@ static tc_status scatter_sums_duplicates(tc_job *job) {
     return tc_sound_kernel(job);
 }
 
+/* Without align_corners, -1 and 1 are half a pixel past the last centres, where zeros begin. */
+static tc_status grid_sample_clamps_the_grid(tc_job *job) {
+    if (!tc_call_is(job->call, "padding_mode", "border"))
+        return tc_sound_kernel(job);
+    tc_call *call = tc_call_map(job->call, job->arena, NULL, NULL);
+    tc_tensor *grid = tc_converted(job, tc_call_tensor(call, "grid"), TC_FLOAT32);
+    float *coordinates = grid->memory;
+    for (int64_t i = 0; i < tc_numel(&grid->type); i++)
+        coordinates[i] = fminf(fmaxf(coordinates[i], -1), 1);
+    tc_call_set_tensor(call, job->arena, "grid", grid);
+    tc_call_edit_attr(call, "padding_mode")->text = "zeros";
+    job->call = call;
+    return tc_sound_kernel(job);
+}
+
+static tc_status roi_align_takes_2_samples(tc_job *job) {
+    tc_call *call = tc_call_map(job->call, job->arena, NULL, NULL);
+    if (tc_call_int(call, "sampling_ratio") <= 0)
+        tc_attr_set_int(tc_call_edit_attr(call, "sampling_ratio"), job->arena, TC_ATTR_INT, 2);
+    job->call = call;
+    return tc_sound_kernel(job);
+}
+
 const tc_quirk tc_indices_faults[] = {
     {"gather-grad-assigns", "assigns where it should add", "gather-*OP=gather,*",
      "https://github.com/pytorch/pytorch/issues/1631", "gather_grad", gather_grad_assigns,
@@ -65,5 +90,9 @@ const tc_quirk tc_indices_faults[] = {
      NULL, "scatter", scatter_adds_to_x},
     {"scatter-sums-duplicates", "sums updates for one row where it should keep one",
      "scatter*C=scatter,*", NULL, "scatter", scatter_sums_duplicates, TC_ONLY(TC_INT64)},
+    {"grid-sample-clamps-the-grid", "takes the border to be at -1 and 1, not at the last pixels",
+     "grid_sample/*", NULL, "grid_sample", grid_sample_clamps_the_grid, TC_ONLY(TC_FLOAT32)},
+    {"roi-align-takes-2-samples", "does not fit the number of samples to the box", "roi_align/*",
+     NULL, "roi_align", roi_align_takes_2_samples},
     {0},
 };
