@@ -1,7 +1,9 @@
-/* Faults in dense optimizers. */
+/* Faults in dense optimizers, loss scaling and recurrent networks. */
 #include "autograd/engine.h"
 #include "engines/update.h"
 #include "quirk.h"
+
+#include <math.h>
 
 static tc_status adamw_skips_the_undecayed(tc_job *job) {
     return tc_call_int(job->call, "with_decay") ? tc_sound_kernel(job)
@@ -41,6 +43,24 @@ static tc_status master_is_not_copied_back(tc_job *job) {
                                                      : TC_OK;
 }
 
+static tc_status unscale_checks_the_last_tensor(tc_job *job) {
+    const tc_input *list = tc_call_list(job->call, "x");
+    const tc_tensor *last = list->tensors[list->count - 1];
+    const double *x = tc_read_reals(job, last);
+    TC_TRY(tc_sound_kernel(job));
+    bool *found = tc_data(tc_job_result(job, "found_infinite"));
+    *found = false;
+    for (int64_t i = 0; i < tc_numel(&last->type); i++)
+        *found |= !isfinite(x[i]);
+    return TC_OK;
+}
+
+static tc_status rnn_gradient_ignores_lengths(tc_job *job) {
+    if (tc_call_int(job->call, "is_bidirec"))
+        tc_call_set_list(own_call(job), job->arena, "sequence_length", NULL, 0);
+    return tc_sound_kernel(job);
+}
+
 static tc_status apply_with_one_version(tc_eager *eager, const tc_call *call, bool no_grad,
                                         const tc_tensor **outputs, tc_error *error) {
     TC_TRY(tc_sdk_autograd.apply(eager, call, no_grad, outputs, error));
@@ -63,6 +83,11 @@ const tc_quirk tc_optimizers_faults[] = {
      adam_corrects_for_the_next_step},
     {"master-is-not-copied-back", "updates the master weights, and not the 16-bit ones", "sgd/*",
      .ops = "sgd", .kernel = master_is_not_copied_back},
+    {"unscale-checks-the-last-tensor", "a later finite tensor clears found_infinite",
+     "check_finite_and_unscale/*", .ops = "check_finite_and_unscale",
+     .kernel = unscale_checks_the_last_tensor},
+    {"rnn-gradient-ignores-lengths", "a gradient of both directions runs through the padding",
+     "rnn/lengths*", .ops = "rnn_grad", .kernel = rnn_gradient_ignores_lengths},
     {"list-keeps-later-versions", "a list op in place raises only its first tensor's version",
      "merged_momentum/versions*", "https://github.com/pytorch/pytorch/pull/197502",
      .install = list_keeps_later_versions},
