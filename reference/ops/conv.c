@@ -185,6 +185,7 @@ static convolution convolution_of(tc_evaluation *e, const tc_array *result) {
     }
     const int64_t places = c.pixels > c.windows ? c.pixels : c.windows;
     e->too_costly =
+        tc_is_whole(e->outputs[0]) &&
         (double)c.shape.batch * (double)places * (double)tc_length(c.filter) > TC_MAX_TERMS;
     return c;
 }
@@ -192,7 +193,8 @@ static convolution convolution_of(tc_evaluation *e, const tc_array *result) {
 static void fill(const tc_evaluation *e, int output, const convolution *c,
                  tc_number (*element)(const convolution *c, int64_t index)) {
     tc_array *out = e->outputs[output];
-    for (int64_t i = 0; e->call->wanted[output] && !e->too_costly && i < tc_length(out); i++)
+    for (int64_t i = out->window.first;
+         e->call->wanted[output] && !e->too_costly && i < out->window.end; i++)
         tc_store(out, i, element(c, i));
 }
 
@@ -209,10 +211,10 @@ static void convolve_grad(tc_evaluation *e) {
 }
 
 const tc_definition tc_conv_definitions[] = {
-    {"conv2d", convolve},
-    {"conv2d_grad", convolve_grad},
-    {"depthwise_conv2d", convolve},
-    {"depthwise_conv2d_grad", convolve_grad},
+    {"conv2d", convolve, .has_windows = true},
+    {"conv2d_grad", convolve_grad, .has_windows = true},
+    {"depthwise_conv2d", convolve, .has_windows = true},
+    {"depthwise_conv2d_grad", convolve_grad, .has_windows = true},
     {"conv3d", convolve},
     {"conv3d_grad", convolve_grad},
     {"conv2d_transpose", convolve},

@@ -75,13 +75,16 @@ static tc_number dot(tc_math m, const matrices *a, const matrices *b, const tc_g
 /* c = a·b, summed over the axes of `all` along which c is broadcast. */
 static void multiply(tc_evaluation *e, matrices c, matrices a, matrices b, const tc_type *all) {
     tc_groups batches = tc_groups_of_broadcast(all, &c.batch);
+    tc_range due = c.array->window;
     e->too_costly |=
-        (double)tc_length(c.array) * (double)batches.length * (double)a.columns > TC_MAX_TERMS;
-    for (int64_t group = 0; group < batches.count && tc_length(c.array) && !e->too_costly; group++)
-        for (int64_t row = 0; row < c.rows; row++)
-            for (int64_t column = 0; column < c.columns; column++)
-                tc_store((tc_array *)c.array, position(&c, group, row, column),
-                         tc_maybe_times_one(e->m, dot(e->m, &a, &b, &batches, group, row, column)));
+        (double)(due.end - due.first) * (double)batches.length * (double)a.columns > TC_MAX_TERMS;
+    for (int64_t i = due.first; i < due.end && !e->too_costly; i++) {
+        int64_t group = i / (c.rows * c.columns);
+        int64_t row = c.transposed ? i % c.rows : i / c.columns % c.rows;
+        int64_t column = c.transposed ? i / c.rows % c.columns : i % c.columns;
+        tc_store((tc_array *)c.array, i,
+                 tc_maybe_times_one(e->m, dot(e->m, &a, &b, &batches, group, row, column)));
+    }
 }
 
 static void matmul(tc_evaluation *e) {
@@ -103,7 +106,7 @@ static void matmul_grad(tc_evaluation *e) {
 }
 
 const tc_definition tc_linalg_definitions[] = {
-    {"matmul", matmul},
-    {"matmul_grad", matmul_grad},
+    {"matmul", matmul, .has_windows = true},
+    {"matmul_grad", matmul_grad, .has_windows = true},
     {0},
 };

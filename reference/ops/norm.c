@@ -57,6 +57,9 @@ static tc_norm by_runs_of_channels(tc_evaluation *e) {
 static void normalize_and_save(tc_norm norm) {
     tc_number epsilon = epsilon_of(norm.e);
     for (int64_t group = 0; group < norm.groups.count; group++) {
+        if (!tc_group_is_due(&norm.groups, group, norm.e->outputs[0]) &&
+            !tc_is_due(norm.e->outputs[1], group) && !tc_is_due(norm.e->outputs[2], group))
+            continue;
         tc_statistics s = tc_measure(&norm, group, epsilon);
         tc_normalize(&norm, group, &s);
         tc_store(norm.e->outputs[1], group, s.mean);
@@ -168,12 +171,16 @@ static void rms_norm(tc_evaluation *e) {
     tc_norm norm = without_mean(e);
     tc_number epsilon = epsilon_of(e);
     e->terms = norm.groups.length;
-    for (int64_t i = 0; norm.residual && i < tc_length(norm.x); i++)
+    tc_array *inv_var = e->outputs[tc_output_index(e->call, "inv_var")];
+    for (int64_t i = e->outputs[1]->window.first; norm.residual && i < e->outputs[1]->window.end;
+         i++)
         tc_store(e->outputs[1], i, tc_norm_input(&norm, i));
     for (int64_t group = 0; group < norm.groups.count; group++) {
+        if (!tc_group_is_due(&norm.groups, group, e->outputs[0]) && !tc_is_due(inv_var, group))
+            continue;
         tc_statistics s = tc_measure(&norm, group, epsilon);
         tc_normalize(&norm, group, &s);
-        tc_store(e->outputs[tc_output_index(e->call, "inv_var")], group, s.r);
+        tc_store(inv_var, group, s.r);
     }
 }
 
@@ -186,13 +193,13 @@ static void rms_norm_grad(tc_evaluation *e) {
 }
 
 const tc_definition tc_norm_definitions[] = {
-    {"layer_norm", layer_norm},
-    {"layer_norm_grad", layer_norm_grad},
+    {"layer_norm", layer_norm, .has_windows = true},
+    {"layer_norm_grad", layer_norm_grad, .has_windows = true},
     {"batch_norm", batch_norm},
     {"batch_norm_grad", batch_norm_grad},
-    {"group_norm", group_norm},
+    {"group_norm", group_norm, .has_windows = true},
     {"group_norm_grad", group_norm_grad},
-    {"rms_norm", rms_norm},
+    {"rms_norm", rms_norm, .has_windows = true},
     {"rms_norm_grad", rms_norm_grad},
     {0},
 };

@@ -49,9 +49,13 @@ static void apply(const update *u, formula f, const void *settings, const char *
         from[count] = input(u, *states);
         to[count] = tc_updated(u->e, *states, u->index);
     }
-    int64_t length = tc_length(from[PARAM]);
-    tc_cache *cache = tc_cache_for(from, count, length, u->e->arena);
-    for (int64_t i = 0; i < length; i++) {
+    /* All outputs are whole, or else just one has a window. */
+    tc_range due = rounded ? rounded->window : (tc_range){0};
+    for (int k = PARAM; k < count; k++)
+        due = due.first < due.end ? due : to[k]->window;
+    bool is_whole = tc_is_whole(to[PARAM]) && tc_is_whole(rounded ? rounded : to[count - 1]);
+    tc_cache *cache = tc_cache_for(from, count, is_whole ? due.end : 0, u->e->arena);
+    for (int64_t i = due.first; i < due.end; i++) {
         int64_t earlier = tc_recall(cache, (int64_t[TC_CACHE_OPERANDS]){i, i, i, i, i}, i);
         if (earlier >= 0) {
             for (int k = PARAM; k < count; k++)
@@ -281,6 +285,8 @@ static void adam(tc_evaluation *e) {
 }
 
 const tc_definition tc_optimizer_definitions[] = {
-    {"sgd", sgd},   {"momentum", momentum}, {"merged_momentum", momentum}, {"adagrad", adagrad},
-    {"adam", adam}, {"adamw", adam},        {"merged_adam", merged_adam},  {0},
+    {"sgd", sgd, .has_windows = true},   {"momentum", momentum, .has_windows = true},
+    {"merged_momentum", momentum},       {"adagrad", adagrad, .has_windows = true},
+    {"adam", adam, .has_windows = true}, {"adamw", adam, .has_windows = true},
+    {"merged_adam", merged_adam},        {0},
 };

@@ -29,6 +29,8 @@ static void softmax_row(tc_evaluation *e, const tc_groups *rows, int64_t row, tc
 
     for (int64_t k = 0; k < rows->length; k++) {
         int64_t i = tc_member(rows, row, k);
+        if (!tc_is_due(e->outputs[0], i))
+            continue;
         tc_number out = tc_either(m, tc_div(m, powers[k], total), tc_mul(m, powers[k], reciprocal));
         out = tc_either(m, out, tc_exp(m, tc_sub(m, tc_sub(m, tc_load(x, i), top), log_total)));
         tc_store(e->outputs[0], i, rows->space.rank ? out : tc_either(m, out, tc_constant(1)));
@@ -41,7 +43,8 @@ void tc_softmax(tc_evaluation *e) {
     tc_number *powers = TC_NEW(e->arena, tc_number, rows.count ? rows.length : 0);
     tc_number least = tc_exp(e->m, tc_constant(LOWEST_EXPONENT));
     for (int64_t row = 0; row < rows.count && rows.length; row++)
-        softmax_row(e, &rows, row, least, powers);
+        if (tc_group_is_due(&rows, row, e->outputs[0]))
+            softmax_row(e, &rows, row, least, powers);
 }
 
 void tc_softmax_grad(tc_evaluation *e) {
@@ -50,6 +53,8 @@ void tc_softmax_grad(tc_evaluation *e) {
     const tc_array *grads = tc_operand(e, "out_grad");
     tc_groups rows = tc_groups_along(tc_type_of(outs), tc_call_attr(e->call, "axis"));
     for (int64_t row = 0; row < rows.count && rows.length; row++) {
+        if (!tc_group_is_due(&rows, row, e->outputs[0]))
+            continue;
         tc_sum sum = tc_sum_start(m);
         for (int64_t k = 0; k < rows.length; k++) {
             int64_t i = tc_member(&rows, row, k);

@@ -37,10 +37,6 @@ static int64_t held_at(const tc_array *array, int64_t index) {
     return array->period ? index % array->period : index;
 }
 
-static bool is_due(const tc_array *array, int64_t index) {
-    return array->window.first <= index && index < array->window.end;
-}
-
 /* ---- Loading ---- */
 
 static tc_real real_at(tc_dtype part, const void *data, int64_t index) {
@@ -141,7 +137,7 @@ static void store_part(tc_array *array, int64_t index, tc_interval x, bool signe
 }
 
 static void store(tc_array *array, int64_t index, tc_number value, bool signed_zero) {
-    if (!is_due(array, index))
+    if (!tc_is_due(array, index))
         return;
     index -= array->window.first;
     tc_dtype dtype = dtype_of(array);
@@ -244,7 +240,7 @@ void tc_cast(tc_array *to, int64_t at, const tc_array *from, int64_t index) {
         tc_store(to, at, tc_load_as(tc_math_for(dtype_of(to), TC_PROFILE_STANDARD), from, index));
         return;
     }
-    if (is_due(to, at))
+    if (tc_is_due(to, at))
         cast_exact(to, at - to->window.first, from, held_at(from, index));
     if (to->numbers) {
         tc_array rounded = *to;

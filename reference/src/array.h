@@ -35,6 +35,14 @@ static inline int64_t tc_length(const tc_array *array) {
     return tc_numel(&array->tensor.type);
 }
 
+static inline bool tc_is_due(const tc_array *output, int64_t index) {
+    return output->window.first <= index && index < output->window.end;
+}
+
+static inline bool tc_is_whole(const tc_array *output) {
+    return output->window.end - output->window.first == tc_length(output);
+}
+
 /* The elements that an input holds: all others repeat these. */
 static inline int64_t tc_distinct_length(const tc_array *array) {
     return array->period ? array->period : tc_length(array);

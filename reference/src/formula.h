@@ -68,6 +68,7 @@ typedef struct tc_definition {
      * outputs. Gives a bit for each axis along which an output repeats with the inputs' period: one
      * whose coordinate only ever goes, times some stride, into the index of an input. */
     unsigned (*repeats)(const tc_evaluation *e);
+    bool has_windows; /* without `repeats`: it too spends little time outside them */
 } tc_definition;
 
 /* What most ops give for `repeats`, and what holds for every elementwise formula. */
@@ -109,6 +110,8 @@ tc_groups tc_groups_along(const tc_type *space, const tc_attr *axes);
 tc_groups tc_groups_of_broadcast(const tc_type *space, const tc_type *operand);
 int64_t tc_member(const tc_groups *groups, int64_t group, int64_t position);
 int64_t tc_group_of(const tc_groups *groups, int64_t index);
+/* False only if no member lies in the window of `output`, which has the elements of the space. */
+bool tc_group_is_due(const tc_groups *groups, int64_t group, const tc_array *output);
 
 /* Leaves out the members that repeat an earlier one, given the `period` of a tc_evaluation.
  * Positions then count up to `distinct`, and each stands for tc_times members. */

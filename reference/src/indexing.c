@@ -79,3 +79,9 @@ int64_t tc_times(const tc_groups *groups, int64_t position) {
     }
     return times;
 }
+
+bool tc_group_is_due(const tc_groups *groups, int64_t group, const tc_array *output) {
+    return tc_is_whole(output) ||
+           (tc_member(groups, group, 0) < output->window.end &&
+            tc_member(groups, group, groups->length - 1) >= output->window.first);
+}

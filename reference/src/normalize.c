@@ -98,6 +98,8 @@ void tc_normalize(const tc_norm *norm, int64_t group, const tc_statistics *s) {
     bool extreme = is_extreme(wide, s->mean.re.exact) || is_extreme(wide, s->r.re.exact);
     for (int64_t k = 0; k < norm->groups.length; k++) {
         int64_t i = tc_member(&norm->groups, group, k);
+        if (!tc_is_due(norm->e->outputs[0], i))
+            continue;
         int64_t channel = tc_group_of(&norm->channels, i);
         tc_number x = tc_norm_input(norm, i);
         tc_number scale = load_or(norm->scale, channel, 1);
@@ -147,15 +149,28 @@ static tc_sum weigh(const backward *b, int64_t group) {
     return sum;
 }
 
-/* Fills in b->z. A folded form takes Σh·x - mean·Σh, so the mean drifts through two whole sums. */
+/* A folded form takes Σh·x - mean·Σh, so the mean drifts through two whole sums. */
+static tc_number saved_mean(const tc_norm *norm, const tc_saved_statistics *saved, int64_t group) {
+    return tc_drifted(tc_wide(norm->e->m), load_or(saved->mean, group, 0),
+                      2 * norm->groups.length + FOLDING_ROUNDINGS);
+}
+
+static tc_number saved_r(const tc_norm *norm, const tc_saved_statistics *saved, int64_t group) {
+    return saved->r ? tc_load(saved->r, group)
+                    : tc_inverse_deviation(norm, tc_load(saved->variance, group), saved->epsilon);
+}
+
+static tc_number z_of(const tc_norm *norm, int64_t i, tc_number mean, tc_number r) {
+    return or_recovered(norm, i, standardized(norm, tc_norm_input(norm, i), mean, r));
+}
+
+/* Fills in b->z. */
 static void standardize(const backward *b, int64_t group, tc_number mean, tc_number r,
                         bool judged) {
     const tc_norm *norm = b->norm;
-    tc_math wide = tc_wide(norm->e->m);
-    mean = tc_drifted(wide, mean, 2 * norm->groups.length + FOLDING_ROUNDINGS);
     for (int64_t k = 0; k < norm->groups.length; k++) {
         int64_t i = tc_member(&norm->groups, group, k);
-        tc_number z = or_recovered(norm, i, standardized(norm, tc_norm_input(norm, i), mean, r));
+        tc_number z = z_of(norm, i, mean, r);
         b->z[k] = judged ? z : tc_not_judged(z);
         if (b->scale_sums)
             tc_sum_add(&b->scale_sums[tc_group_of(&norm->channels, i)],
@@ -189,13 +204,11 @@ static void store_x_grad(const backward *b, int64_t group, const tc_sum *h_sum, 
 
 static void differentiate(const backward *b, const tc_saved_statistics *saved, int64_t group) {
     tc_math wide = tc_wide(b->norm->e->m);
-    tc_number r =
-        saved->r ? tc_load(saved->r, group)
-                 : tc_inverse_deviation(b->norm, tc_load(saved->variance, group), saved->epsilon);
+    tc_number r = saved_r(b->norm, saved, group);
     tc_sum h_sum = weigh(b, group);
     bool judged = !is_extreme(wide, r.re.exact) && !tc_real_is(r.re.exact, MPFR_ZERO_KIND) &&
                   !is_extreme(wide, tc_real_add(h_sum.re.gains, h_sum.re.losses, MPFR_RNDU));
-    standardize(b, group, load_or(saved->mean, group, 0), r, judged);
+    standardize(b, group, saved_mean(b->norm, saved, group), r, judged);
     if (b->gradients.x)
         store_x_grad(b, group, &h_sum, judged ? r : tc_not_judged(r));
 }
@@ -204,6 +217,20 @@ static tc_number sum_of_channel(const tc_norm *norm, const tc_array *array, int6
     tc_sum sum = tc_sum_start(norm->e->m);
     for (int64_t k = 0; k < norm->channels.length; k++)
         tc_sum_add(&sum, tc_load(array, tc_member(&norm->channels, channel, k)));
+    return tc_sum_result(&sum);
+}
+
+/* For a window, which cannot afford whole groups. So a term of an extreme group is judged too. */
+static tc_number scale_grad_of(const backward *b, const tc_saved_statistics *saved,
+                               int64_t channel) {
+    const tc_norm *norm = b->norm;
+    tc_sum sum = tc_sum_start(norm->e->m);
+    for (int64_t k = 0; k < norm->channels.length; k++) {
+        int64_t i = tc_member(&norm->channels, channel, k);
+        int64_t group = tc_group_of(&norm->groups, i);
+        tc_number z = z_of(norm, i, saved_mean(norm, saved, group), saved_r(norm, saved, group));
+        tc_sum_add(&sum, tc_mul(norm->e->m, tc_load(b->out_grad, i), z));
+    }
     return tc_sum_result(&sum);
 }
 
@@ -218,13 +245,20 @@ void tc_normalize_backward(const tc_norm *norm, const tc_saved_statistics *saved
                   gradients,
                   TC_NEW(arena, tc_number, members),
                   TC_NEW(arena, tc_number, members),
-                  gradients.scale ? TC_NEW(arena, tc_sum, norm->channels.count) : NULL};
+                  gradients.scale && tc_is_whole(gradients.scale)
+                      ? TC_NEW(arena, tc_sum, norm->channels.count)
+                      : NULL};
     for (int64_t channel = 0; b.scale_sums && channel < norm->channels.count; channel++)
         b.scale_sums[channel] = tc_sum_start(norm->e->m);
     for (int64_t group = 0; group < groups; group++)
-        differentiate(&b, saved, group);
-    for (int64_t channel = 0; b.scale_sums && channel < norm->channels.count; channel++)
-        tc_store(gradients.scale, channel, tc_sum_result(&b.scale_sums[channel]));
+        if (b.scale_sums || (gradients.x && tc_group_is_due(&norm->groups, group, gradients.x)))
+            differentiate(&b, saved, group);
+    for (int64_t channel = 0; gradients.scale && channel < norm->channels.count; channel++)
+        if (tc_is_due(gradients.scale, channel))
+            tc_store(gradients.scale, channel,
+                     b.scale_sums ? tc_sum_result(&b.scale_sums[channel])
+                                  : scale_grad_of(&b, saved, channel));
     for (int64_t channel = 0; gradients.bias && channel < norm->channels.count; channel++)
-        tc_store(gradients.bias, channel, sum_of_channel(norm, out_grad, channel));
+        if (tc_is_due(gradients.bias, channel))
+            tc_store(gradients.bias, channel, sum_of_channel(norm, out_grad, channel));
 }

@@ -22,6 +22,11 @@ bool tc_op_has_pieces(const char *op) {
     return definition && (definition->repeats || !definition->evaluate);
 }
 
+bool tc_op_has_windows(const char *op) {
+    const tc_definition *definition = tc_find_definition(op);
+    return tc_op_has_pieces(op) || (definition && definition->has_windows);
+}
+
 static bool all_inputs_repeat(const tc_call *call, int64_t period) {
     for (int32_t i = 0; i < call->input_count; i++) {
         for (int32_t j = 0; j < call->inputs[i].count; j++) {

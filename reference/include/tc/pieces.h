@@ -11,8 +11,10 @@
 typedef struct tc_pieces tc_pieces;
 
 bool tc_op_has_pieces(const char *op);
+/* True of more ops: tc_evaluate_piece is cheap for a few elements, if not for all of them. */
+bool tc_op_has_windows(const char *op);
 
-/* Prepares a call that is no composition, of an op that has pieces, with all attributes known.
+/* Prepares a call that is no composition, of an op that has windows, with all attributes known.
  * Its inputs are whole, or have this period. The statuses are those of tc_infer. */
 tc_status tc_open_pieces(const tc_call *call, int64_t period, tc_settings settings, tc_arena *arena,
                          tc_pieces **pieces, tc_error *error);
