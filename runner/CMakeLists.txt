@@ -2,7 +2,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # What both processes share. The worker links this and never the reference.
 add_library(tc_program STATIC program/directory.c program/fill.c program/keys.c
-  program/program.c program/protocol.c)
+  program/program.c program/protocol.c program/timing.c)
 target_include_directories(tc_program PUBLIC .)
 target_include_directories(tc_program SYSTEM PRIVATE "${RANDOM123_INCLUDE_DIR}")
 target_compile_options(tc_program PRIVATE -ffp-contract=off) # generated data is the same everywhere
@@ -11,7 +11,9 @@ target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 add_library(tc-worker SHARED
   worker/eager.c worker/execute.c worker/faults.c worker/graph.c worker/growth.c worker/hooks.c
   worker/host.c worker/lending.c worker/pieces.c worker/room.c worker/serve.c worker/storage.c
-  worker/tables.c worker/trace.c)
+  worker/tables.c worker/trace.c
+  worker/timed/buffers.c worker/timed/calls.c worker/timed/engine.c worker/timed/orders.c
+  worker/timed/peer.c worker/timed/services.c worker/timed/table.c)
 target_link_libraries(tc-worker PRIVATE tc_program ${CMAKE_DL_LIBS})
 add_executable(conformance-worker worker/main.c)
 target_include_directories(conformance-worker PRIVATE . ../spec/include)
@@ -40,23 +42,36 @@ add_library(tc_fuzz STATIC ${hints}
   fuzz/isolate.c fuzz/literal.c fuzz/prune.c fuzz/resize.c fuzz/rewire.c fuzz/shrink.c)
 target_link_libraries(tc_fuzz PUBLIC tc_runner)
 
+add_library(tc_bench STATIC bench/check.c bench/check_table.c bench/contestant.c bench/limits.c
+  bench/race.c bench/workload.c)
+target_link_libraries(tc_bench PUBLIC tc_runner)
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+add_library(copier MODULE bench/copier.c)
+target_include_directories(copier PRIVATE ../spec/include)
+target_link_libraries(copier PRIVATE OpenMP::OpenMP_C)
+target_link_options(copier PRIVATE LINKER:-z,nodelete) # OpenMP's idle threads outlive it
+set_target_properties(copier PROPERTIES PREFIX ""
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${TC_PRIVATE_DIR}")
+
 add_executable(conformance-runner
+  cli/bench.c cli/reporting.c cli/scores.c
   cli/findings.c cli/fuzz.c cli/shrink.c
   cli/check.c cli/conformance.c cli/gradients.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c
   cli/selection.c cli/terminal.c cli/waive.c cli/workers.c)
-target_link_libraries(conformance-runner PRIVATE tc_fuzz)
+target_link_libraries(conformance-runner PRIVATE tc_bench tc_fuzz)
 target_compile_definitions(conformance-runner PRIVATE TC_PRIVATE_DIR="${TC_PRIVATE_DIR}"
   TC_BACKEND_DIR="${TC_BACKEND_DIR}" TC_SHARE_DIR="${TC_SHARE_DIR}")
 set_target_properties(conformance-runner PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(conformance-runner conformance-worker)
+add_dependencies(conformance-runner conformance-worker copier)
 tc_embed(conformance-runner tc_help_text cli/help.txt)
 
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${TC_SHARE_DIR}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/cases" "${PROJECT_BINARY_DIR}/${TC_SHARE_DIR}/cases" SYMBOLIC)
 
 install(TARGETS conformance-runner DESTINATION bin)
-install(TARGETS conformance-worker tc-worker DESTINATION "${TC_PRIVATE_DIR}")
+install(TARGETS conformance-worker tc-worker copier DESTINATION "${TC_PRIVATE_DIR}")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/cases" DESTINATION "${TC_SHARE_DIR}")
 
 if(BUILD_TESTING)

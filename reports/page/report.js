@@ -112,6 +112,8 @@ function verdict() {
                         errors.length && `the run had ${plural(errors.length, "error")}`];
         return ["failed", "Failed", `On ${backend.name}, ${causes.filter(Boolean).join(" and ")}.`];
     }
+    if (report.bench)
+        return benchVerdict(report.bench);
     const gaps = summary.unsupported + summary.xfail > 0;
     const headline = `Passed${backend.simulated ? " in simulation" : ""}${gaps ? ", with gaps" : ""}`;
     const bySdk = byKind.sdk.length ? `; the SDK answered ${number(byKind.sdk.length)}` : "";
@@ -389,6 +391,8 @@ function drawList() {
 drawVerdict();
 drawNotices();
 drawRun();
+if (report.bench)
+    drawBench(report.bench);
 drawSets();
 drawMatrix();
 drawList();

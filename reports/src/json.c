@@ -1,51 +1,12 @@
 /* report.json: a line for each top-level key and for each case, so that grep and diff serve. */
+#include "json_tree.h"
 #include "layout.h"
 #include "writers.h"
 
-#include <cJSON.h>
-#include <inttypes.h>
 #include <string.h>
-
-/* cJSON takes NULL wherever it gave one, so a lack of memory is noted here and reported once. */
-typedef struct builder {
-    tc_arena strings; /* that the trees refer to */
-    bool exhausted;
-} builder;
-
-/* Adds `item` to an object, or with no key to an array, and returns it. */
-static cJSON *put(builder *b, cJSON *parent, const char *key, cJSON *item) {
-    if (key ? cJSON_AddItemToObjectCS(parent, key, item) : cJSON_AddItemToArray(parent, item))
-        return item;
-    cJSON_Delete(item);
-    b->exhausted = true;
-    return NULL;
-}
-
-/* Leaves out NULL. */
-static void put_text(builder *b, cJSON *parent, const char *key, const char *string) {
-    if (string)
-        put(b, parent, key, cJSON_CreateStringReference(tc_printable_lines(&b->strings, string)));
-}
-
-static void put_texts(builder *b, cJSON *parent, const char *key, const char *const *strings,
-                      size_t count) {
-    cJSON *array = put(b, parent, key, cJSON_CreateArray());
-    for (size_t i = 0; i < count; i++)
-        put_text(b, array, NULL, tc_or_empty(strings[i]));
-}
-
-/* As digits: cJSON's own numbers are doubles. */
-static void put_integer(builder *b, cJSON *parent, const char *key, int64_t value) {
-    put(b, parent, key, cJSON_CreateRaw(tc_format(&b->strings, "%" PRId64, value)));
-}
 
 static void put_seconds(builder *b, cJSON *parent, double seconds) {
     put(b, parent, "seconds", cJSON_CreateRaw(tc_seconds_text(&b->strings, seconds)));
-}
-
-static void put_flag(builder *b, cJSON *parent, const char *key, bool flag) {
-    if (flag)
-        put(b, parent, key, cJSON_CreateTrue());
 }
 
 /* ---- A graph ---- */
@@ -198,8 +159,8 @@ static void put_summary(builder *b, cJSON *head, const tc_report *report) {
         put_integer(b, counts, tc_verdict_name(verdict), (int64_t)summary.counts[verdict]);
 }
 
-static void put_backend(builder *b, cJSON *head, const tc_identity *backend) {
-    cJSON *object = put(b, head, "backend", cJSON_CreateObject());
+static void put_backend(builder *b, cJSON *parent, const char *key, const tc_identity *backend) {
+    cJSON *object = put(b, parent, key, cJSON_CreateObject());
     put_text(b, object, "name", tc_or_empty(backend->name));
     put_text(b, object, "version", backend->version);
     put_text(b, object, "device", backend->device);
@@ -274,7 +235,7 @@ static cJSON *build_head(builder *b, const tc_report *report) {
     put_summary(b, head, report);
     put_sets(b, head, report);
     put_missing_gradients(b, head, report);
-    put_backend(b, head, &report->backend);
+    put_backend(b, head, "backend", &report->backend);
     cJSON *suite = put(b, head, "suite", cJSON_CreateObject());
     put_text(b, suite, "version", report->suite_version);
     put_text(b, suite, "digest", report->suite_digest);
@@ -286,6 +247,13 @@ static cJSON *build_head(builder *b, const tc_report *report) {
     put_waivers(b, head, report);
     put_texts(b, head, "errors", report->errors, report->error_count);
     put_rules(b, head, report);
+    if (report->bench) {
+        cJSON *bench = put(b, head, "bench", cJSON_CreateObject());
+        cJSON *backends = put(b, bench, "backends", cJSON_CreateArray());
+        for (size_t i = 0; i < report->bench->backend_count; i++)
+            put_backend(b, backends, NULL, &report->bench->backends[i]);
+        tc_put_bench(b, bench, report->bench);
+    }
     return head;
 }
 

@@ -7,6 +7,8 @@
 #include "judge/sets.h"
 #include "loader/suite.h"
 
+#include <tc/bench.h>
+
 #include <stdio.h>
 
 enum {
@@ -23,6 +25,12 @@ typedef struct tc_words {
     size_t count;
 } tc_words;
 
+/* A backend after --against, with the options that follow it. */
+typedef struct tc_rival {
+    const char *backend;
+    tc_words options;
+} tc_rival;
+
 typedef struct tc_command {
     tc_arena *arena;
     int argc;
@@ -38,6 +46,12 @@ typedef struct tc_command {
     long count;         /* of cases to fuzz, or 0 if not given */
     double seconds;     /* to fuzz or to shrink for, or 0 if not given */
     long shard, shards; /* from 1 */
+    tc_rival *rivals;
+    size_t rival_count;
+    tc_words *latest_options; /* of the backend that was named last */
+    int threads;
+    long rounds;
+    bool takes_workloads;
     bool precise, json, markdown, svg;
 } tc_command;
 
@@ -59,9 +73,25 @@ int tc_shrink_command(tc_command *command);
 int tc_ops_command(tc_command *command);
 int tc_waive_command(tc_command *command);
 int tc_backends_command(tc_command *command);
+int tc_bench_command(tc_command *command);
 
 /* inspect.c: selects by the operands too, for the command `name`, which takes just one case. */
 int tc_select_one_case(tc_command *command, const char *name, tc_entry *entry);
+
+/* ---- reporting.c ---- */
+
+tc_identity tc_identity_of(const tc_hello *hello);
+/* A report without results, of a run that starts now. */
+tc_report tc_open_report(const tc_command *command, const tc_suite *suite, const tc_hello *hello);
+/* If this run ends before it has a report, an older one must not be taken for it. */
+void tc_set_aside_old_reports(const tc_command *command);
+
+/* ---- scores.c: the table that `bench` prints ---- */
+
+void tc_print_scores_head(const tc_bench *bench);
+void tc_print_score(const tc_bench *bench, const tc_measurement *workload);
+/* The limits, the means of the groups, and why anything was not timed. */
+void tc_print_scores_foot(const tc_bench *bench);
 
 /* ---- gradients.c ---- */
 

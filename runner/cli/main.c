@@ -13,18 +13,33 @@ enum { DEFAULT_MAX_JOBS = 8, MAX_JOBS = 1024, MAX_REPEAT = 10000 };
 
 /* The value of each flag is the letter that stands for it in `commands`. */
 static const struct option flags[] = {
-    {"backend", required_argument, NULL, 'b'}, {"option", required_argument, NULL, 'O'},
-    {"cases", required_argument, NULL, 'c'},   {"filter", required_argument, NULL, 'f'},
-    {"tier", required_argument, NULL, 't'},    {"shard", required_argument, NULL, 's'},
-    {"out", required_argument, NULL, 'o'},     {"jobs", required_argument, NULL, 'j'},
-    {"timeout", required_argument, NULL, 'T'}, {"launcher", required_argument, NULL, 'l'},
-    {"profile", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'F'},
-    {"json", no_argument, NULL, 'J'},          {"markdown", no_argument, NULL, 'M'},
-    {"help", no_argument, NULL, 'h'},          {"known-failures", required_argument, NULL, 'k'},
-    {"version", no_argument, NULL, 'v'},       {"repeat", required_argument, NULL, 'r'},
-    {"seed", required_argument, NULL, 'S'},    {"time", required_argument, NULL, 'd'},
-    {"count", required_argument, NULL, 'n'},   {"op", required_argument, NULL, 'P'},
-    {"require", required_argument, NULL, 'R'}, {0},
+    {"backend", required_argument, NULL, 'b'},
+    {"option", required_argument, NULL, 'O'},
+    {"cases", required_argument, NULL, 'c'},
+    {"filter", required_argument, NULL, 'f'},
+    {"tier", required_argument, NULL, 't'},
+    {"shard", required_argument, NULL, 's'},
+    {"out", required_argument, NULL, 'o'},
+    {"jobs", required_argument, NULL, 'j'},
+    {"timeout", required_argument, NULL, 'T'},
+    {"launcher", required_argument, NULL, 'l'},
+    {"profile", required_argument, NULL, 'p'},
+    {"format", required_argument, NULL, 'F'},
+    {"json", no_argument, NULL, 'J'},
+    {"markdown", no_argument, NULL, 'M'},
+    {"help", no_argument, NULL, 'h'},
+    {"known-failures", required_argument, NULL, 'k'},
+    {"version", no_argument, NULL, 'v'},
+    {"repeat", required_argument, NULL, 'r'},
+    {"seed", required_argument, NULL, 'S'},
+    {"time", required_argument, NULL, 'd'},
+    {"count", required_argument, NULL, 'n'},
+    {"op", required_argument, NULL, 'P'},
+    {"require", required_argument, NULL, 'R'},
+    {"against", required_argument, NULL, 'A'},
+    {"threads", required_argument, NULL, 'H'},
+    {"rounds", required_argument, NULL, 'N'},
+    {0},
 };
 
 static const struct subcommand {
@@ -44,6 +59,7 @@ static const struct subcommand {
     {"graph", tc_graph_command, "cftF", true},
     {"fuzz", tc_fuzz_command, "bOfojTlSdn", false},
     {"shrink", tc_shrink_command, "bOcftoTld", true},
+    {"bench", tc_bench_command, "bAOcfsoTldHN", false},
 };
 
 static bool read_count(const char *text, char stop, long most, long *value) {
@@ -70,8 +86,21 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
     long number;
     switch (flag) {
     case 'O':
-        TC_PUSH(c->arena, c->options.items, c->options.count, value);
+        TC_PUSH(c->arena, c->latest_options->items, c->latest_options->count, value);
         return *value != '=' && strchr(value, '=') ? NULL : "KEY=VALUE";
+    case 'b':
+        c->backend = value;
+        c->latest_options = &c->options;
+        break;
+    case 'A':
+        TC_PUSH(c->arena, c->rivals, c->rival_count, (tc_rival){value});
+        c->latest_options = &c->rivals[c->rival_count - 1].options;
+        break;
+    case 'H':
+        c->threads = read_count(value, '\0', MAX_JOBS, &number) ? (int)number : 0;
+        return c->threads ? NULL : "a number from 1 to 1024";
+    case 'N':
+        return read_count(value, '\0', MAX_REPEAT, &c->rounds) ? NULL : "a number from 1 to 10000";
     case 'c':
         TC_PUSH(c->arena, c->cases.items, c->cases.count, value);
         break;
@@ -116,7 +145,7 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
         c->known_failures = value;
         break;
     default:
-        *(flag == 'b' ? &c->backend : flag == 'o' ? &c->out : &c->launcher) = value;
+        *(flag == 'o' ? &c->out : &c->launcher) = value;
     }
     return *value ? NULL : "a value";
 }
@@ -196,7 +225,9 @@ int main(int argc, char **argv) {
                           .repeat = 1,
                           .seed = 1,
                           .shard = 1,
-                          .shards = 1};
+                          .shards = 1,
+                          .latest_options = &command.options,
+                          .threads = cores};
     int status = dispatch(&command);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == TC_EXIT_PASSED)
         status = tc_complain(TC_EXIT_USAGE, "cannot write the output: %s", strerror(errno));

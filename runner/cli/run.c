@@ -4,15 +4,10 @@
 #include "judge/ledger.h"
 #include "judge/waivers.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { MOST_SHOWN = 20 };
 
@@ -157,44 +152,6 @@ static void run_huge_cases(run *r) {
 
 /* ---- The report ---- */
 
-static tc_identity identity_of(const tc_hello *hello) {
-    static const char *const unchecked[] = {
-        "unwritten outputs", "overruns", "leaks",
-        "the lifetime of graph nodes, but for their hooks and for growth of the heap as a case is "
-        "repeated"};
-    enum { OF_COPIES = 3 };
-    bool copies = hello->flags & TC_COPIES_TENSORS;
-    bool hidden_graph = hello->has_engine && !hello->engine_observable;
-    return (tc_identity){
-        .name = hello->name,
-        .version = hello->version[0] ? hello->version : NULL,
-        .device = hello->device[0] ? hello->device : NULL,
-        .driver = hello->driver[0] ? hello->driver : NULL,
-        .profile = (tc_profile)hello->profile,
-        .relaxations = hello->relaxations,
-        .abi_version = hello->abi_version,
-        .simulated = hello->flags & TC_SIMULATED,
-        .unchecked = copies ? unchecked : unchecked + OF_COPIES,
-        .unchecked_count = (copies ? OF_COPIES : 0U) + hidden_graph,
-    };
-}
-
-static tc_report open_report(const run *r, const tc_hello *hello) {
-    tc_arena *arena = r->command->arena;
-    tc_text command = {arena};
-    for (int i = 0; i < r->command->argc; i++)
-        tc_append_word(&command, r->command->argv[i]);
-    char started[32];
-    struct tm utc;
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
-    return (tc_report){.suite_version = TC_VERSION,
-                       .suite_digest = tc_format(arena, "%016" PRIx64, r->suite.digest),
-                       .command = command.data,
-                       .repeat = r->command->repeat,
-                       .started = tc_format(arena, "%s", started),
-                       .backend = identity_of(tc_arena_copy(arena, hello, sizeof *hello))};
-}
-
 static void close_report(run *r, tc_report *report) {
     tc_judge_sets(r->command, r->results, r->memberships, r->suite.count, report, &r->errors);
     for (size_t i = 0; i < r->suite.count; i++)
@@ -272,17 +229,6 @@ static int conclude(const run *r, const tc_report *report) {
     return tc_report_outcome(report) == TC_RUN_PASSED ? TC_EXIT_PASSED : TC_EXIT_FAILED;
 }
 
-/* If this run ends before it has a report, an older one must not be taken for it. */
-static void set_aside_old_reports(const tc_command *c) {
-    static const char *const names[] = {"report.json", "report.html", "junit.xml"};
-    const char *previous = tc_format(c->arena, "%s/previous", c->out);
-    for (size_t i = 0; i < TC_COUNT(names); i++) {
-        const char *old = tc_format(c->arena, "%s/%s", c->out, names[i]);
-        if (access(old, F_OK) == 0 && (mkdir(previous, 0777) == 0 || errno == EEXIST))
-            rename(old, tc_format(c->arena, "%s/%s", previous, names[i]));
-    }
-}
-
 int tc_run_command(tc_command *command) {
     if (!command->backend)
         return tc_complain(TC_EXIT_USAGE, "--backend is missing; `backends` lists the choices");
@@ -291,7 +237,7 @@ int tc_run_command(tc_command *command) {
     if (tc_check_required_sets(command) != TC_EXIT_PASSED)
         return TC_EXIT_USAGE;
     signal(SIGPIPE, SIG_IGN); /* `| head` must not cost the reports */
-    set_aside_old_reports(command);
+    tc_set_aside_old_reports(command);
     double start = tc_now();
     run r = {command, .workers = TC_NEW(command->arena, tc_process, command->jobs),
              .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -305,7 +251,7 @@ int tc_run_command(tc_command *command) {
         (status = tc_start_backend(command, &r.launch, &r.workers[0])) != TC_EXIT_PASSED)
         return status;
 
-    tc_report report = open_report(&r, &r.workers[0].hello);
+    tc_report report = tc_open_report(command, &r.suite, &r.workers[0].hello);
     tc_print_lines(stdout, "",
                    tc_format(command->arena, "Running %zu cases on %s%s%s", r.suite.count,
                              report.backend.name, report.backend.device ? ", " : "",

@@ -69,10 +69,12 @@ static int validate(const tc_suite *suite) {
 }
 
 int tc_select_cases(const tc_command *command, tc_suite *suite) {
-    const char *shipped = tc_installed(command->arena, TC_SHARE_DIR "/cases");
+    const char *shipped =
+        tc_installed(command->arena, command->takes_workloads ? TC_SHARE_DIR "/cases/bench"
+                                                              : TC_SHARE_DIR "/cases");
     tc_words paths = command->cases.count ? command->cases : (tc_words){&shipped, 1};
     tc_error error;
-    *suite = (tc_suite){command->arena};
+    *suite = (tc_suite){command->arena, .takes_workloads = command->takes_workloads};
     for (size_t i = 0; i < paths.count; i++)
         if (tc_suite_add(suite, paths.items[i], &error) != TC_OK)
             return tc_complain(TC_EXIT_USAGE, "%s", error.message);

@@ -7,8 +7,10 @@ enum { START_ATTEMPTS = 3, EXIT_SECONDS = 60 };
 
 int tc_start_backend(const tc_command *command, tc_launch *launch, tc_process *first) {
     tc_error error;
-    /* Workers share the cores, so their idle OpenMP threads must sleep, not spin. */
-    setenv("OMP_WAIT_POLICY", "passive", false);
+    /* Workers share the cores, so their idle OpenMP threads must sleep, not spin. Timed ones take
+     * turns. */
+    if (!command->takes_workloads)
+        setenv("OMP_WAIT_POLICY", "passive", false);
     /* This run's own rank, if it has one, is not that of its workers. */
     static const char *const ranks[] = {TC_RANK_VARIABLES};
     for (size_t i = 0; i < TC_COUNT(ranks); i++)

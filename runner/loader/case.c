@@ -204,6 +204,7 @@ static bool tests_something(const tc_program *program) {
 static tc_status read_case(tc_builder *b, const tc_json *json) {
     const tc_json *steps;
     const tc_json *expect = tc_json_get(json, "expect");
+    b->loaded->bench = tc_json_get(json, "bench");
     TC_TRY(read_covers(b, tc_json_get(json, "covers")));
     TC_TRY(tc_json_bool(tc_json_get(json, "misaligned_outputs"),
                         &b->loaded->program.misaligned_outputs, b->error));

@@ -18,6 +18,7 @@ typedef struct tc_entry {
     const tc_json *json;
     const tc_matrix *matrix;
     int32_t combination;
+    bool is_workload; /* it has a "bench", and so belongs to no tier */
 } tc_entry;
 
 /* Starts as {arena}. */
@@ -27,6 +28,7 @@ typedef struct tc_suite {
     size_t count;
     tc_names ids;
     uint64_t digest;
+    bool takes_workloads; /* and leaves out all other cases; otherwise it leaves out workloads */
 } tc_suite;
 
 /* Adds a file, or every .json file below a folder in the order of their names. */
@@ -97,6 +99,7 @@ typedef struct tc_case {
     tc_pin *pins;
     int32_t pin_count;
     const tc_json *covers; /* a list of rule ids, or NULL */
+    const tc_json *bench;  /* of a workload */
     bool modes[TC_MODE_COUNT];
     tc_model_node **nodes; /* of its graph, with their lives settled */
     int32_t node_count;
@@ -117,7 +120,8 @@ tc_status tc_load_case_within(const tc_entry *entry, tc_limits limits, tc_arena 
 
 /* True if the case may pass the limits on elements. */
 static inline bool tc_has_huge_tensors(const tc_case *loaded) {
-    return loaded->program.period && loaded->entry->tier == TC_TIER_HUGE;
+    return loaded->entry->is_workload ||
+           (loaded->program.period && loaded->entry->tier == TC_TIER_HUGE);
 }
 
 /* Opens an error that is already set with its place, and closes it with the case's id. */

@@ -86,7 +86,7 @@ static tc_status read_rows(tc_builder *b, tc_values *operands) {
                    {tc_numel(type), tc_row_layout_of(&operands->items[0]->table->config).width}};
     if (type->dtype != TC_INT64)
         return tc_json_fail(keys, b->error, "keys are int64, not %s", tc_dtype_name(type->dtype));
-    if (tc_numel(&due) > TC_MAX_TENSOR_ELEMENTS)
+    if (tc_numel(&due) > TC_MAX_TENSOR_ELEMENTS && !b->loaded->entry->is_workload)
         return tc_json_fail(keys, b->error, "these rows are too large: the limit is 2^26 elements");
     if (!rows)
         return TC_OK;

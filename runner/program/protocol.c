@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 void tc_put_event(tc_text *out, tc_event event, const void *payload) {
     tc_text_append(out, &event, sizeof event);
@@ -15,6 +16,16 @@ bool tc_send_all(int socket, const void *bytes, size_t count) {
         if (more < 0 && errno != EINTR)
             return false;
         sent += more > 0 ? (size_t)more : 0;
+    }
+    return true;
+}
+
+bool tc_receive_all(int socket, void *bytes, size_t count) {
+    for (size_t got = 0; got < count;) {
+        ssize_t more = read(socket, (char *)bytes + got, count - got);
+        if (more == 0 || (more < 0 && errno != EINTR))
+            return false;
+        got += more > 0 ? (size_t)more : 0;
     }
     return true;
 }

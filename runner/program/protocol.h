@@ -29,7 +29,7 @@ enum { TC_MAX_PIECE = 1 << 20, TC_MAX_PAYLOAD = 8 << 20, TC_NO_STEP = -1, TC_NON
 /* Where launchers put a process's rank. Only rank 0 talks to the runner. */
 #define TC_RANK_VARIABLES "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"
 
-typedef enum tc_request { TC_RUN_KERNELS, TC_RUN_EAGER, TC_RUN_WHOLE } tc_request;
+typedef enum tc_request { TC_RUN_KERNELS, TC_RUN_EAGER, TC_RUN_WHOLE, TC_RUN_TIMED } tc_request;
 
 typedef struct tc_event {
     uint32_t kind;
@@ -96,8 +96,9 @@ typedef struct tc_hello {
 
 /* Appends an event and its payload. */
 void tc_put_event(tc_text *out, tc_event event, const void *payload);
-/* False if the other side has gone. */
+/* Both are false if the other side has gone. */
 bool tc_send_all(int socket, const void *bytes, size_t count);
+bool tc_receive_all(int socket, void *bytes, size_t count);
 
 /* For the eager mode, the parts of passes are left blank. */
 void tc_encode_program(const tc_program *program, tc_request request, tc_text *out);

@@ -1,9 +1,9 @@
 /* Opens the backend, then answers the runner case by case. */
 #include "worker/session.h"
+#include "worker/timed/timed.h"
 #include "worker/worker.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,16 +32,6 @@ static int connect_to(const char *path) {
         return -1;
     }
     return runner;
-}
-
-static bool receive_all(int socket, void *bytes, size_t count) {
-    for (size_t got = 0; got < count;) {
-        ssize_t more = read(socket, (char *)bytes + got, count - got);
-        if (more == 0 || (more < 0 && errno != EINTR))
-            return false;
-        got += more > 0 ? (size_t)more : 0;
-    }
-    return true;
 }
 
 static tc_status load(const char *path, tc_backend_opener *opener, tc_error *error) {
@@ -150,15 +140,17 @@ static void execute(tc_session *s, tc_request request) {
 /* False when the runner has hung up, or sent something else than a program. */
 static bool serve_case(const tc_backend *backend, int runner) {
     tc_event request;
-    if (!receive_all(runner, &request, sizeof request) || request.kind != TC_EVENT_PROGRAM)
+    if (!tc_receive_all(runner, &request, sizeof request) || request.kind != TC_EVENT_PROGRAM)
         return false;
     tc_session s = {.backend = backend, .socket = runner, .step = TC_NO_STEP, .owner = TC_NONE};
     s.unsent.arena = &s.arena;
     tc_error error;
     void *bytes = tc_arena_try(&s.arena, request.bytes);
-    bool received = bytes && receive_all(runner, bytes, request.bytes) &&
+    bool received = bytes && tc_receive_all(runner, bytes, request.bytes) &&
                     tc_decode_program(bytes, request.bytes, &s.arena, &s.program, &error) == TC_OK;
-    if (received) {
+    if (received && request.index == TC_RUN_TIMED) {
+        received = tc_serve_orders(backend, &s.program, runner, &s.arena);
+    } else if (received) {
         s.held = TC_NEW(&s.arena, tc_held *, s.program.values.count);
         tc_watch_faults(&s);
         execute(&s, (tc_request)request.index);

@@ -131,6 +131,7 @@ typedef struct tc_report {
     size_t set_count;
     const tc_missing_gradient *missing_gradients;
     size_t missing_gradient_count;
+    const struct tc_bench *bench; /* NULL, or timings; `results` are then their checks */
 } tc_report;
 
 typedef struct tc_summary {

@@ -35,12 +35,14 @@ class Backend:
     """The defaults. An object that has `run` need not inherit them.
 
     A class, or any other callable, is called with each `--option KEY=VALUE` as a keyword.
-    An exception other than Unsupported and Invalid fails the case. Two more methods are optional:
+    An exception other than Unsupported and Invalid fails the case. Three more methods are optional:
 
         infer(call: Call) -> Sequence[Type]
             The outputs' types, from tensors that have no data (rule T5). Needs `verifies`.
         run_program(program: Program) -> Sequence[Tensor]
             The outputs of all steps, in order (rule E4).
+        timed_loop(workload: timing.Workload) -> timing.Loop
+            The framework's own calls, bound beforehand, for `conformance-runner bench`.
     """
 
     name = "python"

@@ -20,7 +20,8 @@ DISTRIBUTIONS = {"numpy": "numpy", "paddle": "paddlepaddle", "torch": "torch"}
 def main() -> NoReturn:
     """The runner passes RUNNER WORKER_LIBRARY SOCKET MODULE:OBJECT [KEY=VALUE]..."""
     os.environ[RUNNER_VARIABLE], library, *arguments = sys.argv[1:]
-    bridges = []  # keeps the tables alive
+    worker = ctypes.CDLL(library)
+    bridges: list[object] = []  # keeps the tables alive
 
     def open_backend(setup: Any, table: Any) -> None:  # noqa: ANN401 (ctypes pointers)
         given = setup.contents.options[: setup.contents.option_count]
@@ -28,16 +29,20 @@ def main() -> NoReturn:
         try:
             backend = _instantiate(arguments[1], options)
             from .bridge import Bridge
+            from .timing_bridge import TimingBridge
         except ModuleNotFoundError as missing:
             raise Unsupported(_advice(missing.name or str(missing))) from missing
         catalogue()  # read now, and not on the first case's time
-        bridges.append(Bridge(backend))
-        table[0] = ctypes.pointer(bridges[0].table)
+        bridges.append(bridge := Bridge(backend))
+        table[0] = ctypes.pointer(bridge.table)
+        if hasattr(backend, "timed_loop"):
+            bridges.append(timing := TimingBridge(backend.timed_loop))
+            worker.tc_worker_set_peer(ctypes.byref(timing.table))
 
     words = [os.fsencode(word) for word in (sys.executable, *arguments)]
     argv = (ctypes.c_char_p * (len(words) + 1))(*words)
     opener = abi.Opener(answering(open_backend))
-    sys.exit(ctypes.CDLL(library).tc_worker_main(len(words), argv, opener))
+    sys.exit(worker.tc_worker_main(len(words), argv, opener))
 
 
 def _instantiate(path: str, options: dict[str, str]) -> object:

@@ -5,10 +5,12 @@ import paddle
 from ..backend import Backend
 from ..calls import Call, Program
 from ..tensors import Tensor, Type
+from ..timing import Loop, Workload
 from .autograd import PaddleEngine
 from .device import Device
 from .errors import translated
 from .kernels import run_call
+from .loops import loop_of
 from .static import infer_types, run_whole
 
 
@@ -36,3 +38,6 @@ class PaddleBackend(Backend):
     def run_program(self, program: Program) -> list[Tensor | None]:
         with translated():
             return run_whole(self._device, program)
+
+    def timed_loop(self, workload: Workload) -> Loop:
+        return loop_of(workload, self._device)

@@ -67,6 +67,11 @@ def apply_directly(operands: Operands, call: Call, inplace: bool) -> list[Value 
     return _invoke(operands.device, op, *_arguments(operands, op, call), inplace)
 
 
+def positional_arguments(operands: Operands, call: Call) -> list[Any]:
+    op = catalogue()[call.op]
+    return _in_order(operands.device, op, *_arguments(operands, op, call))
+
+
 def on_the_host(value: Attr, is_list: bool, read: Callable[[Tensor], Any]) -> object:
     """An attribute with its tensors read into arrays, as Paddle's functions do in eager mode."""
     entries = value if isinstance(value, list) else [value]
@@ -96,9 +101,9 @@ def _from_the_front(axis: object, rank: int) -> object:
     return axis + rank if isinstance(axis, int) and -rank <= axis < 0 else axis
 
 
-def _invoke(
-    device: Device, op: Op, inputs: dict[str, list[Value]], attrs: dict[str, Any], inplace: bool
-) -> list[Value | None]:
+def _in_order(
+    device: Device, op: Op, inputs: dict[str, list[Value]], attrs: dict[str, Any]
+) -> list[Any]:
     arguments: list[Any] = [
         inputs[port.name]
         if port.is_list and (inputs[port.name] or not port.optional)
@@ -106,7 +111,13 @@ def _invoke(
         for port in op.inputs
     ]
     arguments += _ATTRS[op.name](attrs, device) if op.name in _ATTRS else attrs.values()
-    outputs = _outputs(device, op, arguments, inplace)
+    return arguments
+
+
+def _invoke(
+    device: Device, op: Op, inputs: dict[str, list[Value]], attrs: dict[str, Any], inplace: bool
+) -> list[Value | None]:
+    outputs = _outputs(device, op, _in_order(device, op, inputs, attrs), inplace)
     if not any(port.opaque or port.no_grad for port in op.outputs):
         return list(outputs)
     ports = op.output_ports({name: len(values) for name, values in inputs.items()}, len(outputs))

@@ -8,9 +8,11 @@ import torch
 from ..backend import Backend, Unsupported
 from ..calls import Backward, Call, Program
 from ..tensors import Copies, Tensor
+from ..timing import Loop, Workload
 from . import errors
 from .autograd import TorchEngine, seeded
 from .calls import Lookup, apply
+from .loops import loop_of
 from .transfer import download, fetch, upload, view_of
 
 
@@ -48,6 +50,9 @@ class TorchBackend(Backend):
                 values.update(zip(step.outputs, results, strict=True))
             outputs = [values[out] for step in program.steps for out in step.outputs]
             return [fetch(output, self._device) for output in outputs]
+
+    def timed_loop(self, workload: Workload) -> Loop:
+        return loop_of(workload, self._device)
 
     def _copies(self) -> Copies[torch.Tensor]:
         return Copies(functools.partial(upload, device=self._device), download)

@@ -45,11 +45,16 @@ def _attribute(spec: AttrSpec, value: Attr, lookup: Lookup) -> object:
     return torch_dtype(value) if spec.type == "dtype" and isinstance(value, str) else value
 
 
-def apply(call: Call, lookup: Lookup) -> Sequence[torch.Tensor]:
-    kernel = _kernel(call)
+def arguments_of(call: Call, lookup: Lookup) -> dict[str, object]:
     arguments = {name: _input(value, lookup) for name, value in call.inputs.items()}
     for spec in catalogue()[call.op].attrs:
         arguments[spec.name] = _attribute(spec, call.attrs[spec.name], lookup)
+    return arguments
+
+
+def apply(call: Call, lookup: Lookup) -> Sequence[torch.Tensor]:
+    kernel = _kernel(call)
+    arguments = arguments_of(call, lookup)
     with errors.translated():
         results = kernel(**arguments)
     return [results] if isinstance(results, torch.Tensor) else results

@@ -1,0 +1,95 @@
+#include "bench/race.h"
+
+#include "bench/check.h"
+
+#include <math.h>
+
+enum {
+    MAX_ITERATIONS = 1 << 20,
+    /* One that is too slow for the time given stops at this many samples, once it has taken
+     * OVERTIME times as long. */
+    LEAST_SAMPLES = 3,
+    OVERTIME = 3,
+};
+
+/* Runs ever more iterations, until they fill half a sample. That also sets the size of a sample. */
+static tc_status warm_up(tc_contestant *c, double sample_seconds) {
+    TC_TRY(tc_iterate(c, 1)); /* the check has emptied the caches */
+    int64_t count = 1;
+    while (c->reply.seconds < sample_seconds / 2 && count < MAX_ITERATIONS)
+        TC_TRY(tc_iterate(c, count *= 2));
+    double each = fmax(c->reply.seconds / (double)count, 1e-9);
+    c->timing->iterations = (int64_t)fmax(1, fmin(sample_seconds / each, MAX_ITERATIONS));
+    return TC_OK;
+}
+
+static tc_status take_sample(tc_contestant *c, tc_arena *arena) {
+    tc_timing *timing = c->timing;
+    /* Another has had the caches. What is longer than a sample does not depend on them. */
+    if (timing->iterations > 1)
+        TC_TRY(tc_iterate(c, 1 + timing->iterations / 8));
+    TC_TRY(tc_iterate(c, timing->iterations));
+    double faults = (double)c->reply.page_faults / (double)timing->iterations;
+    TC_PUSH(arena, timing->samples, timing->sample_count,
+            c->reply.seconds / (double)timing->iterations);
+    timing->page_faults += (faults - timing->page_faults) / (double)timing->sample_count;
+    return TC_OK;
+}
+
+static bool wants_sample(const tc_race *race, const tc_timing *timing) {
+    double spent = 0;
+    for (size_t i = 0; i < timing->sample_count; i++)
+        spent += timing->samples[i];
+    return timing->verdict == TC_PASS &&
+           (timing->sample_count < LEAST_SAMPLES || timing->iterations > 1 ||
+            spent < OVERTIME * race->seconds);
+}
+
+static tc_status get_ready(const tc_race *race, const tc_workload *workload, tc_contestant *c,
+                           tc_error *error) {
+    if (tc_enter(c, workload) == TC_OK)
+        TC_TRY(tc_check_workload(workload, c, error));
+    if (c->timing->verdict == TC_PASS)
+        warm_up(c, race->seconds / (double)race->rounds);
+    return TC_OK;
+}
+
+/* Each round starts with another contestant, so that none always follows the same. */
+static void run_rounds(const tc_race *race) {
+    for (size_t round = 0; round < (size_t)race->rounds; round++) {
+        for (size_t turn = 0; turn < race->count; turn++) {
+            tc_contestant *c = &race->contestants[(round + turn) % race->count];
+            if (!wants_sample(race, c->timing))
+                continue;
+            tc_resume(c);
+            take_sample(c, race->arena);
+            tc_pause(c);
+        }
+    }
+}
+
+tc_status tc_run_race(const tc_race *race, const tc_workload *workload, tc_measurement *measurement,
+                      tc_error *error) {
+    const tc_entry *entry = workload->loaded.entry;
+    *measurement = (tc_measurement){
+        entry->id,      entry->about,     tc_format(race->arena, "%s", workload->group),
+        workload->unit, workload->amount, .timings = TC_NEW(race->arena, tc_timing, race->count)};
+    tc_status status = TC_OK;
+    size_t entered = 0;
+    for (; entered < race->count && status == TC_OK; entered++) {
+        tc_contestant *c = &race->contestants[entered];
+        c->timing = &measurement->timings[entered];
+        c->lasting = race->arena;
+        tc_resume(c);
+        status = get_ready(race, workload, c, error);
+        tc_pause(c);
+    }
+    if (status == TC_OK)
+        run_rounds(race);
+    for (tc_contestant *c = race->contestants; c < race->contestants + entered; c++) {
+        tc_resume(c);
+        tc_leave(c);
+        tc_pause(c);
+    }
+    return status;
+}
