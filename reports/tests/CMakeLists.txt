@@ -1,6 +1,6 @@
 tc_add_test(reports SOURCES writers.c LIBRARIES tc_reports PkgConfig::CJSON)
 
-add_executable(sample-report sample.c sample_graphs.c)
+add_executable(sample-report sample.c sample_bench.c sample_graphs.c)
 target_link_libraries(sample-report PRIVATE tc_reports)
 
 # The system's Python comes first, since that is the one which the system's packages serve.
@@ -41,6 +41,7 @@ function(add_python_test name)
 endfunction()
 
 add_python_test(junit)
+add_python_test(bench)
 add_python_test(svg)
 add_python_test(dot PROGRAMS TC_DOT)
 add_python_test(schemas MODULE jsonschema)

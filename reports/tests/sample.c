@@ -4,6 +4,7 @@
  *
  * `mixed` has every status and hostile strings; `passing` and `failing` have 25,000 cases.
  * `graphs` comes with DOT and SVG files. */
+#include "sample_bench.h"
 #include "sample_graphs.h"
 
 #include <stdio.h>
@@ -116,8 +117,12 @@ int main(int argc, char **argv) {
         make_uniform(&report, &arena, TC_NOT_SUPPORTED, 3);
     } else if (strcmp(kind, "graphs") == 0) {
         tc_sample_graphs(&report, HOSTILE, &arena);
+    } else if (strcmp(kind, "bench") == 0) {
+        make_uniform(&report, &arena, TC_PASS, 3);
+        report.bench = tc_sample_bench(HOSTILE, &arena);
     } else {
-        fputs("usage: sample-report mixed|passing|failing|unsupported|graphs DIRECTORY\n", stderr);
+        fputs("usage: sample-report mixed|passing|failing|unsupported|graphs|bench DIRECTORY\n",
+              stderr);
         return 2;
     }
     tc_error error = {0};

@@ -114,7 +114,7 @@ class Schemas(unittest.TestCase):
                 self.assertFalse(self.cases.is_valid(changed(documented_case(), path, value)))
 
     def test_written_reports(self):
-        for kind in ("mixed", "unsupported", "graphs"):
+        for kind in ("mixed", "unsupported", "graphs", "bench"):
             self.assert_valid(self.reports, load(sample(kind) / "report.json"))
 
     def test_every_diagnosis_is_listed_everywhere(self):

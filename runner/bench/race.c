@@ -6,19 +6,26 @@
 
 enum {
     MAX_ITERATIONS = 1 << 20,
+    WARM_UP_RUNS = 3, /* at least */
     /* One that is too slow for the time given stops at this many samples, once it has taken
      * OVERTIME times as long. */
     LEAST_SAMPLES = 3,
     OVERTIME = 3,
 };
+static const double long_seconds = 0.1; /* an iteration above it warms itself up */
 
-/* Runs ever more iterations, until they fill half a sample. That also sets the size of a sample. */
+/* Runs ever more iterations, until they fill half a sample. The fastest of these runs sets the size
+ * of a sample, since the first ones may have waited for threads, pages or a plan. */
 static tc_status warm_up(tc_contestant *c, double sample_seconds) {
-    TC_TRY(tc_iterate(c, 1)); /* the check has emptied the caches */
-    int64_t count = 1;
-    while (c->reply.seconds < sample_seconds / 2 && count < MAX_ITERATIONS)
-        TC_TRY(tc_iterate(c, count *= 2));
-    double each = fmax(c->reply.seconds / (double)count, 1e-9);
+    double each = INFINITY;
+    for (int64_t count = 1, runs = 1;; runs++) {
+        TC_TRY(tc_iterate(c, count));
+        each = fmin(each, fmax(c->reply.seconds / (double)count, 1e-9));
+        bool is_full = each * (double)count >= sample_seconds / 2 || count == MAX_ITERATIONS;
+        if (is_full && (runs >= WARM_UP_RUNS || each > long_seconds))
+            break;
+        count *= is_full ? 1 : 2;
+    }
     c->timing->iterations = (int64_t)fmax(1, fmin(sample_seconds / each, MAX_ITERATIONS));
     return TC_OK;
 }
