@@ -40,29 +40,30 @@ function benchVerdict({backends, workloads}) {
 function groupRow(group) {
     const place = ratio => Math.min(1, Math.max(0, (1 + Math.log2(ratio) / RATIO_REACH) / 2));
     const bar = group.ratio &&
-                mark(`span.bar.${group.ratio < 1 ? "failed" : "passed"}`, 0.5, place(group.ratio));
+                mark(`span.fill.${group.ratio < 1 ? "failed" : "passed"}`, 0.5, place(group.ratio));
     const notes = [group.ratio && `least ${times(group.least_ratio)}`,
                    `${group.compared} of ${group.workloads} compared`,
                    group.share && `${percent(group.share)} of the limit`];
-    return make("div.lane", make("span", group.name),
-                make("div.track", bar, mark("span.limit", 0.5, 0.5)),
+    return make("div.entrant", make("span", group.name),
+                make("div.rail", bar, mark("span.limit", 0.5, 0.5)),
                 make("span", make("b", group.ratio ? times(group.ratio) : "–"),
                      make("span.hint", ` ${notes.filter(Boolean).join(" · ")}`)));
 }
 
 function timingLane(workload, timing, index, backend, limit, reach) {
     if (!timing.median)
-        return make(`div.lane.untimed.${KINDS[timing.status].tone}`, make("span", backend.name),
+        return make(`div.entrant.untimed.${KINDS[timing.status].tone}`, make("span", backend.name),
                     make("span.reason", `${KINDS[timing.status].label}: ${timing.message}`));
     const [fast, slow] = timing.quartiles.map(seconds => workload.amount / seconds / reach);
-    const figures = [rateText(workload.unit, timing.rate), timing.share && percent(timing.share)];
-    return make("div.lane", make("span", backend.name),
-                make("div.track",
-                     mark(`span.bar.series-${index % SERIES_COLOURS}`, 0, timing.rate / reach),
+    const figures = [`(spread ${percent(timing.spread)})`, rateText(workload.unit, timing.rate),
+                     timing.share && `${percent(timing.share)} of the limit`];
+    return make("div.entrant", make("span", backend.name),
+                make("div.rail",
+                     mark(`span.fill.series-${index % SERIES_COLOURS}`, 0, timing.rate / reach),
                      mark("span.whisker", slow, fast),
                      limit && mark("span.limit", limit.rate / reach, limit.rate / reach)),
                 make("span.figures", make("b", duration(timing.median)),
-                     ` ±${percent(timing.spread / 2)} · ${figures.filter(Boolean).join(" · ")}`,
+                     ` ${figures.filter(Boolean).join(" · ")}`,
                      make("code.form", timing.form)));
 }
 

@@ -130,8 +130,8 @@ class Page(Reader):
         self.open("bench")
         self.assertFalse(self.one("#op-list").is_displayed())
         self.assertEqual([b.text for b in self.all(".groups b")], ["4.00×", "–"])  # noqa: RUF001
-        track = self.one(".workload .track").size["width"]
-        for bar, share in zip(self.all(".workload .bar")[:3], [0.5, 0.25, 0.125], strict=True):
+        track = self.one(".workload .rail").size["width"]
+        for bar, share in zip(self.all(".workload .fill")[:3], [0.5, 0.25, 0.125], strict=True):
             self.assertAlmostEqual(bar.size["width"] / track, share, delta=0.01)
         self.assertEqual(self.one(".workload .reason").text, f"failed: {HOSTILE}")
         self.assertEqual(self.all("#bench h3")[1].text, HOSTILE)

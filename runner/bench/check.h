@@ -28,8 +28,7 @@ typedef struct tc_stretch {
 } tc_stretch;
 
 /* Compares them with those that `expected` holds from its element `at` on. */
-tc_status tc_check_stretch(tc_check *check, tc_stretch stretch, const tc_array *expected,
-                           int64_t at);
+tc_status tc_check_stretch(tc_check *check, tc_stretch e, const tc_array *expected, int64_t at);
 /* A check that could not tell a wrong answer from the right one must not pass. */
 tc_status tc_demand_sharpness(tc_check *check, const char *what);
 tc_status tc_check_table(tc_check *check);

@@ -26,8 +26,8 @@ typedef struct tc_limits_seen {
     size_t count;
 } tc_limits_seen;
 
-/* Measures the workload's limit, unless an earlier one had the same. *limit may be NULL. */
-tc_status tc_find_limit(tc_limits_seen *seen, const tc_workload *workload, const tc_limit **limit,
+/* Measures the workload's limit, unless an earlier one had the same. *found may be NULL. */
+tc_status tc_find_limit(tc_limits_seen *seen, const tc_workload *workload, const tc_limit **found,
                         tc_error *error);
 
 #endif

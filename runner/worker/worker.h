@@ -29,6 +29,6 @@ typedef struct tc_peer {
     void (*finish)(void);
 } tc_peer;
 
-__attribute__((visibility("default"))) void tc_worker_set_peer(const tc_peer *peer);
+__attribute__((visibility("default"))) void tc_worker_set_peer(const tc_peer *given);
 
 #endif

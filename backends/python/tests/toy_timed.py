@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-
 from tensor_conformance import Backend, Tensor, Unsupported
 from tensor_conformance.timing import Loop, joined_slots, only_step, slot_of
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 64, MAX_IDLE_SEARCH = 256 };
+enum { ALIGNMENT = 64 };
 
 struct tc_buffer {
     void *memory; /* NULL once an adopted one is released */
@@ -21,14 +21,12 @@ static tc_buffer *new_buffer(tc_timed *t, size_t bytes) {
 }
 
 static tc_buffer *take_idle(tc_timed *t, size_t bytes, bool adopted) {
-    tc_buffer **link = &t->idle_buffers;
-    for (int looked = 0; *link && looked < MAX_IDLE_SEARCH; looked++) {
+    for (tc_buffer **link = &t->idle_buffers; *link; link = &(*link)->next_idle) {
         tc_buffer *buffer = *link;
         if (buffer->bytes == bytes && buffer->adopted == adopted) {
             *link = buffer->next_idle;
             return buffer;
         }
-        link = &buffer->next_idle;
     }
     return NULL;
 }

@@ -13,7 +13,7 @@ import paddle
 
 from ..backend import Unsupported
 from ..calls import Attr, Call, Program
-from ..catalogue import catalogue
+from ..catalogue import Op, catalogue
 from ..tensors import Tensor
 from ..timing import Embedding, Loop, Workload, chain_of, joined_slots, only_step, slot_of
 from .device import Device, Value
@@ -54,17 +54,39 @@ def _entry_point(call: Call) -> tuple[str, Callable[..., Value]]:
     return f"paddle._C_ops.{name}", getattr(paddle._C_ops, name)
 
 
+def _gradient(call: Call, forward: Op, operands: _Operands) -> tuple[str, Callable[[], object]]:
+    """Of a kernel without an entry point. Its forward op runs once, and its graph is kept."""
+    if any(port.name not in call.inputs for port in forward.inputs):
+        raise Unsupported(f"Paddle has no entry point for {call.op}")
+    inputs = {port.name: call.inputs[port.name] for port in forward.inputs}
+    ports = [port for port in forward.inputs if not port.no_grad]
+    leaves = [operands.value(tensor) for port in ports for tensor in call.tensors(port.name)]
+    for leaf in leaves:
+        leaf.stop_gradient = False
+    _, run = _bound(replace(call, op=forward.name, inputs=inputs), operands)
+    root, seed = flattened(run())[0], operands.value(call.tensor("out_grad"))
+    form = f"paddle.grad of {forward.name}, retained"
+    return form, partial(paddle.grad, root, leaves, seed, retain_graph=True)
+
+
+def _bound(call: Call, operands: _Operands) -> tuple[str, Callable[[], object]]:
+    forward = catalogue()[call.op].forward
+    if forward and not hasattr(paddle._C_ops, call.op):
+        return _gradient(call, forward, operands)
+    name, function = _entry_point(call)
+    return name, partial(function, *positional_arguments(operands, call))
+
+
 def _call(program: Program, device: Device) -> Loop:
     call = only_step(program).call
-    name, function = _entry_point(call)
 
-    def arguments() -> list[Any]:
+    def bound() -> tuple[str, Callable[[], object]]:
         values = {feed.tensor: device.upload(feed.tensor.array) for feed in program.feeds}
-        return positional_arguments(_Operands(device, values), call)
+        return _bound(call, _Operands(device, values))
 
-    bound = arguments()
     with translated():  # which tells a missing kernel from a failure, and must stay out of the loop
-        function(*bound)
+        name, run = bound()
+        run()
 
     def result(returned: object, index: int) -> Tensor:
         outputs = [output for output in flattened(returned) if output is not None]
@@ -72,7 +94,7 @@ def _call(program: Program, device: Device) -> Loop:
             raise Unsupported(f"{name} does not show output {index}")
         return device.fetch(outputs[index])
 
-    return Loop(name, [partial(function, *(arguments() if call.inplace else bound))], result)
+    return Loop(name, [bound()[1] if call.inplace else run], result)
 
 
 def _link(call: Call) -> Callable[..., Value]:

@@ -182,7 +182,7 @@ def _adamw(outs: Outs, param: Tensor, grad: Tensor, **a: Any) -> Form:  # noqa: 
     settings = {"beta1": a["beta1"], "beta2": a["beta2"], "eps": a["epsilon"], "amsgrad": False}
     settings["lr"] = a["learning_rate"].item() * a.get("lr_ratio", 1)
     settings["weight_decay"] = a["coeff"] if a.get("with_decay") else 0.0
-    lists = ([master], [wide], moments[:1], moments[1:], [], [step])
+    lists: Sequence[list[Tensor]] = ([master], [wide], moments[:1], moments[1:], [], [step])
     run = partial(torch._fused_adamw_, *lists, maximize=False, **settings)
     if master is param:
         return Form("torch._fused_adamw_", run, [param, *moments])

@@ -19,6 +19,8 @@ from .transfer import fetch, torch_dtype
 def loop_of(workload: Workload, device: torch.device) -> Loop:
     # The adapter's default device is a mode through which every call would pass, in Python.
     torch.set_default_device(None)
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False  # the backend declares no such relaxation
     if workload.embedding:
         loop = _training(workload, workload.embedding, device)
     else:
