@@ -59,6 +59,11 @@ static double leeway(const distribution *d, const tc_evaluation *e, double x) {
     return ldexp(4 * size, -format->precision) + ldexp(1, 1 - format->max_exponent);
 }
 
+/* No rounding takes a uniform draw across a zero that its bounds do not straddle. */
+static bool has_the_wrong_sign(const distribution *d, double x) {
+    return !d->is_normal && ((x < 0 && d->low >= 0) || (x > 0 && d->high <= 0));
+}
+
 static void draw_from(tc_evaluation *e, distribution d) {
     const tc_array *claimed = tc_claimed(e, 0);
     tc_array *out = e->outputs[0];
@@ -71,7 +76,7 @@ static void draw_from(tc_evaluation *e, distribution d) {
     for (int64_t i = 0; i < sample.count; i++) {
         double x = real_at(claimed, i);
         double room = leeway(&d, e, x);
-        if (!(isfinite(x) && x + room >= d.low && x - room <= d.high))
+        if (!(isfinite(x) && x + room >= d.low && x - room <= d.high) || has_the_wrong_sign(&d, x))
             tc_reject(e, 1, "element %" PRId64 " is %g, and not in [%g, %g]", i, x, d.low, d.high);
         sample.draws[i] =
             (tc_quantile){probability_below(&d, x - room), probability_below(&d, x + room)};
@@ -225,8 +230,10 @@ static void apply_mask(tc_evaluation *e, const tc_array *x, const tc_array *mask
     factor = tc_either(m, tc_rounded(m, factor), is_test ? rest : tc_div(m, tc_constant(1), rest));
     for (int64_t i = 0; i < tc_length(x); i++) {
         tc_number value = tc_load(x, i);
-        if (!is_test && (p->real == 1 || !tc_load(mask, i).integer))
+        if (!is_test && !tc_load(mask, i).integer)
             value = tc_either(m, tc_constant(0), tc_mul(m, tc_constant(0), value));
+        else if (!is_test && p->real == 1)
+            value = tc_not_judged(value);
         else if (scales)
             value = is_test ? tc_mul(m, value, factor)
                             : tc_either(m, tc_div(m, value, rest), tc_mul(m, value, factor));

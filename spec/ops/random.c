@@ -123,7 +123,7 @@ const tc_op tc_random_ops[] = {
         .infer = infer_uniform,
         .rules =
             {"The elements of out are independent and uniform from `min` to `max`, which is no "
-             "lower. Rounding may give `max` itself.",
+             "lower. Rounding may give `max` itself, but never a sign that neither bound has.",
              SEED_RULE},
     },
     {
@@ -208,7 +208,8 @@ const tc_op tc_random_ops[] = {
              "not judged.",
              "The seed is `seed_tensor`, or else `seed` if `fix_seed` is set. One other than 0 "
              "fixes the mask. With neither, the mask is fresh.",
-             "x_grad is what rules 1 and 3 make of out_grad, with the same mask."},
+             "x_grad is what rules 1 and 3 make of out_grad, with the same mask. Where that keeps "
+             "an element although `p` is 1, it is not judged."},
     },
     {0},
 };
