@@ -1,16 +1,11 @@
 /* Functions of two numbers, beyond the four of arithmetic, and the sum of a list. */
 #include "division.h"
-#include "formula.h"
+#include "forms.h"
 
 #include <inttypes.h>
 
 static tc_number integer_result(const tc_at *at, uint64_t value) {
     return (tc_number){.integer = value, .undefined = at->x.undefined || at->y.undefined};
-}
-
-/* What a kernel that multiplies by a mask gets for a gradient of 0. */
-static tc_number zero_times_g(const tc_at *at) {
-    return tc_mul(at->m, tc_constant(0), at->g);
 }
 
 /* ---- Extremes ---- */
@@ -33,11 +28,13 @@ static tc_number minimum(const tc_at *at) {
 
 /* The gradient of an input that is chosen where a > b. */
 static tc_number share(const tc_at *at, tc_number a, tc_number b) {
-    tc_number half = tc_mul(at->m, at->g, tc_real_number(tc_point(tc_real_power_of_two(-1))));
+    tc_number half = tc_mul(at->m, at->g, tc_known(at->m, TC_HALF));
     tc_number result = tc_if_greater(a, b, at->g, tc_if_greater(b, a, tc_constant(0), half));
     if (tc_may_be_nan(a) || tc_may_be_nan(b))
         return tc_not_judged(result);
-    return tc_is_finite(at->m, at->g) ? result : tc_either(at->m, result, zero_times_g(at));
+    return tc_is_finite(at->m, at->g)
+               ? result
+               : tc_either(at->m, result, tc_mul(at->m, tc_constant(0), at->g));
 }
 
 static tc_number share_if_x_is_larger(const tc_at *at) {
@@ -92,37 +89,19 @@ static tc_number remainder_y_grad(const tc_at *at) {
 
 /* ---- Powers ---- */
 
-static uint64_t integer_power(uint64_t base, uint64_t exponent) {
-    if ((int64_t)exponent < 0 && base != 1 && base != UINT64_MAX)
-        return 0;
-    uint64_t power = 1;
-    for (int bit = 63; bit >= 0; bit--)
-        power *= power * (exponent >> bit & 1 ? base : 1);
-    return power;
-}
-
-static tc_number real_power(tc_math m, tc_number base, tc_number exponent) {
-    tc_number result = tc_pow(m, base, exponent);
-    return tc_may_be_nan(base) || tc_may_be_nan(exponent)
-               ? tc_either(m, result, tc_real_number(tc_point((tc_real){0})))
-               : result;
-}
-
 static tc_number power(const tc_at *at) {
     if (at->m.kind == TC_KIND_FLOAT)
-        return real_power(at->m, at->x, at->y);
-    return integer_result(at, integer_power(at->x.integer, at->y.integer));
+        return tc_any_power(at->m, at->x, at->y);
+    return tc_integer_power(at->x, at->y);
 }
 
 /* out_grad·a·b in any order, or 0 where that is called for. */
 static tc_number product_or_zero(const tc_at *at, tc_number a, tc_number b, tc_truth is_zero) {
     tc_math m = at->m;
-    tc_number zero = tc_either(m, tc_constant(0), zero_times_g(at));
+    tc_number zero = tc_masked(m, at->g);
     if (is_zero == TC_ALWAYS)
         return zero;
-    tc_number product = tc_mul(m, at->g, tc_mul(m, a, b));
-    product = tc_either(m, product, tc_mul(m, tc_mul(m, at->g, a), b));
-    product = tc_either(m, product, tc_mul(m, tc_mul(m, at->g, b), a));
+    tc_number product = tc_any_order(m, at->g, a, b);
     return is_zero == TC_MAYBE ? tc_either(m, product, zero) : product;
 }
 
@@ -135,7 +114,7 @@ static tc_truth equals_zero(tc_number x) {
 }
 
 static tc_number power_x_grad(const tc_at *at) {
-    tc_number lower = real_power(at->m, at->x, tc_sub(at->m, at->y, tc_constant(1)));
+    tc_number lower = tc_any_power(at->m, at->x, tc_sub(at->m, at->y, tc_constant(1)));
     return product_or_zero(at, at->y, lower, equals_zero(at->y));
 }
 

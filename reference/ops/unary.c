@@ -174,7 +174,7 @@ static bool is_halves(tc_number y, int64_t count) {
 
 /* Rule pow.1. Other products that kernels put for a power, such as x·x·x, are within its limit. */
 static tc_number real_power(tc_math m, tc_number x, tc_number y) {
-    tc_number power = tc_pow(m, x, y);
+    tc_number power = tc_any_power(m, x, y);
     if (is_halves(y, 1))
         return tc_either(m, power, tc_sqrt(m, x));
     if (is_halves(y, -1))
@@ -185,15 +185,8 @@ static tc_number real_power(tc_math m, tc_number x, tc_number y) {
 }
 
 static tc_number power(const tc_at *at) {
-    if (!has_integers(at))
-        return real_power(at->m, at->x, at->attrs[0]);
-    tc_number product = tc_constant(1);
-    for (uint64_t bit = UINT64_C(1) << 30; bit; bit >>= 1) {
-        product = tc_mul(at->m, product, product);
-        if (at->attrs[0].integer & bit)
-            product = tc_mul(at->m, product, at->x);
-    }
-    return product;
+    return has_integers(at) ? tc_integer_power(at->x, at->attrs[0])
+                            : real_power(at->m, at->x, at->attrs[0]);
 }
 
 static tc_number power_grad(const tc_at *at) {

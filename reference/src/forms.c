@@ -27,6 +27,19 @@ tc_number tc_any_quotient(tc_math m, tc_number a, tc_number b) {
     return tc_either(m, tc_div(m, a, b), tc_mul(m, a, tc_div(m, tc_constant(1), b)));
 }
 
+tc_number tc_any_power(tc_math m, tc_number x, tc_number y) {
+    tc_number power = tc_pow(m, x, y);
+    tc_number nan = tc_real_number(tc_point((tc_real){0}));
+    return tc_may_be_nan(x) || tc_may_be_nan(y) ? tc_either(m, power, nan) : power;
+}
+
+tc_number tc_integer_power(tc_number x, tc_number y) {
+    uint64_t power = (int64_t)y.integer >= 0 || x.integer == 1 || x.integer == UINT64_MAX;
+    for (int bit = 63; bit >= 0; bit--)
+        power *= power * (y.integer >> bit & 1 ? x.integer : 1);
+    return (tc_number){.integer = power, .undefined = x.undefined || y.undefined};
+}
+
 tc_number tc_masked(tc_math m, tc_number g) {
     tc_number zero = tc_constant(0);
     return tc_is_finite(m, g) ? zero : tc_either(m, zero, tc_mul(m, zero, g));

@@ -21,6 +21,10 @@ tc_number tc_single_attr(const tc_at *at, int index);
 tc_number tc_any_order(tc_math m, tc_number a, tc_number b, tc_number c);
 /* a / b, or a·(1 / b). */
 tc_number tc_any_quotient(tc_math m, tc_number a, tc_number b);
+/* x^y. NaN^0 and 1^NaN may also be NaN, as they are in C for a NaN that signals. */
+tc_number tc_any_power(tc_math m, tc_number x, tc_number y);
+/* x^y of integers, which wraps around. To a negative y it is 0, unless x is 1 or -1. */
+tc_number tc_integer_power(tc_number x, tc_number y);
 /* A gradient that is cut off: 0, or 0·g. */
 tc_number tc_masked(tc_math m, tc_number g);
 

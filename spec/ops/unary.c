@@ -236,8 +236,8 @@ const tc_op tc_unary_ops[] = {
         .vjp = {"pow_grad", {{"x"}, {"out_grad"}}, .rule = 3},
         .rules = {"out = x^y. A kernel may compute x^0.5 as √x, x^-0.5 as 1 / √x, and x^-2 as "
                   "1 / (x·x).",
-                  "Special values are those of C's pow: x^0 and 1^y are 1 even for NaN, and a "
-                  "finite negative x gives NaN unless y is whole.",
+                  "Special values are as in elementwise_pow: x^0 and 1^y are 1, though NaN^0 and "
+                  "1^NaN may be NaN, and a finite negative x gives NaN unless y is whole.",
                   "x_grad = out_grad·y·x^(y - 1), multiplied in any order. For y = 0 it is 0 or "
                   "0·out_grad.",
                   "For an integer x, y loses its fraction and the power is exact. The spec does "

@@ -1,4 +1,5 @@
 /* Functions of two numbers, beyond the four of arithmetic, and the sum of a list. */
+#include "functions.cuh"
 #include "gradient.cuh"
 #include "kernels.cuh"
 
@@ -133,17 +134,10 @@ tc_status run_remainder_grad(tc_job *job) {
 /* Not inlined, since a pack would hold a copy of it for each element. */
 template <class T>
 __attribute__((noinline)) __device__ T power(T x, T y) {
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (std::is_floating_point_v<T>)
         return std::pow(x, y);
-    } else {
-        if (y < 0 && x != 1 && x != -1)
-            return 0;
-        Wrapping<T> result = 1;
-        Wrapping<T> square = x;
-        for (T rest = y < 0 ? y & 1 : y; rest > 0; rest /= 2, square *= square)
-            result *= rest % 2 ? square : 1;
-        return static_cast<T>(result);
-    }
+    else
+        return integer_power(x, y);
 }
 
 struct Power {

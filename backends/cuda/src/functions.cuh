@@ -71,6 +71,20 @@ __device__ T clamped(T x, T least, T most) {
     return x > most ? most : x;
 }
 
+/* Wraps around. To a negative y it is 0, unless x is 1 or -1. */
+template <class T>
+__device__ T integer_power(T x, T y) {
+    if constexpr (std::is_signed_v<T>) {
+        if (y < 0 && x != 1 && x != -1)
+            return 0;
+        y = y < 0 ? y & 1 : y;
+    }
+    Math<Wrapping<T>> result = 1;
+    for (Math<Wrapping<T>> square = static_cast<Wrapping<T>>(x); y > 0; y /= 2, square *= square)
+        result *= y % 2 ? square : 1;
+    return static_cast<T>(result);
+}
+
 } // namespace tc
 
 #endif

@@ -11,12 +11,6 @@ __device__ T squared(T x) {
     return x * x;
 }
 
-/* C leaves open what a signalling NaN to the power 0 is. */
-template <class T>
-__device__ T raised(T x, T y) {
-    return y == 0 ? 1 : std::pow(x, y);
-}
-
 template <class T>
 __device__ T rounded(T x, int decimals) {
     if (decimals == 0)
@@ -116,7 +110,7 @@ struct Transcendental {
         case ATAN:
             return std::atan(x);
         default: /* POW */
-            return raised(x, y);
+            return std::pow(x, y);
         }
     }
 
@@ -142,7 +136,7 @@ struct Transcendental {
         case ATAN:
             return g / (1 + x * x);
         default: /* POW */
-            return y == 0 ? 0 : g * (y * raised(x, y - 1));
+            return y == 0 ? 0 : g * (y * std::pow(x, y - 1));
         }
     }
 };
@@ -152,7 +146,7 @@ struct Integral {
 
     template <class T>
     static __device__ T value(Function function, T x, T a, T b) {
-        auto wrapping = static_cast<Math<Wrapping<T>>>(x);
+        Math<Wrapping<T>> wrapping = static_cast<Wrapping<T>>(x);
         auto sign = static_cast<T>(x == 0 ? 0 : (x > 0 ? 1 : -1));
         switch (function) {
         case ABS:
@@ -160,7 +154,7 @@ struct Integral {
         case SIGN:
             return sign;
         case POW:
-            return static_cast<T>(power(wrapping, static_cast<uint32_t>(a)));
+            return integer_power(x, a);
         case SQUARE:
             return static_cast<T>(squared(wrapping));
         case CLIP:
@@ -168,15 +162,6 @@ struct Integral {
         default: /* INCREMENT */
             return static_cast<T>(wrapping + a);
         }
-    }
-
-    template <class T>
-    static __device__ T power(T base, uint32_t exponent) {
-        T result = 1;
-        for (; exponent; exponent /= 2, base *= base)
-            if (exponent % 2)
-                result *= base;
-        return result;
     }
 };
 

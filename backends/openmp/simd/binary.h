@@ -2,7 +2,7 @@
 #ifndef TC_OMP_BINARY_H
 #define TC_OMP_BINARY_H
 
-#include "pointwise.h"
+#include "unary.h"
 
 /* ---- Extremes ---- */
 
@@ -56,15 +56,6 @@ static void modulus_grad(const tc_omp_span *span) {
 }
 
 /* ---- Powers ---- */
-
-INLINE uint64_t power_of_integers(int64_t base, int64_t exponent) {
-    uint64_t result = exponent >= 0 || base == 1 || base == -1;
-    for (uint64_t square = (uint64_t)base, bits = (uint64_t)exponent; bits && result; bits >>= 1) {
-        result *= bits & 1 ? square : 1;
-        square *= square;
-    }
-    return result;
-}
 
 static void x_to_the_y(const tc_omp_span *span) {
     ON_LONG_INTEGERS(power_of_integers(x, y));

@@ -142,10 +142,12 @@ static void inverse_root_grad(const tc_omp_span *span) {
     ON_FLOATS(x / -2 * y * y * y);
 }
 
-INLINE uint64_t by_squaring(uint64_t base, int64_t exponent) {
-    uint64_t result = 1;
-    for (; exponent; exponent >>= 1, base *= base)
-        result *= exponent & 1 ? base : 1;
+INLINE uint64_t power_of_integers(int64_t base, int64_t exponent) {
+    uint64_t result = exponent >= 0 || base == 1 || base == -1;
+    for (uint64_t square = (uint64_t)base, bits = (uint64_t)exponent; bits && result; bits >>= 1) {
+        result *= bits & 1 ? square : 1;
+        square *= square;
+    }
     return result;
 }
 
@@ -156,7 +158,7 @@ INLINE uint64_t by_squaring(uint64_t base, int64_t exponent) {
 static void fixed_power(const tc_omp_span *span) {
     const double exponent = tc_call_real(span->context, "y");
     const int64_t whole = whole_attribute(span, "y");
-    ON_INTEGERS(by_squaring(x, whole));
+    ON_INTEGERS(power_of_integers((int64_t)x, whole));
     ON_VECTORS(RAISED(x, exponent));
 }
 
