@@ -25,7 +25,8 @@ add_library(tc_runner STATIC
   loader/actions.c loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/handles.c
   loader/json.c loader/lods.c loader/matrix.c loader/names.c loader/period.c loader/print.c
   loader/steps.c loader/suite.c loader/tables.c loader/tensors.c
-  judge/carry.c judge/coverage.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
+  coverage/demand.c coverage/observe.c coverage/survey.c
+  judge/carry.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
   judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/pieces.c judge/process.c
   judge/repeat.c judge/seeds.c judge/sets.c
   judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c)

@@ -1,6 +1,6 @@
 /* `check`: cases on the reference alone. */
 #include "cli/cli.h"
-#include "judge/coverage.h"
+#include "coverage/coverage.h"
 
 #include <stdatomic.h>
 

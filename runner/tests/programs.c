@@ -1,5 +1,5 @@
 /* Generated data, the wire format and coverage. */
-#include "judge/coverage.h"
+#include "coverage/coverage.h"
 #include "program/protocol.h"
 
 #include <tc/test.h>
@@ -76,23 +76,29 @@ START_TEST(a_program_survives_the_wire_and_a_cut_one_is_refused)
 }
 END_TEST
 
-START_TEST(a_thin_suite_has_gaps_where_it_has_no_case)
-{
-    tc_arena arena = {0};
-    tc_suite suite = {&arena};
-    tc_coverage *coverage = tc_coverage_new(&arena);
+static tc_coverage *split_covered_in(tc_tier tier, tc_arena *arena) {
+    tc_suite suite = {arena};
+    tc_coverage *coverage = tc_coverage_new(arena);
     tc_error error;
     OK(tc_suite_add(&suite, TC_TESTS_DIR "/../../cases/split/acceptance.json", &error));
     for (size_t i = 0; i < suite.count; i++) {
         tc_case loaded;
-        OK(tc_load_case(&suite.entries[i], &arena, &loaded, &error));
+        suite.entries[i].tier = tier;
+        OK(tc_load_case(&suite.entries[i], arena, &loaded, &error));
         OK(tc_cover_case(coverage, &loaded, &error));
     }
+    return coverage;
+}
+
+START_TEST(a_thin_suite_has_gaps_where_it_has_no_case)
+{
+    tc_arena arena = {0};
+    tc_coverage *coverage = split_covered_in(TC_TIER_QUICK, &arena);
     tc_text gaps = {&arena};
-    ck_assert_uint_gt(tc_coverage_gaps(coverage, TC_TIER_QUICK, &gaps), 0);
+    ck_assert_uint_gt(tc_coverage_gaps(coverage, TC_TIER_QUICK, NULL, 0, &gaps), 0);
     ck_assert_ptr_null(strstr(gaps.data, "every float16 value"));
     tc_text of_full = {&arena};
-    tc_coverage_gaps(coverage, TC_TIER_FULL, &of_full);
+    tc_coverage_gaps(coverage, TC_TIER_FULL, NULL, 0, &of_full);
     ck_assert_contains(of_full.data, "exp has no case for every float16 value\n");
     ck_assert_contains(of_full.data, "relu has no case for a gradient at every bfloat16 value\n");
     ck_assert_contains(of_full.data, "cast has no case for every float16 value, to int8\n");
@@ -110,6 +116,17 @@ START_TEST(a_thin_suite_has_gaps_where_it_has_no_case)
         ck_assert_contains(gaps.data, missing[i]);
         ck_assert_msg(!strstr(gaps.data, met[i]), "%s", met[i]);
     }
+    tc_arena_free(&arena);
+}
+END_TEST
+
+START_TEST(a_later_tier_fills_no_gap_of_the_quick_one)
+{
+    tc_arena arena = {0};
+    tc_coverage *coverage = split_covered_in(TC_TIER_FULL, &arena);
+    tc_text gaps = {&arena};
+    tc_coverage_gaps(coverage, TC_TIER_FULL, NULL, 0, &gaps);
+    ck_assert_contains(gaps.data, "split has no case for the dtype float32 in the quick tier\n");
     tc_arena_free(&arena);
 }
 END_TEST
@@ -132,5 +149,6 @@ void tc_add_tests(TCase *tests) {
     tcase_add_test(tests, normal_data_has_its_mean_and_deviation);
     tcase_add_test(tests, a_program_survives_the_wire_and_a_cut_one_is_refused);
     tcase_add_test(tests, a_thin_suite_has_gaps_where_it_has_no_case);
+    tcase_add_test(tests, a_later_tier_fills_no_gap_of_the_quick_one);
     tcase_add_test(tests, globs_take_brackets_as_text);
 }
