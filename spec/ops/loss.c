@@ -7,25 +7,12 @@ static const tc_type *type_of(const tc_inference *inference, const char *name) {
     return &tc_call_tensor(inference->call, name)->type;
 }
 
-/* Refuses an input that is given and is not `expected`, which learns the lengths that it tells. */
-static tc_status check_input(tc_inference *inference, const char *name, tc_type *expected) {
-    const tc_tensor *given = tc_call_tensor(inference->call, name);
-    if (!given)
-        return TC_OK;
-    if (!tc_type_compatible(&given->type, expected))
-        return tc_refuse(inference, SHAPE_RULE, "%s is %s, and should be %s", name,
-                         tc_show(inference, &given->type), tc_show(inference, expected));
-    for (int d = 0; d < expected->rank; d++)
-        tc_merge_dim(&expected->shape[d], given->type.shape[d]);
-    return TC_OK;
-}
-
 /* ---- A label per element ---- */
 
 static tc_status infer_alike(tc_inference *inference) {
     tc_type out = *tc_first_type(inference);
     for (const tc_port *port = inference->op->inputs; port->name; port++)
-        TC_TRY(check_input(inference, port->name, &out));
+        TC_TRY(tc_check_input(inference, SHAPE_RULE, port->name, &out));
     return tc_yield(inference, &out);
 }
 
@@ -37,14 +24,14 @@ static tc_status infer_huber_loss(tc_inference *inference) {
 
 static tc_status infer_huber_loss_grad(tc_inference *inference) {
     tc_type residual = *tc_first_type(inference);
-    TC_TRY(check_input(inference, "out_grad", &residual));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "out_grad", &residual));
     return tc_yield_many(inference, tc_first_type(inference), 2);
 }
 
 static tc_status infer_log_loss(tc_inference *inference) {
     tc_type column = {tc_first_type(inference)->dtype, 2, {TC_UNKNOWN_DIM, 1}};
-    TC_TRY(check_input(inference, "input", &column));
-    TC_TRY(check_input(inference, "label", &column));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "input", &column));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "label", &column));
     return tc_yield(inference, &column);
 }
 
@@ -54,7 +41,8 @@ static tc_status infer_label_smooth(tc_inference *inference) {
     int64_t classes = label->rank ? label->shape[label->rank - 1] : 1;
     tc_type vector = {label->dtype, 1, {classes}};
     tc_type row = {label->dtype, 2, {1, classes}};
-    TC_TRY(check_input(inference, "prior_dist", prior && prior->type.rank == 2 ? &row : &vector));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "prior_dist",
+                          prior && prior->type.rank == 2 ? &row : &vector));
     return tc_yield(inference, label);
 }
 
@@ -76,7 +64,7 @@ static tc_status check_cross_entropy(tc_inference *inference, tc_type *scores, t
             return tc_unsupported(inference->error, "the spec does not define a hard label in %s",
                                   tc_dtype_name(label.dtype));
     }
-    TC_TRY(check_input(inference, "label", &label));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "label", &label));
     for (int d = 0; d < scores->rank; d++)
         if (d != axis || tc_call_int(call, "soft_label"))
             scores->shape[d] = label.shape[d];
@@ -97,7 +85,7 @@ static tc_status infer_cross_entropy_grad(tc_inference *inference) {
     tc_type scores = *type_of(inference, "softmax");
     tc_type loss;
     TC_TRY(check_cross_entropy(inference, &scores, &loss));
-    TC_TRY(check_input(inference, "loss_grad", &loss));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "loss_grad", &loss));
     return tc_yield(inference, &scores);
 }
 
@@ -107,8 +95,9 @@ static tc_status infer_nll_loss(tc_inference *inference) {
         return tc_refuse(inference, SHAPE_RULE, "input is %s", tc_show(inference, input));
     tc_type lines = tc_without_dim(input, 1);
     lines.dtype = TC_INT64;
-    TC_TRY(check_input(inference, "label", &lines));
-    TC_TRY(check_input(inference, "weight", &(tc_type){input->dtype, 1, {input->shape[1]}}));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "label", &lines));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "weight",
+                          &(tc_type){input->dtype, 1, {input->shape[1]}}));
     TC_TRY(tc_check_choice(inference, 4, "reduction"));
     tc_type total = {input->dtype};
     lines.dtype = input->dtype;
@@ -121,8 +110,9 @@ static tc_status infer_accuracy(tc_inference *inference) {
     if (x->rank != 2)
         return tc_refuse(inference, SHAPE_RULE, "x is %s", tc_show(inference, x));
     tc_type indices = {TC_INT64, 2, {x->shape[0], x->shape[1]}};
-    TC_TRY(check_input(inference, "indices", &indices));
-    TC_TRY(check_input(inference, "label", &(tc_type){TC_INT64, 2, {indices.shape[0], 1}}));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "indices", &indices));
+    TC_TRY(tc_check_input(inference, SHAPE_RULE, "label",
+                          &(tc_type){TC_INT64, 2, {indices.shape[0], 1}}));
     if (indices.shape[0] > INT32_MAX)
         return tc_unsupported(inference->error, "accuracy counts at most 2^31 - 1 rows");
     TC_TRY(tc_yield(inference, &(tc_type){x->dtype}));

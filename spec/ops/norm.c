@@ -8,24 +8,11 @@ static tc_dtype statistics_dtype(tc_dtype dtype) {
     return dtype == TC_FLOAT64 ? TC_FLOAT64 : TC_FLOAT32;
 }
 
-/* Refuses an input that is given and is not `expected`, which learns the lengths that it tells. */
-static tc_status check_input(tc_inference *inference, const char *name, tc_type *expected) {
-    const tc_tensor *given = tc_call_tensor(inference->call, name);
-    if (!given)
-        return TC_OK;
-    if (!tc_type_compatible(&given->type, expected))
-        return tc_refuse(inference, PARAMETER_RULE, "%s is %s, and should be %s", name,
-                         tc_show(inference, &given->type), tc_show(inference, expected));
-    for (int d = 0; d < expected->rank; d++)
-        tc_merge_dim(&expected->shape[d], given->type.shape[d]);
-    return TC_OK;
-}
-
 /* `names` ends with NULL. */
 static tc_status check_inputs(tc_inference *inference, const char *const *names,
                               tc_type *expected) {
     for (; *names; names++)
-        TC_TRY(check_input(inference, *names, expected));
+        TC_TRY(tc_check_input(inference, PARAMETER_RULE, *names, expected));
     return TC_OK;
 }
 #define CHECK_INPUTS(inference, expected, ...)                                                     \
@@ -82,7 +69,7 @@ static tc_status infer_rms_norm(tc_inference *inference) {
                               "the spec does not define rms_norm with a bias and no residual");
     rows cut;
     TC_TRY(cut_into_rows(inference, 0, x.rank, &cut));
-    TC_TRY(check_input(inference, "residual", &x));
+    TC_TRY(tc_check_input(inference, PARAMETER_RULE, "residual", &x));
     TC_TRY(CHECK_INPUTS(inference, &cut.parameters, "norm_weight", "norm_bias", "bias"));
     TC_TRY(tc_yield_many(inference, &x, residual ? 2 : 1));
     x.dtype = cut.statistics.dtype;
@@ -136,7 +123,7 @@ static tc_status infer_batch_norm_grad(tc_inference *inference) {
     TC_TRY(check_batch(inference, &channels));
     TC_TRY(CHECK_INPUTS(inference, &channels, "mean_out", "variance_out", "saved_mean",
                         "saved_variance"));
-    TC_TRY(check_input(inference, "out_grad", &x));
+    TC_TRY(tc_check_input(inference, PARAMETER_RULE, "out_grad", &x));
     if (!uses_batch_statistics(call) &&
         !(tc_call_tensor(call, "mean_out") && tc_call_tensor(call, "variance_out")))
         return tc_fail(inference->error, "the running statistics are left out");

@@ -48,6 +48,18 @@ tc_status tc_check_choice(tc_inference *inference, int number, const char *name)
                      tc_call_attr(inference->call, name)->text, spec->choices);
 }
 
+tc_status tc_check_input(tc_inference *inference, int number, const char *name, tc_type *expected) {
+    const tc_tensor *given = tc_call_tensor(inference->call, name);
+    if (!given)
+        return TC_OK;
+    if (!tc_type_compatible(&given->type, expected))
+        return tc_refuse(inference, number, "%s is %s, and should be %s", name,
+                         tc_show(inference, &given->type), tc_show(inference, expected));
+    for (int d = 0; d < expected->rank; d++)
+        tc_merge_dim(&expected->shape[d], given->type.shape[d]);
+    return TC_OK;
+}
+
 tc_status tc_check_axis(tc_inference *inference, int number, int64_t axis, int rank) {
     if (axis < -rank || axis >= rank)
         return tc_refuse(inference, number, "axis %" PRId64 " is not in [%d, %d)", axis, -rank,

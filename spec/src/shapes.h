@@ -41,6 +41,9 @@ tc_status tc_yield_opaque(tc_inference *inference);
 
 /* Refuses, by the op's rule `number`, a string attribute that is none of its choices. */
 tc_status tc_check_choice(tc_inference *inference, int number, const char *name);
+/* Refuses, by the op's rule `number`, an input that is given and is not `expected`, which learns
+ * the lengths that it tells. */
+tc_status tc_check_input(tc_inference *inference, int number, const char *name, tc_type *expected);
 /* Refuses, by the op's rule `number`, an axis outside [-rank, rank). */
 tc_status tc_check_axis(tc_inference *inference, int number, int64_t axis, int rank);
 /* Starts a type of the given rank with every dimension unknown. */
