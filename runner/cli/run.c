@@ -99,6 +99,10 @@ static void run_case(run *r, tc_process *worker, size_t index) {
             ((tc_failure *)result->failure)->repeat = repeat_command(r, entry, &r->arenas[index]);
         record(r, entry, result, &arena);
     }
+    /* Such a case may pass and leave a corrupt heap, for which a later one would be blamed. How
+     * that worker ends is part of the known failure. */
+    if (tc_is_intermittent(&r->waivers, entry))
+        (void)tc_dismiss_worker(worker, &error);
     tc_arena_free(&arena);
 }
 

@@ -51,6 +51,13 @@ tc_status tc_read_waivers(const char *path, tc_arena *arena, tc_waivers *waivers
     return TC_OK;
 }
 
+bool tc_is_intermittent(const tc_waivers *waivers, const tc_entry *entry) {
+    for (size_t i = 0; i < waivers->count; i++)
+        if (waivers->intermittent[i] && tc_entry_matches(entry, waivers->items[i].pattern))
+            return true;
+    return false;
+}
+
 void tc_apply_waivers(tc_waivers *waivers, const tc_entry *entry, tc_result *result) {
     const char *reason = NULL;
     bool must_fail = false;

@@ -14,6 +14,9 @@ typedef struct tc_waivers {
 /* A NULL path gives none. */
 tc_status tc_read_waivers(const char *path, tc_arena *arena, tc_waivers *waivers, tc_error *error);
 
+/* Whether an entry that is `intermittent` lists the case. */
+bool tc_is_intermittent(const tc_waivers *waivers, const tc_entry *entry);
+
 /* Turns a listed failure into xfail and a listed pass into xpass, and counts the match. */
 void tc_apply_waivers(tc_waivers *waivers, const tc_entry *entry, tc_result *result);
 

@@ -47,8 +47,26 @@ START_TEST(the_command_of_a_failure_repeats_too)
 }
 END_TEST
 
+/* This backend gets its second call wrong, as if the first had damaged it. */
+START_TEST(an_intermittent_case_leaves_no_worker_behind)
+{
+    tc_write_json("cases.json",
+                  "{'format': 1, 'cases': [{'name': 'sample', 'matrix': {'N': [2, 3]}, "
+                  "'tensors': {'x': {'dtype': 'float32', 'shape': ['$N'], 'fill': 'random'}}, "
+                  "'steps': [{'op': 'sum', 'in': {'x': 'x'}}]}]}");
+    tc_write_json("known.json", "{'format': 1, 'failures': [{'cases': ['*N=2]'], "
+                                "'reason': 'an overrun', 'intermittent': true}]}");
+    ck_assert_exit(
+        tc_shell("\"$RUNNER\" --backend '%s' --cases cases.json --option mood=slips --jobs 1 %s",
+                 TC_MOODY, _i ? "--known-failures known.json" : ""),
+        _i ? 0 : 1);
+    ck_assert_str_eq(tc_reported("cases.1.status"), _i ? "pass" : "fail");
+}
+END_TEST
+
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, every_run_is_judged, 0, TC_COUNT(moods));
     tcase_add_test(tests, the_command_of_a_failure_repeats_too);
+    tcase_add_loop_test(tests, an_intermittent_case_leaves_no_worker_behind, 0, 2);
 }
