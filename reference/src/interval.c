@@ -145,9 +145,16 @@ static tc_interval at_two_corners(tc_mpfr_binary operation, tc_interval a, tc_in
     return result;
 }
 
+/* Zero times, or divided by, a finite number of known sign is the same zero whatever its size. */
+static bool absorbs(tc_interval zero, tc_interval x) {
+    return zero.is_point && tc_real_is(zero.exact, MPFR_ZERO_KIND) && !x.may_be_nan &&
+           has_one_sign(x) && x.exact.kind == x.low.kind;
+}
+
 /* Each of + · / is monotonic in each operand, so its extremes lie at the corners. */
 static tc_interval at_corners(tc_mpfr_binary operation, tc_interval a, tc_interval b) {
-    if (a.is_point && b.is_point)
+    if ((a.is_point && b.is_point) || (operation == mpfr_div && absorbs(a, b)) ||
+        (operation == mpfr_mul && (absorbs(a, b) || absorbs(b, a))))
         return enclosed(tc_enclose_binary(operation, a.exact, b.exact));
     tc_interval result = {.exact = tc_real_binary_op(operation, a.exact, b.exact, MPFR_RNDN),
                           .owes = TC_UNDEFINED,

@@ -143,11 +143,26 @@ START_TEST(exact_functions_give_a_point)
 }
 END_TEST
 
+/* Were they only within a subnormal of zero, the root of such a quotient could be NaN. */
+START_TEST(zero_stays_exact_beside_any_finite_factor)
+{
+    tc_math m = tc_math_for(TC_FLOAT32, TC_PROFILE_STANDARD);
+    tc_number zero = tc_constant(0);
+    tc_number factor = tc_either(m, tc_constant(2), tc_constant(3));
+    const tc_number got[] = {tc_mul(m, zero, factor), tc_mul(m, factor, zero),
+                             tc_sqrt(m, tc_div(m, tc_mul(m, zero, factor), factor))};
+    for (size_t i = 0; i < TC_COUNT(got); i++)
+        ck_assert(got[i].re.is_point && holds(got[i], 0) && !holds(got[i], NAN));
+    ck_assert(holds(tc_mul(m, zero, tc_not_judged(factor)), NAN));
+}
+END_TEST
+
 void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_function_holds_every_point_and_is_tight_at_one, 0,
                         TC_COUNT(functions));
     tcase_add_loop_test(tests, a_power_holds_every_point, 0, TC_COUNT(ends));
     tcase_add_loop_test(tests, arithmetic_holds_every_corner, 0, TC_COUNT(ends));
     tcase_add_test(tests, known_constants_have_128_right_bits);
+    tcase_add_test(tests, zero_stays_exact_beside_any_finite_factor);
     tcase_add_loop_test(tests, exact_functions_give_a_point, 0, TC_COUNT(ends));
 }
