@@ -2,11 +2,12 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import torch
 
 from ..backend import Invalid, Unsupported
+from .kernel import Kernel
 
 # PyTorch's words for a dtype, and for a device, that an op has no kernel or no derivative for.
 _NO_KERNEL = re.compile(
@@ -43,3 +44,17 @@ def translated() -> Iterator[None]:
             raise
         classes = (name for words, name in _CLASSES.items() if words in message)
         raise Invalid(message, next(classes, "InvalidArgument")) from error
+
+
+def with_class(kernel: Kernel, error_class: str, phrases: Sequence[str]) -> Kernel:
+    """PyTorch has no error classes, and ops that share a kernel differ in theirs."""
+
+    def classed(**arguments: object) -> torch.Tensor | Sequence[torch.Tensor]:
+        try:
+            return kernel(**arguments)
+        except (RuntimeError, IndexError) as error:
+            if any(phrase in str(error) for phrase in phrases):
+                raise Invalid(str(error).partition("\n")[0], error_class) from error
+            raise
+
+    return classed

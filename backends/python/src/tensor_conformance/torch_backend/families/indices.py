@@ -1,11 +1,11 @@
 """Gathers and scatters. Most of PyTorch's take no negative index, so those are wrapped first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
-from ...backend import Invalid
+from ..errors import with_class
 from ..kernel import Kernel, by_autograd
 
 _OUT_OF_RANGE = (
@@ -14,20 +14,6 @@ _OUT_OF_RANGE = (
     "out of DATA bounds",
     "axis dim should be positive",
 )
-
-
-def _with_class(kernel: Kernel, error_class: str, phrases: Sequence[str]) -> Kernel:
-    """PyTorch has no error classes, and ops that share a kernel differ in theirs."""
-
-    def classed(**arguments: object) -> Tensor | Sequence[Tensor]:
-        try:
-            return kernel(**arguments)
-        except (RuntimeError, IndexError) as error:
-            if any(phrase in str(error) for phrase in phrases):
-                raise Invalid(str(error).partition("\n")[0], error_class) from error
-            raise
-
-    return classed
 
 
 def _from_the_front(index: Tensor, length: int) -> Tensor:
@@ -88,17 +74,17 @@ def _without_x(forward: Callable[..., Tensor]) -> Kernel:
 
 
 _DIFFERENTIABLE: dict[str, Kernel] = {
-    "gather": _with_class(_gather, "OutOfRange", (*_OUT_OF_RANGE, "tensor has no dimensions")),
-    "index_select": _with_class(
+    "gather": with_class(_gather, "OutOfRange", (*_OUT_OF_RANGE, "tensor has no dimensions")),
+    "index_select": with_class(
         _index_select, "OutOfRange", ("Dimension out of range", "tensor has no dimensions")
     ),
     "index_sample": lambda x, index: torch.gather(x, 1, index),
     "gather_nd": _gather_nd,
-    "take_along_axis": _with_class(_take_along_axis, "OutOfRange", ("out of bounds",)),
-    "masked_select": _with_class(
+    "take_along_axis": with_class(_take_along_axis, "OutOfRange", ("out of bounds",)),
+    "masked_select": with_class(
         lambda x, mask: torch.masked_select(x, mask), "PreconditionNotMet", ("must match the size",)
     ),
-    "index_put": _with_class(
+    "index_put": with_class(
         lambda x, indices, value, accumulate: torch.index_put(x, indices, value, accumulate),
         "OutOfRange",
         _OUT_OF_RANGE,
@@ -112,15 +98,15 @@ KERNELS: dict[str, Kernel] = {
         for op, kernel in _DIFFERENTIABLE.items()
     },
     "one_hot": lambda x, num_classes: torch.nn.functional.one_hot(x.long(), num_classes).float(),
-    "scatter": _with_class(_scatter, "OutOfRange", _OUT_OF_RANGE),
+    "scatter": with_class(_scatter, "OutOfRange", _OUT_OF_RANGE),
     "scatter_grad": _without_x(_scatter),
-    "scatter_nd_add": _with_class(_scatter_nd_add, "OutOfRange", _OUT_OF_RANGE),
+    "scatter_nd_add": with_class(_scatter_nd_add, "OutOfRange", _OUT_OF_RANGE),
     "scatter_nd_add_grad": _without_x(_scatter_nd_add),
 }
 
 IN_PLACE_KERNELS: dict[str, Kernel] = {
-    "scatter": _with_class(_scatter_in_place, "OutOfRange", _OUT_OF_RANGE),
-    "index_put": _with_class(
+    "scatter": with_class(_scatter_in_place, "OutOfRange", _OUT_OF_RANGE),
+    "index_put": with_class(
         lambda x, indices, value, accumulate: x.index_put_(indices, value, accumulate),
         "OutOfRange",
         _OUT_OF_RANGE,
