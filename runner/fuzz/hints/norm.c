@@ -22,7 +22,8 @@ static void hint_rows(tc_sketch *s, tc_proposal *p) {
 
 static void hint_rms_norm(tc_sketch *s, tc_proposal *p) {
     hint_rows(s, p);
-    tc_json_set(s->arena, &p->attrs, "quant_scale", tc_json_of_integer(s->arena, -1));
+    tc_json_set(s->arena, &p->attrs, "quant_scale",
+                tc_json_of_integer(s->arena, tc_draw_between(s, -1, 0)));
     if (tc_operand_at(p, "residual") || tc_operand_at(p, "bias"))
         tc_set_operands(s, p, "residual", 1, p->lead);
 }

@@ -1,5 +1,8 @@
 """Losses."""
 
+# A kernel takes the inputs and attributes that it does not name as keywords of mixed types.
+# ruff: noqa: ANN401
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,11 +11,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...backend import Unsupported
+from ..errors import with_class
 from ..kernel import Kernel, by_autograd
 
 _aten = torch.ops.aten
 _NONE = 0
 _REDUCTIONS = {"none": _NONE, "mean": 1, "sum": 2}
+_STRAY_LABEL = ("is out of bounds",)
 
 
 def _cross_entropy(input: Tensor, label: Tensor, axis: int, **attrs: Any) -> Sequence[Tensor]:
@@ -84,7 +89,7 @@ def _nll_loss_grad(input: Tensor, label: Tensor, out_grad: Tensor, **saved: Any)
 
 
 KERNELS: dict[str, Kernel] = {
-    "cross_entropy_with_softmax": _cross_entropy,
+    "cross_entropy_with_softmax": with_class(_cross_entropy, "OutOfRange", _STRAY_LABEL),
     "sigmoid_cross_entropy_with_logits": _logit_loss,
     "sigmoid_cross_entropy_with_logits_grad": by_autograd(_logit_loss, ("label", "pos_weight")),
     "bce_loss": _bce_loss,
@@ -96,7 +101,7 @@ KERNELS: dict[str, Kernel] = {
 }
 
 IN_PLACE_KERNELS: dict[str, Kernel] = {
-    "cross_entropy_with_softmax": _cross_entropy_in_place,
+    "cross_entropy_with_softmax": with_class(_cross_entropy_in_place, "OutOfRange", _STRAY_LABEL),
     "sigmoid_cross_entropy_with_logits": lambda x, **others: x.copy_(
         _logit_loss(x.clone(), **others)
     ),

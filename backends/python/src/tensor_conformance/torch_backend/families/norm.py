@@ -4,6 +4,9 @@ PyTorch keeps the statistics of a 16-bit tensor in float32 only beside float32 p
 given those. Its kernels return r where the catalogue has the variance, which comes from `var`.
 """
 
+# A kernel takes the inputs and attributes that it does not name as keywords of mixed types.
+# ruff: noqa: ANN401
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -107,8 +110,9 @@ def _batch_norm_in_place(
     x = x.movedim(axis, 1)
     trains = _trains(others) and x.numel() > 0
     affine = _affine(x, others["scale"], others["bias"], x.size(1))
-    out, *saved = torch.native_batch_norm(
-        x, *affine, mean, variance.clone(), trains, share, others["epsilon"]
+    # What torch.batch_norm calls. The kernel behind it checks nothing, and dies of an empty batch.
+    out, *saved, _, _ = _aten._batch_norm_impl_index(
+        x, *affine, mean, variance.clone(), trains, share, others["epsilon"], False
     )
     if trains:
         variance.lerp_(_variance(x.transpose(0, 1).flatten(1)), share)
