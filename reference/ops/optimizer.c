@@ -115,6 +115,13 @@ typedef struct momentum_settings {
     bool nesterov, decays;
 } momentum_settings;
 
+static tc_number nesterov_step(tc_math m, const momentum_settings *s, tc_number g,
+                               tc_number velocity) {
+    tc_number ahead = tc_mul(m, s->mu, velocity);
+    return tc_either(m, tc_mul(m, s->rate, tc_add(m, g, ahead)),
+                     tc_add(m, tc_mul(m, s->rate, g), tc_mul(m, s->rate, ahead)));
+}
+
 static void momentum_formula(const update *u, const void *settings, tc_number *x) {
     const momentum_settings *s = settings;
     tc_math m = u->of_param;
@@ -122,8 +129,9 @@ static void momentum_formula(const update *u, const void *settings, tc_number *x
     if (s->decays)
         g = tc_add(m, g, tc_mul(m, s->decay, x[PARAM]));
     x[VELOCITY] = tc_add(m, tc_mul(m, s->mu, x[VELOCITY]), g);
-    tc_number direction = s->nesterov ? tc_add(m, g, tc_mul(m, s->mu, x[VELOCITY])) : x[VELOCITY];
-    x[PARAM] = tc_sub(m, x[PARAM], tc_mul(m, s->rate, direction));
+    x[PARAM] =
+        tc_sub(m, x[PARAM],
+               s->nesterov ? nesterov_step(m, s, g, x[VELOCITY]) : tc_mul(m, s->rate, x[VELOCITY]));
 }
 
 static void momentum_one(const update *u) {

@@ -206,8 +206,9 @@ const tc_op tc_optimizer_ops[] = {
         .infer = infer_momentum,
         .rules = {"With g = `rescale_grad`·grad, velocity_out = `mu`·velocity + g, and param_out "
                   "= param - learning_rate·velocity_out. With `use_nesterov`, g + "
-                  "`mu`·velocity_out stands for velocity_out in the latter. The attributes may be "
-                  "rounded to float32, and learning_rate to the dtype of velocity.",
+                  "`mu`·velocity_out stands for velocity_out in the latter, which may then be "
+                  "multiplied out. The attributes may be rounded to float32, and learning_rate to "
+                  "the dtype of velocity.",
                   "grad, velocity and master_param have the shape of param, and learning_rate is "
                   "one element. The last two have its wide dtype (sgd.2), and so has velocity "
                   "with `multi_precision`; otherwise that has the dtype of param. grad has either.",

@@ -36,6 +36,24 @@ static tc_status in_place_through_a_copy(tc_job *job) {
     return tc_assign(job, out, result);
 }
 
+/* As TensorFlow's ApplyMomentum does. */
+static tc_status nesterov_multiplied_out(tc_job *job) {
+    const tc_call *call = job->call;
+    if (!tc_call_int(call, "use_nesterov") || *tc_call_attr(call, "regularization_method")->text)
+        return tc_sound_kernel(job);
+    double *param = tc_read_reals(job, tc_first_input(job));
+    const double *grad = tc_read_reals(job, tc_call_tensor(call, "grad"));
+    float rate = (float)*tc_read_reals(job, tc_call_tensor(call, "learning_rate"));
+    float mu = (float)tc_call_real(call, "mu");
+    float rescale = (float)tc_call_real(call, "rescale_grad");
+    TC_TRY(tc_sound_kernel(job));
+    const double *velocity = tc_read_reals(job, tc_job_result(job, "velocity_out"));
+    for (int64_t i = 0; i < tc_numel(job->types); i++)
+        param[i] =
+            (float)param[i] - ((float)grad[i] * rescale * rate + (float)velocity[i] * mu * rate);
+    return tc_write_reals(job, param);
+}
+
 /* Reverses `count` items of `size` bytes. */
 static void reverse(void *items, int64_t count, size_t size) {
     for (char *low = items, *high = low + count * (int64_t)size; (high -= size) > low;
@@ -105,6 +123,8 @@ const tc_quirk tc_rounding_variants[] = {
      cast_through_float32},
     {"in-place-through-a-copy", "adds apart, and then copies the sum into place", "*in-place*",
      "https://github.com/pytorch/pytorch/pull/198242", "add", in_place_through_a_copy},
+    {"nesterov-multiplied-out", "multiplies each term of Nesterov's step by the learning rate",
+     "momentum/*", NULL, "momentum", nesterov_multiplied_out, TC_ONLY(TC_FLOAT32)},
     {"other-orders", "runs nodes and exports rows in another order", "graph/* sparse/* programs/*",
      .install = take_other_orders},
     {0},
