@@ -43,16 +43,56 @@ static tc_status master_is_not_copied_back(tc_job *job) {
                                                      : TC_OK;
 }
 
-static tc_status unscale_checks_the_last_tensor(tc_job *job) {
+/* Whether a faulty check overlooks element i of tensor k, which is x and is not finite. */
+typedef bool (*blind_spot)(const tc_input *list, int32_t k, int64_t i, double x);
+
+static tc_status unscale_with(tc_job *job, blind_spot overlooks) {
     const tc_input *list = tc_call_list(job->call, "x");
-    const tc_tensor *last = list->tensors[list->count - 1];
-    const double *x = tc_read_reals(job, last);
+    bool found = false;
+    for (int32_t k = 0; k < list->count; k++) {
+        const double *x = tc_read_reals(job, list->tensors[k]);
+        for (int64_t i = 0; i < tc_numel(&list->tensors[k]->type); i++)
+            found |= !isfinite(x[i]) && !overlooks(list, k, i, x[i]);
+    }
     TC_TRY(tc_sound_kernel(job));
-    bool *found = tc_data(tc_job_result(job, "found_infinite"));
-    *found = false;
-    for (int64_t i = 0; i < tc_numel(&last->type); i++)
-        *found |= !isfinite(x[i]);
+    *(bool *)tc_data(tc_job_result(job, "found_infinite")) = found;
     return TC_OK;
+}
+
+static bool is_before_the_last_tensor(const tc_input *list, int32_t k, int64_t i, double x) {
+    (void)i, (void)x;
+    return k < list->count - 1;
+}
+
+static bool is_before_the_last_launch(const tc_input *list, int32_t k, int64_t i, double x) {
+    enum { PER_LAUNCH = 110 };
+    (void)i, (void)x;
+    return k / PER_LAUNCH < (list->count - 1) / PER_LAUNCH;
+}
+
+static bool is_nan_in_a_vector(const tc_input *list, int32_t k, int64_t i, double x) {
+    enum { LANES = 8 };
+    return isnan(x) && i < tc_numel(&list->tensors[k]->type) / LANES * LANES;
+}
+
+static tc_status unscale_checks_the_last_tensor(tc_job *job) {
+    return unscale_with(job, is_before_the_last_tensor);
+}
+
+static tc_status unscale_checks_the_last_launch(tc_job *job) {
+    return unscale_with(job, is_before_the_last_launch);
+}
+
+static tc_status unscale_checks_the_maximum(tc_job *job) {
+    return unscale_with(job, is_nan_in_a_vector);
+}
+
+/* 1e-8 is 0 in float16. */
+static tc_status adam_rounds_epsilon(tc_job *job) {
+    tc_attr *epsilon = tc_call_edit_attr(own_call(job), "epsilon");
+    if (!tc_call_int(job->call, "multi_precision") && epsilon->real <= 0x1p-25)
+        epsilon->real = 0;
+    return tc_sound_kernel(job);
 }
 
 static tc_status rnn_gradient_ignores_lengths(tc_job *job) {
@@ -86,6 +126,14 @@ const tc_quirk tc_optimizers_faults[] = {
     {"unscale-checks-the-last-tensor", "a later finite tensor clears found_infinite",
      "check_finite_and_unscale/*", .ops = "check_finite_and_unscale",
      .kernel = unscale_checks_the_last_tensor},
+    {"unscale-checks-the-last-launch", "each launch of 110 tensors clears found_infinite",
+     "check_finite_and_unscale/*", .ops = "check_finite_and_unscale",
+     .kernel = unscale_checks_the_last_launch},
+    {"unscale-checks-the-maximum", "whole vectors are checked by their maximum, which drops NaN",
+     "check_finite_and_unscale/*", .ops = "check_finite_and_unscale",
+     .kernel = unscale_checks_the_maximum},
+    {"adam-rounds-epsilon", "without a master, an epsilon that underflows in float16 is 0",
+     "adam/*", NULL, "adam adamw merged_adam", adam_rounds_epsilon, TC_ONLY(TC_FLOAT16)},
     {"rnn-gradient-ignores-lengths", "a gradient of both directions runs through the padding",
      "rnn/lengths*", .ops = "rnn_grad", .kernel = rnn_gradient_ignores_lengths},
     {"list-keeps-later-versions", "a list op in place raises only its first tensor's version",
