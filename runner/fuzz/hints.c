@@ -27,11 +27,11 @@ tc_operand *tc_set_operands(tc_sketch *s, tc_proposal *p, const char *port, int3
 
 void tc_apply_hint(tc_sketch *s, tc_proposal *p) {
     static const tc_hint *const families[] = {
-        tc_embedding_hints, tc_unary_hints,     tc_binary_hints, tc_creation_hints,
-        tc_rearrange_hints, tc_slice_hints,     tc_gather_hints, tc_reduce_hints,
-        tc_conv_hints,      tc_einsum_hints,    tc_norm_hints,   tc_loss_hints,
-        tc_optimizer_hints, tc_attention_hints, tc_rnn_hints,    tc_interpolate_hints,
-        tc_vision_hints,    tc_random_hints};
+        tc_embedding_hints, tc_unary_hints, tc_binary_hints,      tc_creation_hints,
+        tc_rearrange_hints, tc_slice_hints, tc_gather_hints,      tc_conv_hints,
+        tc_einsum_hints,    tc_norm_hints,  tc_loss_hints,        tc_optimizer_hints,
+        tc_attention_hints, tc_rnn_hints,   tc_interpolate_hints, tc_vision_hints,
+        tc_random_hints};
     for (size_t i = 0; i < TC_COUNT(families); i++)
         for (const tc_hint *hint = families[i]; hint->op; hint++)
             if (strcmp(hint->op, p->op->name) == 0)

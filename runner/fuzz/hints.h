@@ -12,9 +12,9 @@ typedef struct tc_hint {
 
 /* Each ends with {0}. */
 extern const tc_hint tc_embedding_hints[], tc_unary_hints[], tc_binary_hints[], tc_creation_hints[],
-    tc_rearrange_hints[], tc_slice_hints[], tc_gather_hints[], tc_reduce_hints[], tc_conv_hints[],
-    tc_einsum_hints[], tc_norm_hints[], tc_loss_hints[], tc_optimizer_hints[], tc_attention_hints[],
-    tc_rnn_hints[], tc_interpolate_hints[], tc_vision_hints[], tc_random_hints[];
+    tc_rearrange_hints[], tc_slice_hints[], tc_gather_hints[], tc_conv_hints[], tc_einsum_hints[],
+    tc_norm_hints[], tc_loss_hints[], tc_optimizer_hints[], tc_attention_hints[], tc_rnn_hints[],
+    tc_interpolate_hints[], tc_vision_hints[], tc_random_hints[];
 
 /* The first operand of the input that has this name, or NULL if it is left out. */
 tc_operand *tc_operand_at(const tc_proposal *p, const char *port);
