@@ -144,21 +144,25 @@ static void extreme_magnitude_grad(const group *of) {
     }
 }
 
+/* Rule 5. An epsilon up to the default only guards against 0 / 0, and a mask does that too. */
+static tc_number guarded(const group *of, tc_number x) {
+    tc_number sum = tc_add(of->e->m, x, attribute(of->e, "epsilon"));
+    return tc_call_real(of->e->call, "epsilon") > 1e-12 ? sum : tc_either(of->e->m, x, sum);
+}
+
 static void root_of_powers_grad(const group *of) {
     tc_math m = of->e->m;
     tc_number g = of->g;
-    tc_number epsilon = attribute(of->e, "epsilon");
     tc_number q = tc_sub(tc_wide(m), attribute(of->e, "porder"), tc_constant(1));
-    tc_number guarded = tc_either(m, of->out, tc_add(m, of->out, epsilon));
-    tc_number divisor = power_of(m, guarded, q);
-    divisor = tc_either(m, divisor, tc_add(m, power_of(m, of->out, q), epsilon));
-    tc_number reciprocal = power_of(m, guarded, tc_neg(m, q));
+    tc_number norm = guarded(of, of->out);
+    tc_number divisor = tc_either(m, power_of(m, norm, q), guarded(of, power_of(m, of->out, q)));
+    tc_number reciprocal = power_of(m, norm, tc_neg(m, q));
     tc_number factor = tc_either(m, tc_div(m, g, divisor), tc_mul(m, g, reciprocal));
     for (int64_t k = 0; k < of->length; k++) {
         tc_number x = member(of, k);
         tc_number power = power_of(m, tc_abs(x), q);
         tc_number ratio =
-            tc_either(m, power_of(m, tc_abs(tc_div(m, x, of->out)), q), tc_div(m, power, divisor));
+            tc_either(m, power_of(m, tc_abs(tc_div(m, x, norm)), q), tc_div(m, power, divisor));
         tc_number size = tc_either(m, tc_either(m, tc_mul(m, ratio, g), tc_mul(m, power, factor)),
                                    tc_mul(m, tc_mul(m, power, g), reciprocal));
         bool is_open = tc_may_be_nan(of->out) || (order_of(of->e) < 1 && tc_is_just_zero(x));

@@ -195,7 +195,8 @@ const tc_op tc_interpolate_ops[] = {
         .rules = {"Along each resized axis, pixel i of the output lies at p = r·i in x. With "
                   "`align_mode` 0 and no `align_corners`, p = max(0, r·(i + 1/2) - 1/2). It weighs "
                   "pixel ⌊p⌋ by 1 - t and the next by t = p - ⌊p⌋. The last pixel is its own next. "
-                  "The spec defines only the `interp_method` bilinear.",
+                  "The spec defines only the `interp_method` bilinear, and no blend of uint8, "
+                  "which Paddle truncates.",
                   "x has rank 4, as NCHW or NHWC, and neither H nor W is 0." OTHER_RANKS,
                   SIZE_RULES,
                   "Positions and weights may be float32 in every dtype. The formulas are the "

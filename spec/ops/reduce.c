@@ -107,6 +107,8 @@ static tc_status infer_with_reduce_all(tc_inference *inference) {
 static tc_status infer_p_norm(tc_inference *inference) {
     if (isnan(tc_call_attr(inference->call, "porder")->real))
         return tc_unsupported(inference->error, "the spec does not define a norm of order NaN");
+    if (!(tc_call_real(inference->call, "epsilon") >= 0))
+        return tc_unsupported(inference->error, "the spec defines only an epsilon of 0 or more");
     reduction how = in_own_dtype(inference);
     how.whole = is_set(inference, "asvector");
     return reduce(inference, how);
@@ -172,7 +174,7 @@ static tc_status infer_one_element(tc_inference *inference) {
                   "stays, with length 1.",                                                         \
                   EMPTY_RULE,                                                                      \
                   "`dtype` is int64, or int32 if there are fewer than 2^31 positions.",            \
-                  "Where the elements include a NaN, out may be the position of any of them.",     \
+                  "Where any element is NaN, out may be any position, with or without a NaN.",     \
                   "While `axis` is still in a tensor, every dimension is unknown."},               \
     }
 
@@ -207,7 +209,8 @@ const tc_op tc_reduce_ops[] = {
         .vjp =
             {"mean_grad", {{"x", TC_META}, {"out_grad"}}, .rule = 5, .second = tc_second_of_linear},
         .rules = {"out = Σx / n over the n elements along `axis`. A kernel may multiply by 1 / n, "
-                  "divide each term first, or keep a running mean.",
+                  "divide each term first, or keep a running mean. The spec defines no mean of "
+                  "integers, which Paddle passes through float32.",
                   AXES_RULE, TENSOR_RULE,
                   "The mean of nothing is NaN. A term that is Inf or NaN gives what it gives in a "
                   "sum, even in a running mean.",
@@ -292,8 +295,9 @@ const tc_op tc_reduce_ops[] = {
              "For p = Inf, out is the largest |x|, and for -Inf the smallest; NaN if any is. "
              "Each of the n elements with |x| = out gets sign(x)·out_grad, or its nth part, "
              "and any other 0 or 0·out_grad.",
-             "x_grad = sign(x)·out_grad·(|x| / out)^(p - 1). A kernel may raise |x| and out "
-             "apart, and add `epsilon` to out or to its power.",
+             "x_grad = sign(x)·out_grad·(|x| / out)^(p - 1), and a kernel may raise |x| and out "
+             "apart. `epsilon` is added to out or to its power, but may be left out if it is at "
+             "most its default. The spec defines only an `epsilon` of 0 or more.",
              "Where x is 0, x_grad is 0 or 0·out_grad for p ≥ 1, and is not judged for any "
              "other p but 0 and -Inf. Nor is it judged where out is NaN."},
     },

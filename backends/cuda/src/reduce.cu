@@ -257,25 +257,26 @@ enum class Slope { squares, norm, extreme_norm, logsumexp };
 template <class M>
 struct PowersGrad {
     Slope slope;
-    M exponent;
+    M exponent, epsilon;
 
     __device__ M operator()(M x, M out, M g) const {
         if (slope == Slope::squares)
             return 2 * g * x;
         if (slope == Slope::logsumexp)
             return g * std::exp(x - out);
-        M size =
-            slope == Slope::norm ? power(std::fabs(x) / out, exponent) : M(std::fabs(x) == out);
+        M size = slope == Slope::norm ? power(std::fabs(x) / (out + epsilon), exponent)
+                                      : M(std::fabs(x) == out);
         return x == 0 ? 0 : size * (x < 0 ? -g : g);
     }
 };
 
-tc_status map_slope(tc_job *job, Slope slope, double exponent = 0) {
+tc_status map_slope(tc_job *job, Slope slope, double exponent = 0, double epsilon = 0) {
     tc_tensor g = spread_input(job, "out_grad");
     tc_tensor out = slope == Slope::squares ? g : spread_input(job, "out");
     return with_arithmetic<TC_FLOATS>(job, [&](auto tag) {
         using T = TypeOf<decltype(tag)>;
-        PowersGrad<Math<T>> function = {slope, static_cast<Math<T>>(exponent)};
+        PowersGrad<Math<T>> function = {slope, static_cast<Math<T>>(exponent),
+                                        static_cast<Math<T>>(epsilon)};
         return map<T, T, T, T>(job, function, job->outputs[0], x_of(job), &out, &g);
     });
 }
@@ -289,7 +290,8 @@ tc_status run_p_norm_grad(tc_job *job) {
     double p = tc_call_real(job->call, "porder");
     if (p == 0)
         return fill_with_zeros(job, job->outputs[0]);
-    return map_slope(job, std::isinf(p) ? Slope::extreme_norm : Slope::norm, p - 1);
+    return map_slope(job, std::isinf(p) ? Slope::extreme_norm : Slope::norm, p - 1,
+                     tc_call_real(job->call, "epsilon"));
 }
 
 } // namespace

@@ -127,6 +127,13 @@ static tc_status topk_fills_up_with_ties(tc_job *job) {
     return tc_write_reals(job, out);
 }
 
+static tc_status norm_grad_ignores_epsilon(tc_job *job) {
+    tc_call *call = tc_call_keep(job->call, job->arena);
+    tc_call_edit_attr(call, "epsilon")->real = 0;
+    job->call = call;
+    return tc_sound_kernel(job);
+}
+
 #define F32 TC_ONLY(TC_FLOAT32)
 
 const tc_quirk tc_order_faults[] = {
@@ -142,6 +149,8 @@ const tc_quirk tc_order_faults[] = {
     {"max-grad-does-not-share", "gives each tie the whole gradient", "extremes/*",
      "https://github.com/apache/mxnet/issues/18563", "max_grad amax_grad",
      ties_each_get_the_gradient, F32},
+    {"p-norm-grad-ignores-epsilon", "divides by the bare norm, whatever epsilon is", "p_norm/*",
+     NULL, "p_norm_grad", norm_grad_ignores_epsilon, F32},
     {"sort-has-no-order-for-nan", "compares with a plain less-than", "argsort/*",
      "https://github.com/tensorflow/tensorflow/issues/115735", "argsort", sort_has_no_order_for_nan,
      F32},

@@ -213,9 +213,10 @@ static tc_status map_gradient(tc_job *job, tc_omp_formula formula, const void *c
 
 static tc_status p_norm_grad(tc_job *job) {
     const tc_omp_reducing *r = tc_omp_reducing_of(job);
-    const double p = tc_call_real(job->call, "porder"), exponent = p - 1;
+    const double p = tc_call_real(job->call, "porder");
+    const double context[] = {p - 1, tc_call_real(job->call, "epsilon")};
     if (p != 0)
-        return map_gradient(job, isinf(p) ? r->extreme_norm_grad : r->norm_grad, &exponent);
+        return map_gradient(job, isinf(p) ? r->extreme_norm_grad : r->norm_grad, context);
     tc_omp_clear(job, job->outputs[0]);
     return TC_OK;
 }

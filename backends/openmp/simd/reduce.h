@@ -171,11 +171,13 @@ static void signed_product(const tc_omp_span *span) {
     ON_FLOATS(WITH_SIGN_OF(y, x * z));
 }
 
-/* In both, y is out and z is out_grad. The result may not overwrite x. */
+/* In both, y is out and z is out_grad. The result may not overwrite x. Here the context has
+ * epsilon after the exponent. */
 static void norm_grad(const tc_omp_span *span) {
+    const double epsilon = ((const double *)span->context)[1];
     tc_omp_span ratios = on_result(span);
     ratios.in[1] = span->in[0];
-    ON_FLOATS(MAGNITUDE(x) / y);
+    ON_FLOATS(MAGNITUDE(x) / (y + (element)epsilon));
     raise_to_exponent(&ratios);
     signed_product(&ratios);
 }
