@@ -72,7 +72,6 @@ static void describe(tc_omp_backend *self, const tc_kernel *sparse_kernels) {
                                  tc_omp_cvm_kernels,
                                  tc_omp_unary_kernels,
                                  tc_omp_binary_kernels,
-                                 tc_omp_compare_kernels,
                                  tc_omp_rearrange_kernels,
                                  tc_omp_slice_kernels,
                                  tc_omp_gather_kernels,

@@ -8,9 +8,9 @@
 extern const tc_kernel tc_omp_movement_kernels[], tc_omp_scalar_kernels[], tc_omp_reduce_kernels[],
     tc_omp_linalg_kernels[], tc_omp_index_kernels[], tc_omp_embedding_kernels[],
     tc_omp_cvm_kernels[], tc_omp_sparse_kernels[], tc_omp_unary_kernels[], tc_omp_binary_kernels[],
-    tc_omp_compare_kernels[], tc_omp_rearrange_kernels[], tc_omp_slice_kernels[],
-    tc_omp_gather_kernels[], tc_omp_scatter_kernels[], tc_omp_scan_kernels[], tc_omp_conv_kernels[],
-    tc_omp_pool_kernels[], tc_omp_einsum_kernels[], tc_omp_norm_kernels[], tc_omp_loss_kernels[],
+    tc_omp_rearrange_kernels[], tc_omp_slice_kernels[], tc_omp_gather_kernels[],
+    tc_omp_scatter_kernels[], tc_omp_scan_kernels[], tc_omp_conv_kernels[], tc_omp_pool_kernels[],
+    tc_omp_einsum_kernels[], tc_omp_norm_kernels[], tc_omp_loss_kernels[],
     tc_omp_optimizer_kernels[], tc_omp_amp_kernels[], tc_omp_attention_kernels[],
     tc_omp_rnn_kernels[], tc_omp_interpolate_kernels[], tc_omp_vision_kernels[],
     tc_omp_random_kernels[], tc_omp_creation_kernels[];
