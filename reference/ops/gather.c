@@ -144,16 +144,22 @@ static void one_hot(tc_evaluation *e) {
     }
 }
 
+/* Every piece picks the whole result again, so only the source may be huge. */
+static unsigned no_axis(const tc_evaluation *e) {
+    (void)e;
+    return 0;
+}
+
 const tc_definition tc_gather_definitions[] = {
-    {"gather", gather},
+    {"gather", gather, .repeats = no_axis},
     {"gather_grad", gather_grad},
-    {"index_select", index_select},
+    {"index_select", index_select, .repeats = no_axis},
     {"index_select_grad", index_select_grad},
-    {"index_sample", index_sample},
+    {"index_sample", index_sample, .repeats = no_axis},
     {"index_sample_grad", index_sample_grad},
-    {"gather_nd", gather_nd},
+    {"gather_nd", gather_nd, .repeats = no_axis},
     {"gather_nd_grad", gather_nd_grad},
-    {"take_along_axis", take_along_axis},
+    {"take_along_axis", take_along_axis, .repeats = no_axis},
     {"take_along_axis_grad", take_along_axis_grad},
     {"masked_select", masked_select},
     {"masked_select_grad", masked_select_grad},

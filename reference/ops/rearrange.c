@@ -15,25 +15,25 @@ static void same_order(tc_evaluation *e) {
 
 static void repeat(tc_evaluation *e) {
     const tc_array *x = tc_operand(e, "x");
-    tc_picks picks = tc_repeating_picks(tc_type_of(e->outputs[0]), tc_type_of(x));
+    tc_stepping picks = tc_repeating_picks(tc_type_of(e->outputs[0]), tc_type_of(x));
     tc_take_picks(e->outputs[0], &picks, x);
 }
 
 static void repeat_grad(tc_evaluation *e) {
     const tc_array *g = tc_operand(e, "out_grad");
-    tc_picks picks = tc_repeating_picks(tc_type_of(g), tc_type_of(e->outputs[0]));
+    tc_stepping picks = tc_repeating_picks(tc_type_of(g), tc_type_of(e->outputs[0]));
     tc_sum_picks(e, e->outputs[0], &picks, g, NULL);
 }
 
-static tc_picks along_axis(const tc_array *grid, int axis) {
-    tc_picks picks = tc_repeating_picks(tc_type_of(grid), &(tc_type){0});
+static tc_stepping along_axis(const tc_array *grid, int axis) {
+    tc_stepping picks = tc_repeating_picks(tc_type_of(grid), &(tc_type){0});
     picks.length[axis] = picks.space.shape[axis];
     return picks;
 }
 
 static void meshgrid(tc_evaluation *e) {
     for (int k = 0; k < e->call->output_count; k++) {
-        tc_picks picks = along_axis(e->outputs[k], k);
+        tc_stepping picks = along_axis(e->outputs[k], k);
         tc_take_picks(e->outputs[k], &picks, tc_listed(tc_call_list(e->call, "inputs"), k));
     }
 }
@@ -41,7 +41,7 @@ static void meshgrid(tc_evaluation *e) {
 static void meshgrid_grad(tc_evaluation *e) {
     for (int k = 0; k < e->call->output_count; k++) {
         const tc_array *g = tc_listed(tc_call_list(e->call, "out_grad"), k);
-        tc_picks picks = along_axis(g, k);
+        tc_stepping picks = along_axis(g, k);
         if (e->call->wanted[k])
             tc_sum_picks(e, e->outputs[k], &picks, g, NULL);
     }
@@ -52,7 +52,7 @@ static void meshgrid_grad(tc_evaluation *e) {
 static void flip(tc_evaluation *e) {
     const tc_type *type = tc_type_of(e->outputs[0]);
     const tc_attr *axis = tc_call_attr(e->call, "axis");
-    tc_picks picks = tc_repeating_picks(type, type);
+    tc_stepping picks = tc_repeating_picks(type, type);
     for (int32_t i = 0; i < axis->count; i++) {
         int d = tc_axis(axis->ints[i], type->rank);
         picks.first[d] = type->shape[d] - 1;
@@ -62,13 +62,13 @@ static void flip(tc_evaluation *e) {
 }
 
 /* Each element of x picks its place in out. */
-static tc_picks destinations(const tc_evaluation *e) {
+static tc_stepping destinations(const tc_evaluation *e) {
     const tc_attr *shifts = tc_call_attr(e->call, "shifts");
     const tc_attr *axis = tc_call_attr(e->call, "axis");
     tc_type type = *tc_type_of(e->outputs[0]);
     if (axis->count == 0)
         type = (tc_type){type.dtype, 1, {tc_numel(&type)}};
-    tc_picks picks = tc_repeating_picks(&type, &type);
+    tc_stepping picks = tc_repeating_picks(&type, &type);
     for (int32_t i = 0; i < shifts->count && tc_numel(&type); i++) {
         int d = axis->count ? tc_axis(axis->ints[i], type.rank) : 0;
         int64_t length = type.shape[d];
@@ -78,20 +78,20 @@ static tc_picks destinations(const tc_evaluation *e) {
 }
 
 static void roll(tc_evaluation *e) {
-    tc_picks picks = destinations(e);
+    tc_stepping picks = destinations(e);
     tc_return_picks(e->outputs[0], &picks, moved(e));
 }
 
 static void roll_grad(tc_evaluation *e) {
-    tc_picks picks = destinations(e);
+    tc_stepping picks = destinations(e);
     tc_take_picks(e->outputs[0], &picks, moved(e));
 }
 
 /* ---- Framing ---- */
 
-static tc_picks inside(const tc_evaluation *e, const tc_array *padded) {
+static tc_stepping inside(const tc_evaluation *e, const tc_array *padded) {
     const int64_t *paddings = tc_call_attr(e->call, "paddings")->ints;
-    tc_picks picks = tc_repeating_picks(tc_type_of(tc_operand(e, "x")), tc_type_of(padded));
+    tc_stepping picks = tc_repeating_picks(tc_type_of(tc_operand(e, "x")), tc_type_of(padded));
     for (int64_t d = 0; d < picks.space.rank; d++)
         picks.first[d] = paddings[2 * d];
     return picks;
@@ -103,12 +103,12 @@ static void pad(tc_evaluation *e) {
     tc_array *value = tc_array_new(e->arena, &(tc_type){tc_type_of(out)->dtype}, false);
     tc_cast(value, 0, tc_attr_array(e->arena, tc_call_attr(e->call, "pad_value")), 0);
     tc_move_to_all(out, value);
-    tc_picks picks = inside(e, out);
+    tc_stepping picks = inside(e, out);
     tc_return_picks(out, &picks, x);
 }
 
 static void pad_grad(tc_evaluation *e) {
-    tc_picks picks = inside(e, moved(e));
+    tc_stepping picks = inside(e, moved(e));
     tc_take_picks(e->outputs[0], &picks, moved(e));
 }
 
@@ -144,15 +144,15 @@ const tc_definition tc_rearrange_definitions[] = {
     {"unsqueeze_grad", same_order},
     {"flatten", same_order},
     {"flatten_grad", same_order},
-    {"expand", repeat},
+    {"expand", repeat, .repeats = tc_every_axis},
     {"expand_grad", repeat_grad},
-    {"expand_as", repeat},
+    {"expand_as", repeat, .repeats = tc_every_axis},
     {"expand_as_grad", repeat_grad},
     {"tile", repeat},
     {"tile_grad", repeat_grad},
     {"meshgrid", meshgrid},
     {"meshgrid_grad", meshgrid_grad},
-    {"flip", flip},
+    {"flip", flip, .repeats = tc_every_axis},
     {"roll", roll},
     {"roll_grad", roll_grad},
     {"pad", pad},

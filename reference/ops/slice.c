@@ -1,6 +1,8 @@
 /* Reading and writing a box of a tensor. */
 #include "picks.h"
 
+#include <inttypes.h>
+
 static bool lists(const tc_attr *list, int64_t value) {
     for (int32_t i = 0; i < list->count; i++)
         if (list->ints[i] == value)
@@ -12,8 +14,9 @@ static int64_t from_the_front(int64_t index, int64_t length) {
     return index < 0 ? index + length : index;
 }
 
-/* Counts the elements one by one, so as to owe nothing to the formula in inference. */
-static void walk(tc_picks *box, int d, int64_t start, int64_t end, int64_t step) {
+/* Searches for the first step that leaves the box, so as to owe nothing to the formula in
+ * inference. */
+static void walk(tc_stepping *box, int d, int64_t start, int64_t end, int64_t step) {
     int64_t length = box->length[d];
     start = from_the_front(start, length);
     end = from_the_front(end, length);
@@ -25,15 +28,23 @@ static void walk(tc_picks *box, int d, int64_t start, int64_t end, int64_t step)
         step = step > 0 ? length : -length;
     box->first[d] = start;
     box->step[d] = step;
-    box->space.shape[d] = 0;
-    for (int64_t i = start; 0 <= i && i < length && (step > 0 ? i < end : i > end); i += step)
-        box->space.shape[d]++;
+    int64_t inside = 0;
+    bool starts_inside = 0 <= start && start < length;
+    for (int64_t outside = starts_inside ? length / imaxabs(step) + 1 : 0; inside < outside;) {
+        int64_t middle = (inside + outside) / 2;
+        int64_t i = start + middle * step;
+        if (0 <= i && i < length && (step > 0 ? i < end : i > end))
+            inside = middle + 1;
+        else
+            outside = middle;
+    }
+    box->space.shape[d] = inside;
 }
 
 /* `steps` is NULL in `slice`. The space keeps the rank of x. */
-static tc_picks box_of(const tc_evaluation *e, const tc_array *x, const char *steps) {
+static tc_stepping box_of(const tc_evaluation *e, const tc_array *x, const char *steps) {
     const tc_attr *axes = tc_call_attr(e->call, "axes");
-    tc_picks box = tc_repeating_picks(tc_type_of(x), tc_type_of(x));
+    tc_stepping box = tc_repeating_picks(tc_type_of(x), tc_type_of(x));
     for (int32_t i = 0; i < axes->count && tc_length(x); i++) {
         int d = tc_axis(axes->ints[i], box.space.rank);
         int64_t start = tc_call_attr(e->call, "starts")->ints[i];
@@ -50,13 +61,13 @@ static tc_picks box_of(const tc_evaluation *e, const tc_array *x, const char *st
 
 static void read_box(tc_evaluation *e, const char *steps) {
     const tc_array *x = tc_listed(e->call->inputs, 0);
-    tc_picks box = box_of(e, x, steps);
+    tc_stepping box = box_of(e, x, steps);
     tc_take_picks(e->outputs[0], &box, x);
 }
 
 static void read_box_grad(tc_evaluation *e, const char *steps) {
     tc_array *x_grad = e->outputs[0];
-    tc_picks box = box_of(e, x_grad, steps);
+    tc_stepping box = box_of(e, x_grad, steps);
     tc_move_to_all(x_grad, tc_zero_like(e, x_grad));
     tc_return_picks(x_grad, &box, tc_operand(e, "out_grad"));
 }
@@ -81,9 +92,9 @@ static void strided_slice_grad(tc_evaluation *e) {
 
 /* Which of the values each element of the box gets. Axes that come or go have length 1, so they
  * decide only which axes of the two line up. */
-static tc_picks spread(const tc_evaluation *e, const tc_picks *box, const tc_type *values) {
+static tc_stepping spread(const tc_evaluation *e, const tc_stepping *box, const tc_type *values) {
     const tc_attr *inserted = tc_call_attr(e->call, "none_axes");
-    tc_picks picks = tc_repeating_picks(&box->space, &(tc_type){0});
+    tc_stepping picks = tc_repeating_picks(&box->space, &(tc_type){0});
     int32_t waiting = inserted->count;
     for (int d = box->space.rank - 1, own = values->rank - 1; d >= 0; d--) {
         for (; waiting && inserted->ints[waiting - 1] > d; waiting--)
@@ -95,8 +106,8 @@ static tc_picks spread(const tc_evaluation *e, const tc_picks *box, const tc_typ
 }
 
 static void assign(tc_evaluation *e, const tc_array *x, const tc_array *values) {
-    tc_picks box = box_of(e, x, "steps");
-    tc_picks picks = spread(e, &box, tc_type_of(values));
+    tc_stepping box = box_of(e, x, "steps");
+    tc_stepping picks = spread(e, &box, tc_type_of(values));
     tc_move(e->outputs[0], 0, x, 0, tc_length(x));
     for (int64_t i = 0, count = tc_numel(&box.space); i < count; i++)
         tc_move(e->outputs[0], tc_picked(&box, i), values, tc_picked(&picks, i), 1);
@@ -132,16 +143,16 @@ static void set_value_with_tensor(tc_evaluation *e) {
 
 static void set_value_with_tensor_grad(tc_evaluation *e) {
     const tc_array *g = tc_operand(e, "out_grad");
-    tc_picks box = box_of(e, g, "steps");
-    tc_picks picks = spread(e, &box, tc_type_of(e->outputs[1]));
+    tc_stepping box = box_of(e, g, "steps");
+    tc_stepping picks = spread(e, &box, tc_type_of(e->outputs[1]));
     set_value_grad(e);
     tc_sum_picks(e, e->outputs[1], &picks, g, &box);
 }
 
 const tc_definition tc_slice_definitions[] = {
-    {"slice", slice},
+    {"slice", slice, .repeats = tc_every_axis},
     {"slice_grad", slice_grad},
-    {"strided_slice", strided_slice},
+    {"strided_slice", strided_slice, .repeats = tc_every_axis},
     {"strided_slice_grad", strided_slice_grad},
     {"set_value", set_value},
     {"set_value_grad", set_value_grad},

@@ -1,7 +1,7 @@
 #include "picks.h"
 
-tc_picks tc_repeating_picks(const tc_type *space, const tc_type *source) {
-    tc_picks picks = {*space};
+tc_stepping tc_repeating_picks(const tc_type *space, const tc_type *source) {
+    tc_stepping picks = {*space};
     for (int d = 0, own = source->rank - space->rank; d < space->rank; d++, own++) {
         picks.length[d] = own < 0 ? 1 : source->shape[own];
         picks.step[d] = 1;
@@ -9,7 +9,7 @@ tc_picks tc_repeating_picks(const tc_type *space, const tc_type *source) {
     return picks;
 }
 
-int64_t tc_picked(const tc_picks *picks, int64_t index) {
+int64_t tc_picked(const tc_stepping *picks, int64_t index) {
     int64_t picked = 0;
     int64_t stride = 1;
     for (int d = picks->space.rank - 1; d >= 0; d--) {
@@ -21,18 +21,18 @@ int64_t tc_picked(const tc_picks *picks, int64_t index) {
     return picked;
 }
 
-void tc_take_picks(tc_array *to, const tc_picks *picks, const tc_array *source) {
-    for (int64_t i = 0, count = tc_numel(&picks->space); i < count; i++)
+void tc_take_picks(tc_array *to, const tc_stepping *picks, const tc_array *source) {
+    for (int64_t i = to->window.first; i < to->window.end; i++)
         tc_move(to, i, source, tc_picked(picks, i), 1);
 }
 
-void tc_return_picks(tc_array *source, const tc_picks *picks, const tc_array *from) {
+void tc_return_picks(tc_array *source, const tc_stepping *picks, const tc_array *from) {
     for (int64_t i = 0, count = tc_numel(&picks->space); i < count; i++)
         tc_move(source, tc_picked(picks, i), from, i, 1);
 }
 
-void tc_sum_picks(tc_evaluation *e, tc_array *source, const tc_picks *picks, const tc_array *from,
-                  const tc_picks *through) {
+void tc_sum_picks(tc_evaluation *e, tc_array *source, const tc_stepping *picks,
+                  const tc_array *from, const tc_stepping *through) {
     /* A linked list of pickers for each element. They count from 1, and 0 ends a list. */
     int64_t count = tc_numel(&picks->space);
     int64_t *last = TC_NEW(e->arena, int64_t, tc_length(source));

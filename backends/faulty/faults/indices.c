@@ -22,6 +22,16 @@ static tc_status gather_grad_assigns(tc_job *job) {
     return TC_OK;
 }
 
+/* The sign bit is dropped, so that the read stays inside x. */
+static tc_status gather_offset_in_32_bits(tc_job *job) {
+    tc_omp_rows rows;
+    TC_TRY(tc_omp_choose_rows(job, &rows));
+    for (int64_t i = 0; i < rows.count && rows.whole.inner; i++)
+        rows.at[i] = (rows.at[i] * rows.whole.inner & INT32_MAX) / rows.whole.inner;
+    tc_omp_gather(job, &rows, job->outputs[0], tc_first_input(job));
+    return TC_OK;
+}
+
 static tc_status gather_clamps_negative_indices(tc_job *job) {
     int64_t count;
     int64_t *index = edit_index(job, &count);
@@ -86,6 +96,9 @@ const tc_quirk tc_indices_faults[] = {
      "gather-*OP=gather,*", NULL, "gather", gather_clamps_negative_indices},
     {"gather-narrows-its-index", "keeps 32 bits of an int64 index", "gather-*OP=gather,*", NULL,
      "gather", gather_narrows_its_index},
+    {"gather-offset-in-32-bits", "computes the offset of a row in 32 signed bits", "gather/huge*",
+     "https://github.com/microsoft/onnxruntime/issues/28107", "gather", gather_offset_in_32_bits,
+     .tier = "huge"},
     {"scatter-adds-to-x", "does not clear the rows that it sums into", "scatter*C=scatter-sum*",
      NULL, "scatter", scatter_adds_to_x},
     {"scatter-sums-duplicates", "sums updates for one row where it should keep one",
