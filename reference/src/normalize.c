@@ -79,9 +79,8 @@ tc_statistics tc_measure(const tc_norm *norm, int64_t group, tc_number epsilon) 
 
 /* ---- Forward ---- */
 
-static tc_number standardized(const tc_norm *norm, tc_number x, tc_number mean, tc_number r) {
-    tc_math m = norm->e->m;
-    return tc_mul(m, norm->centers ? tc_sub(m, x, mean) : x, r);
+static tc_number centered(const tc_norm *norm, tc_number x, tc_number mean) {
+    return norm->centers ? tc_sub(norm->e->m, x, mean) : x;
 }
 
 static tc_number folded(tc_math m, tc_number x, const tc_statistics *s, tc_number scale,
@@ -102,7 +101,7 @@ void tc_normalize(const tc_norm *norm, int64_t group, const tc_statistics *s) {
         tc_number x = tc_norm_input(norm, i);
         tc_number scale = load_or(norm->scale, channel, 1);
         tc_number bias = load_or(norm->bias, channel, 0);
-        tc_number out = tc_mul(m, standardized(norm, x, mean, s->r), scale);
+        tc_number out = tc_mul(m, tc_mul(m, centered(norm, x, mean), s->r), scale);
         if (norm->bias) /* which a folded form rounds once more */
             out = tc_add(m, out, tc_drifted(wide, bias, 1));
         if (extreme || is_extreme(wide, scale.re.exact) || is_extreme(wide, x.re.exact))
@@ -147,19 +146,26 @@ static tc_sum weigh(const backward *b, int64_t group) {
     return sum;
 }
 
+/* g·z. A kernel may take r out of the sum, and then scales up what underflow has lost. */
+static tc_number scale_term(tc_math m, tc_number g, tc_number z, tc_number deviation, tc_number r) {
+    return tc_either(m, tc_mul(m, g, z), tc_mul(m, tc_mul(m, g, deviation), r));
+}
+
 /* Fills in b->z. A folded form takes Σh·x - mean·Σh, so the mean drifts through two whole sums. */
 static void standardize(const backward *b, int64_t group, tc_number mean, tc_number r,
                         bool judged) {
     const tc_norm *norm = b->norm;
-    tc_math wide = tc_wide(norm->e->m);
+    tc_math m = norm->e->m;
+    tc_math wide = tc_wide(m);
     mean = tc_drifted(wide, mean, 2 * norm->groups.length + FOLDING_ROUNDINGS);
     for (int64_t k = 0; k < norm->groups.length; k++) {
         int64_t i = tc_member(&norm->groups, group, k);
-        tc_number z = or_recovered(norm, i, standardized(norm, tc_norm_input(norm, i), mean, r));
+        tc_number deviation = centered(norm, tc_norm_input(norm, i), mean);
+        tc_number z = or_recovered(norm, i, tc_mul(m, deviation, r));
         b->z[k] = judged ? z : tc_not_judged(z);
         if (b->scale_sums)
             tc_sum_add(&b->scale_sums[tc_group_of(&norm->channels, i)],
-                       tc_mul(norm->e->m, tc_load(b->out_grad, i), b->z[k]));
+                       scale_term(m, tc_load(b->out_grad, i), b->z[k], deviation, r));
     }
 }
 

@@ -183,7 +183,8 @@ const tc_op tc_norm_ops[] = {
                   "In a group that holds NaN or Inf, out and variance are NaN. A statistic that "
                   "may be infinite may be NaN. Those of an empty group are not judged.",
                   "With g = out_grad and h = g·scale, x_grad = r·(h - Σh / n - z·Σh·z / n), in "
-                  "any order or folded into h·r + x·a + b. scale_grad sums g·z, and bias_grad g. "
+                  "any order or folded into h·r + x·a + b. scale_grad sums g·z, with r inside or "
+                  "outside the sum, and bias_grad sums g. "
                   "The mean and variance are those given. Where r or Σ|h| is beyond 2^±31 "
                   "(2^±255 in float64) the order decides what overflows, so that group's x_grad "
                   "and terms of scale_grad are not judged."},
