@@ -94,6 +94,10 @@ static void run_case(run *r, tc_process *worker, size_t index) {
             ((tc_failure *)result->failure)->repeat = repeat_command(r, entry, &r->arenas[index]);
         record(r, entry, result, &arena);
     }
+    /* Such a case may pass and leave a corrupt heap, for which a later one would be blamed. How
+     * that worker ends is part of the known failure. */
+    if (tc_is_intermittent(&r->waivers, entry))
+        (void)tc_dismiss_worker(worker, &error);
     tc_arena_free(&arena);
 }
 
@@ -203,7 +207,7 @@ static void print_summary(const tc_report *report) {
         if (report->backend.relaxations >> i & 1)
             printf("The backend declares the relaxation %s.\n", tc_relaxation_names[i]);
     size_t idle = 0;
-    for (size_t i = 0; i < report->waiver_count; i++)
+    for (size_t i = 0; i < report->waiver_count && report->tier; i++)
         if (!report->waivers[i].matched && idle++ < MOST_SHOWN)
             tc_print_lines(stdout, "No case of this run matches the known failure ",
                            report->waivers[i].pattern);

@@ -4,19 +4,25 @@
 #include <tc/pieces.h>
 #include <tc/test.h>
 
+#include <math.h>
 #include <string.h>
 
 enum { CALLS = 6, MOST_ELEMENTS = 400 };
 
-static bool agree(const tc_array *whole, const tc_array *piece, tc_range window, tc_arena *arena) {
-    for (int64_t i = window.first; i < window.end; i++) {
-        /* The scale_grad of a window is judged where that of the whole need not be. */
-        bool is_open = whole->flags[i] & TC_NOT_JUDGED;
-        if (!is_open && strcmp(tc_allowed_text(arena, whole, i),
-                               tc_allowed_text(arena, piece, i - window.first)) != 0)
-            return false;
+/* The scale_grad of a window is judged where an extreme group leaves that of the whole open. */
+static bool is_open(const tc_array *whole, int64_t index) {
+    tc_dtype dtype = whole->tensor.type.dtype;
+    return whole->flags[index] && tc_part_as_double(dtype, whole->low, index) == -INFINITY &&
+           tc_part_as_double(dtype, whole->high, index) == INFINITY;
+}
+
+static void compare(const char *id, const tc_array *whole, const tc_array *piece, tc_arena *arena) {
+    for (int64_t i = piece->window.first; i < piece->window.end; i++) {
+        const char *due = tc_allowed_text(arena, whole, i);
+        const char *found = tc_allowed_text(arena, piece, i - piece->window.first);
+        if (strcmp(due, found) != 0 && !is_open(whole, i))
+            ck_abort_msg("%s: element %d allows %s, but %s in a window", id, (int)i, due, found);
     }
-    return true;
 }
 
 static void compare_windows(const char *id, const tc_call *call, tc_arena *arena) {
@@ -31,8 +37,7 @@ static void compare_windows(const char *id, const tc_call *call, tc_arena *arena
             tc_range window = {first, first + step < length ? first + step : length};
             tc_array *piece;
             ck_assert(tc_evaluate_piece(pieces, i, window, arena, &piece, &error) == TC_OK);
-            ck_assert_msg(agree(whole.items[i], piece, window, arena),
-                          "%s: output %d of %s differs from %d on", id, i, call->op, (int)first);
+            compare(id, whole.items[i], piece, arena);
         }
     }
 }
