@@ -9,7 +9,7 @@ enum {
     WINDOWS = 8,            /* in each result */
     MOVED_WINDOW = 1 << 16, /* its elements, where the op does no float arithmetic */
     ROUNDED_WINDOW = 256,   /* and otherwise, unless they would take more than */
-    WINDOW_PRODUCTS = 1 << 15,
+    WINDOW_PRODUCTS = 1 << 14,
     WINDOW_OPERANDS = 1 << 13,
 };
 
@@ -104,6 +104,24 @@ static tc_status check_result(tc_check *check, int32_t result, tc_pieces *pieces
     return tc_demand_sharpness(check, value->name);
 }
 
+/* Only an op that has windows takes inputs that repeat. */
+static tc_status write_out_inputs(tc_trial *t) {
+    for (int32_t id = 0; id < t->ledger.value_count; id++) {
+        tc_array *array = t->ledger.arrays[id];
+        if (!array || !array->period)
+            continue;
+        const tc_type *type = &array->tensor.type;
+        void *elements = tc_arena_try(&t->arena, tc_bytes(type));
+        if (!elements)
+            return tc_fail(t->error, "there is no memory for the inputs");
+        tc_tile(array->tensor.memory, (size_t)array->period * tc_dtype_size(type->dtype), 0,
+                tc_bytes(type), elements);
+        array->tensor.memory = elements;
+        array->period = 0;
+    }
+    return TC_OK;
+}
+
 static tc_status check_call(tc_check *check) {
     tc_trial *t = &check->trial;
     const tc_step *step = t->loaded->program.steps;
@@ -112,11 +130,13 @@ static tc_status check_call(tc_check *check) {
     tc_arrays whole = {0};
     if (!bound)
         return tc_fail(t->error, "there is no memory for the inputs");
-    if (!tc_is_composed(bound) && tc_op_has_windows(bound->op))
+    if (!tc_is_composed(bound) && tc_op_has_windows(bound->op)) {
         TC_TRY(tc_open_pieces(bound, TC_WORKLOAD_PERIOD, tc_settings_of(t), &t->arena, &pieces,
                               t->error));
-    else
+    } else {
+        TC_TRY(write_out_inputs(t));
         TC_TRY(tc_evaluate(bound, tc_settings_of(t), &t->arena, &whole, t->error));
+    }
     for (int32_t i = 0; i < check->workload->judged; i++)
         if (!step->outputs.items[i]->opaque)
             TC_TRY(check_result(check, i, pieces, pieces ? NULL : whole.items[i]));

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_ROUNDS = 11 };
-static const double default_seconds = 0.3;
+enum { DEFAULT_ROUNDS = 9 };
+static const double default_seconds = 0.2;
 
 typedef struct session {
     const tc_command *command;

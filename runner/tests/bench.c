@@ -29,6 +29,7 @@ START_TEST(every_kind_is_checked_and_timed)
         {"bytes", "524792", "copy, 512 KiB moved", "scale"},
         {"bytes", "1200", "copy, 4 KiB moved", "column_stack"},
         {"bytes", "500", "copy, 4 KiB moved", "cast, add"},
+        {"bytes", "528384", "copy, 512 KiB moved", "max"},
         {"bytes", "240", "copy, 4 KiB moved", "reshape, assign"},
         {"bytes", "36004", "copy, 32 KiB moved", "sgd in place"},
         {"ids", "128", "", "pull_gpups_sparse, push_gpups_sparse"},
