@@ -29,7 +29,7 @@ static const tc_number *edges_along(const tc_evaluation *e, tc_priors priors, bo
         tc_number reach = half_of(side_of_prior(e, &priors.items[p], is_vertical));
         for (int64_t i = 0; i < 2 * cells; i++) {
             tc_number centre = tc_mul(m, tc_add(m, tc_count(m, i / 2), offset), step);
-            tc_number edge = divided(m, (i % 2 ? tc_add : tc_sub)(m, centre, reach), pixels);
+            tc_number edge = tc_over_count(m, (i % 2 ? tc_add : tc_sub)(m, centre, reach), pixels);
             edges[2 * cells * p + i] = tc_call_int(e->call, "clip")
                                            ? tc_clamp(edge, tc_constant(0), tc_constant(1))
                                            : edge;

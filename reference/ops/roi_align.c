@@ -153,16 +153,16 @@ void tc_evaluate_roi_align(tc_evaluation *e) {
         e->terms = all.stencils[i].count > e->terms ? all.stencils[i].count : e->terms;
         for (int64_t c = 0; c < channels; c++)
             tc_store(e->outputs[0], output_at(i, all.per_box, c, channels),
-                     divided(e->m, tc_sampled(e->m, &all.stencils[i], tc_operand(e, "x"), c),
-                             all.samples[i / all.per_box]));
+                     tc_over_count(e->m, tc_sampled(e->m, &all.stencils[i], tc_operand(e, "x"), c),
+                                   all.samples[i / all.per_box]));
     }
 }
 
 static tc_number gradient_of_sample(const void *context, int64_t bin, int64_t channel) {
     const bins *all = context;
     int64_t at = output_at(bin, all->per_box, channel, channels_of(all->e));
-    return divided(all->e->m, tc_load(tc_operand(all->e, "out_grad"), at),
-                   all->samples[bin / all->per_box]);
+    return tc_over_count(all->e->m, tc_load(tc_operand(all->e, "out_grad"), at),
+                         all->samples[bin / all->per_box]);
 }
 
 void tc_evaluate_roi_align_grad(tc_evaluation *e) {

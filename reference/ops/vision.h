@@ -2,6 +2,7 @@
 #ifndef TC_VISION_H
 #define TC_VISION_H
 
+#include "reduce.h"
 #include "stencil.h"
 
 void tc_evaluate_grid_sample(tc_evaluation *e);
@@ -20,11 +21,6 @@ static inline tc_number settled(tc_number x) {
 
 static inline tc_number within(tc_number x, int64_t least, int64_t most) {
     return tc_clamp(settled(x), tc_constant(least), tc_constant(most));
-}
-
-static inline tc_number divided(tc_math m, tc_number x, int64_t count) {
-    tc_number n = tc_count(m, count);
-    return tc_either(m, tc_div(m, x, n), tc_mul(m, x, tc_div(m, tc_constant(1), n)));
 }
 
 /* Paddle holds these attributes in float32, whatever the dtype. */
