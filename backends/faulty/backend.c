@@ -29,6 +29,19 @@ tc_status tc_sound_kernel(tc_job *job) {
     return kernel_for(job)->run(job);
 }
 
+tc_status tc_sound_kernel_with(tc_job *job, const char *attribute, int64_t value) {
+    const tc_attr *given = tc_call_attr(job->call, attribute);
+    tc_attr *changed = tc_arena_copy(job->arena, given, sizeof *given);
+    changed->ints = tc_arena_copy(job->arena, &value, sizeof value);
+    tc_call *call = tc_call_map(job->call, job->arena, NULL, NULL);
+    const tc_attr **attrs = TC_NEW(job->arena, const tc_attr *, call->attr_count);
+    for (int32_t i = 0; i < call->attr_count; i++)
+        attrs[i] = job->call->attrs[i] == given ? changed : call->attrs[i];
+    call->attrs = attrs;
+    job->call = call;
+    return tc_sound_kernel(job);
+}
+
 bool tc_makes_own_outputs(const tc_job *job) {
     return kernel_for(job)->flags & TC_KERNEL_OWN_OUTPUTS;
 }

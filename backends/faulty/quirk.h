@@ -37,7 +37,7 @@ extern const tc_quirk tc_movement_faults[], tc_number_faults[], tc_graph_faults[
     tc_table_faults[], tc_undeclared_relaxations[], tc_rounding_variants[], tc_relaxed_variants[],
     tc_order_variants[], tc_functions_faults[], tc_integers_faults[], tc_layout_faults[],
     tc_indices_faults[], tc_order_faults[], tc_windows_faults[], tc_norms_faults[],
-    tc_optimizers_faults[], tc_random_faults[];
+    tc_optimizers_faults[], tc_random_faults[], tc_vision_faults[];
 
 /* ---- For the quirks. A process has one. ---- */
 
@@ -45,6 +45,8 @@ const tc_quirk *tc_chosen_quirk(void);
 /* The backend as it is without the quirk. */
 const tc_backend *tc_sound_backend(void);
 tc_status tc_sound_kernel(tc_job *job);
+/* The same, as if an attribute that is a bool or an int had this value. */
+tc_status tc_sound_kernel_with(tc_job *job, const char *attribute, int64_t value);
 /* True if the sound kernel makes its own outputs. */
 bool tc_makes_own_outputs(const tc_job *job);
 

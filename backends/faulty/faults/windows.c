@@ -1,4 +1,4 @@
-/* Faults in convolutions and pooling. */
+/* Faults in convolutions, pooling and attention. */
 #include "quirk.h"
 
 #include <tc/windows.h>
@@ -104,6 +104,29 @@ static tc_status pool2d_pads_maxima_with_zeros(tc_job *job) {
     return tc_write_reals(job, out);
 }
 
+static tc_status pool2d_never_counts_padding(tc_job *job) {
+    return tc_sound_kernel_with(job, "exclusive", true);
+}
+
+/* ---- flash_attn ---- */
+
+static tc_status attention_is_never_causal(tc_job *job) {
+    return tc_sound_kernel_with(job, "causal", false);
+}
+
+/* With a mask for each head, all heads of a sample take that of the first. */
+static tc_status attention_shares_one_mask(tc_job *job) {
+    const tc_tensor *given = tc_call_tensor(job->call, "attn_mask");
+    if (given && given->type.shape[1] > 1) {
+        tc_tensor *mask = tc_arena_copy(job->arena, given, sizeof *given);
+        mask->type.shape[1] = 1;
+        tc_call *call = tc_call_map(job->call, job->arena, NULL, NULL);
+        tc_call_set_tensor(call, job->arena, "attn_mask", mask);
+        job->call = call;
+    }
+    return tc_sound_kernel(job);
+}
+
 #define F32 TC_ONLY(TC_FLOAT32)
 
 const tc_quirk tc_windows_faults[] = {
@@ -120,5 +143,11 @@ const tc_quirk tc_windows_faults[] = {
      "https://github.com/onnx/onnx/issues/4958", .install = pool2d_drops_a_window},
     {"pool2d-pads-maxima-with-zeros", "takes the padding for zeros in a maximum", "pool2d/*", NULL,
      "pool2d", pool2d_pads_maxima_with_zeros, F32},
+    {"pool2d-gradient-never-counts-padding", "the gradient of a mean ignores `exclusive`",
+     "pool2d/*", NULL, "pool2d_grad", pool2d_never_counts_padding},
+    {"attention-gradient-is-never-causal", "the gradient lets a query see later keys",
+     "flash_attn/*", NULL, "flash_attn_grad", attention_is_never_causal},
+    {"attention-gradient-shares-one-mask", "the gradient gives every head the mask of the first",
+     "flash_attn/*", NULL, "flash_attn_grad", attention_shares_one_mask},
     {0},
 };
