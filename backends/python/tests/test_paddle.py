@@ -6,6 +6,7 @@ The device is a plug-in with memory and no kernels, built from a header that Pad
 import importlib.util
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -50,9 +51,21 @@ class Devices(unittest.TestCase):
         self.assertIn("cannot use the device 'nothing:0'", done.stderr)
 
 
+class Attention(unittest.TestCase):
+    def test_the_padding_of_a_gpu_kernel_is_cut_off(self):
+        import paddle
+
+        with mock.patch.object(sys, "path", [str(ROOT / "backends/python/src"), *sys.path]):
+            from tensor_conformance.paddle_backend.ops import IRREGULAR
+        q = paddle.ones([1, 2, 1, 8])
+        padded = paddle.arange(128.0).reshape([1, 1, 128])
+        with mock.patch.object(paddle._C_ops, "flash_attn", return_value=(q, None, padded, None)):
+            self.assertEqual(IRREGULAR["flash_attn"](None, q, q, q)[2].tolist(), [[[0, 1]]])
+
+
 class Defects(unittest.TestCase):
     def test_the_examples_in_the_docs_reproduce_them(self):
-        self.assertEqual(failed_examples("paddle.md"), 0)
+        self.assertEqual(failed_examples("paddle-defects.md"), 0)
 
     def test_the_leak_of_grad_fn_is_seen_by_a_hook_and_as_growth(self):
         expected = {

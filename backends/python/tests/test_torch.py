@@ -7,4 +7,4 @@ from pages import failed_examples
 
 class Defects(unittest.TestCase):
     def test_the_examples_in_the_docs_reproduce_them(self):
-        self.assertEqual(failed_examples("pytorch.md"), 0)
+        self.assertEqual(failed_examples("pytorch-differences.md"), 0)
