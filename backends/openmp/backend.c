@@ -10,15 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, DEFAULT_CACHE_MIB = 32, MAX_CACHE_MIB = 1 << 20 };
 
-static tc_status set_threads(tc_omp_machine *machine, const char *value, tc_error *error) {
+static tc_status read_number(const tc_option *option, int least, int most, int *number,
+                             tc_error *error) {
     char *end;
-    long threads = strtol(value, &end, 10);
-    if (*end || threads < 1 || threads > MAX_THREADS)
-        return tc_fail(error, "option threads is \"%s\", not a whole number from 1 to %d", value,
-                       MAX_THREADS);
-    machine->threads = (int)threads;
+    long value = strtol(option->value, &end, 10);
+    if (*end || end == option->value || value < least || value > most)
+        return tc_fail(error, "option %s is \"%s\", not a whole number from %d to %d", option->key,
+                       option->value, least, most);
+    *number = (int)value;
     return TC_OK;
 }
 
@@ -39,17 +40,22 @@ static tc_status set_isa(tc_omp_backend *self, const char *name, tc_error *error
 
 static tc_status read_options(tc_omp_backend *self, const tc_setup *setup, tc_error *error) {
     const char *isa = NULL;
+    int cache_mib = DEFAULT_CACHE_MIB;
     self->machine.threads = omp_get_max_threads();
     for (int32_t i = 0; i < setup->option_count; i++) {
         const tc_option *option = &setup->options[i];
         if (strcmp(option->key, "threads") == 0)
-            TC_TRY(set_threads(&self->machine, option->value, error));
+            TC_TRY(read_number(option, 1, MAX_THREADS, &self->machine.threads, error));
+        else if (strcmp(option->key, "cache_mib") == 0)
+            TC_TRY(read_number(option, 0, MAX_CACHE_MIB, &cache_mib, error));
         else if (strcmp(option->key, "isa") == 0)
             isa = option->value;
         else
-            return tc_fail(error, "there is no option \"%s\"; openmp takes threads and isa",
+            return tc_fail(error,
+                           "there is no option \"%s\"; openmp takes threads, isa and cache_mib",
                            option->key);
     }
+    self->machine.cache_bytes = (int64_t)cache_mib << 20;
     return set_isa(self, isa, error);
 }
 

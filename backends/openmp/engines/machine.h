@@ -9,10 +9,17 @@
 typedef struct tc_omp_machine {
     const tc_omp_simd *simd;
     int threads;
+    int64_t cache_bytes;
 } tc_omp_machine;
 
 static inline const tc_omp_simd *tc_omp_simd_of(const tc_job *job) {
     return ((const tc_omp_machine *)job->context)->simd;
+}
+
+/* Whether a pass that reads and writes so many bytes leaves nothing of use in the cache. Its output
+ * is then better streamed, and its input fetched ahead: see simd/stream.h. */
+static inline bool tc_omp_is_far(const tc_job *job, int64_t bytes) {
+    return bytes > ((const tc_omp_machine *)job->context)->cache_bytes;
 }
 
 static inline int64_t tc_omp_divide_up(int64_t a, int64_t b) {

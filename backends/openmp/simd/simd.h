@@ -7,6 +7,9 @@
 
 enum { TC_OMP_MAX_OPERANDS = 3, TC_OMP_MAX_RESULTS = 2, TC_OMP_MAX_INTERLEAVED = 4 };
 
+/* A cache line, and how far ahead of a pass through memory its lines are asked for. */
+enum { TC_OMP_LINE_BYTES = 64, TC_OMP_AHEAD_BYTES = 2048 };
+
 /* A matrix in memory, with steps in elements. */
 typedef struct tc_omp_tile {
     tc_dtype dtype;
@@ -41,6 +44,8 @@ typedef struct tc_omp_simd {
 
     /* Between tiles of one dtype and shape that do not overlap. */
     void (*copy)(const tc_omp_tile *to, const tc_omp_tile *from);
+    /* memcpy past the cache, in a worker of tc_omp_share: see stream.h. */
+    void (*stream)(void *to, const void *from, int64_t bytes);
     /* The op `cast`, on dense arrays of different dtypes. */
     void (*convert)(int64_t count, tc_dtype to_dtype, void *to, tc_dtype from_dtype,
                     const void *from);
@@ -72,6 +77,11 @@ static inline int64_t tc_omp_min(int64_t a, int64_t b) {
 
 static inline int64_t tc_omp_max(int64_t a, int64_t b) {
     return a > b ? a : b;
+}
+
+/* From `at` to the next start of a cache line, which may be `at`. */
+static inline int64_t tc_omp_bytes_to_line(const void *at) {
+    return (int64_t)(-(uintptr_t)at % TC_OMP_LINE_BYTES);
 }
 
 /* The dtype in which `dtype` is computed. */

@@ -14,6 +14,7 @@
 #include "norm.h"
 #include "pointwise.h"
 #include "reduce.h"
+#include "stream.h"
 #include "unary.h"
 
 static const tc_omp_recipe *const all_pointwise[] = {
@@ -27,6 +28,7 @@ static const tc_omp_recipe *const all_pointwise[] = {
         .divide_by_real = divide_by_real, .scale_then_shift = scale_then_shift,                    \
         .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = all_pointwise,  \
         .linewise = linewise, .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps,     \
+        .stream = stream_bytes,                                                                    \
     }
 
 #endif

@@ -8,9 +8,10 @@
 #include <tc/test.h>
 
 static const char *const bad_options[][3] = {
-    {"thread", "2", "no option \"thread\""}, {"threads", "0", "from 1 to 1024"},
-    {"threads", "1025", "from 1 to 1024"},   {"threads", "2x", "\"2x\""},
-    {"threads", "", "from 1 to 1024"},       {"isa", "mmx", "baseline"},
+    {"thread", "2", "no option \"thread\""},  {"threads", "0", "from 1 to 1024"},
+    {"threads", "1025", "from 1 to 1024"},    {"threads", "2x", "\"2x\""},
+    {"threads", "", "from 1 to 1024"},        {"isa", "mmx", "baseline"},
+    {"cache_mib", "-1", "from 0 to 1048576"}, {"cache_mib", "", "from 0 to 1048576"},
 };
 
 START_TEST(refuses_a_bad_option)
