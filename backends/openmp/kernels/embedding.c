@@ -75,11 +75,11 @@ static void add_rows(const void *context, int64_t begin, int64_t end, int thread
     (void)thread;
     const plan *p = context;
     for (int64_t group = begin; group < end; group++)
-        for (int32_t i = p->groups.first[group]; i != TC_OMP_LAST; i = p->groups.next[i])
+        for (int32_t at = p->groups.starts[group]; at < p->groups.starts[group + 1]; at++)
             tc_omp_add_to(p->job, p->dtype, p->width,
                           p->to +
                               (p->packed ? (size_t)group : p->groups.keys[group]) * p->row_bytes,
-                          p->from + (size_t)i * p->row_bytes);
+                          p->from + (size_t)p->groups.positions[at] * p->row_bytes);
 }
 
 static void place_rows(const void *context, int64_t begin, int64_t end, int thread) {

@@ -5,13 +5,11 @@
 
 #include "engines/machine.h"
 
-#define TC_OMP_LAST (-1)
-
 typedef struct tc_omp_groups {
     int64_t count;
-    uint64_t *keys; /* per group */
-    int32_t *first; /* per group */
-    int32_t *next;  /* per position: the next with its key, or TC_OMP_LAST */
+    uint64_t *keys;  /* per group */
+    int32_t *starts; /* count + 1: where each group begins in `positions` */
+    int32_t *positions;
 } tc_omp_groups;
 
 /* Positions that hold `ignored` are in no group. */

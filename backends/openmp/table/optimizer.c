@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* So that the copy for embed_w has no loops, and neither copy keeps its part in memory. */
+#define INLINE static inline __attribute__((always_inline))
+
 static const float epsilon = 1e-8F;
 
 /* Some weights of a row, with their state and settings. Each rule turns `u` into their steps. */
@@ -14,7 +17,7 @@ typedef struct part {
     float rate, initial;
 } part;
 
-static float mean_square(const part *p) {
+INLINE float mean_square(const part *p) {
     float sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (int32_t i = 0; i < p->count; i++)
@@ -22,23 +25,23 @@ static float mean_square(const part *p) {
     return sum / (float)p->count;
 }
 
-static void scale(const part *p, float factor) {
+INLINE void scale(const part *p, float factor) {
     for (int32_t i = 0; i < p->count; i++)
         p->u[i] *= factor;
 }
 
-static void adagrad(const part *p) {
+INLINE void adagrad(const part *p) {
     float rate = p->rate * sqrtf(p->initial / (p->initial + *p->state));
     *p->state += mean_square(p);
     scale(p, rate);
 }
 
-static void adagrad_v2(const part *p) {
+INLINE void adagrad_v2(const part *p) {
     *p->state += mean_square(p);
     scale(p, p->rate / (sqrtf(*p->state) + epsilon));
 }
 
-static void std_adagrad(const part *p) {
+INLINE void std_adagrad(const part *p) {
 #pragma omp simd
     for (int32_t i = 0; i < p->count; i++) {
         float u = p->u[i];
@@ -48,14 +51,14 @@ static void std_adagrad(const part *p) {
 }
 
 /* Gives this update's rate, and moves the powers on. */
-static float adam_rate(const part *p, float *powers, float beta1, float beta2) {
+INLINE float adam_rate(const part *p, float *powers, float beta1, float beta2) {
     float rate = p->rate * sqrtf(1 - powers[1]) / (1 - powers[0]);
     powers[0] *= beta1;
     powers[1] *= beta2;
     return rate;
 }
 
-static void adam(const part *p, float beta1, float beta2) {
+INLINE void adam(const part *p, float beta1, float beta2) {
     float *m = p->state, *v = m + p->capacity;
     float rate = adam_rate(p, v + p->capacity, beta1, beta2);
 #pragma omp simd
@@ -66,7 +69,7 @@ static void adam(const part *p, float beta1, float beta2) {
     }
 }
 
-static void shared_adam(const part *p, float beta1, float beta2) {
+INLINE void shared_adam(const part *p, float beta1, float beta2) {
     float rate = adam_rate(p, p->state + 2, beta1, beta2);
     float old_m = beta1 * p->state[0], old_v = beta2 * p->state[1], all_m = 0, all_v = 0;
 #pragma omp simd reduction(+ : all_m, all_v)
@@ -81,7 +84,7 @@ static void shared_adam(const part *p, float beta1, float beta2) {
     p->state[1] = all_v / (float)p->count;
 }
 
-static void update(const tc_table_config *c, part p, bool is_embedx, int32_t slot, float *weights) {
+INLINE void update(const tc_table_config *c, part p, bool is_embedx, int32_t slot, float *weights) {
     bool plain = !is_embedx && (c->optimizer == TC_SGD || c->optimizer == TC_STD_ADAGRAD);
     float by_slot = (float)slot == c->nodeid_slot ? c->mf_learning_rate : c->feature_learning_rate;
     p.initial = plain ? c->initial_g2sum : c->mf_initial_g2sum;
@@ -94,15 +97,20 @@ static void update(const tc_table_config *c, part p, bool is_embedx, int32_t slo
         std_adagrad(&p);
         break;
     case TC_ADAGRAD:
+        p.rate = by_slot;
+        adagrad(&p);
+        break;
     case TC_ADAGRAD_V2:
         p.rate = by_slot;
-        (c->optimizer == TC_ADAGRAD ? adagrad : adagrad_v2)(&p);
+        adagrad_v2(&p);
         break;
     case TC_ADAM:
+        p.rate = c->learning_rate;
+        adam(&p, c->beta1_decay_rate, c->beta2_decay_rate);
+        break;
     case TC_SHARED_ADAM:
         p.rate = c->learning_rate;
-        (c->optimizer == TC_ADAM ? adam : shared_adam)(&p, c->beta1_decay_rate,
-                                                       c->beta2_decay_rate);
+        shared_adam(&p, c->beta1_decay_rate, c->beta2_decay_rate);
         break;
     }
     float least = plain ? c->min_bound : c->mf_min_bound;
@@ -122,9 +130,16 @@ static float draw(uint64_t key, int32_t column) {
     return (float)((bits >> 40) + 1) * 0x1p-24F;
 }
 
-void tc_omp_update_row(const tc_table_config *config, tc_row_layout layout, const float *fresh,
-                       uint64_t key, int32_t slot, float *merged, int32_t size, float *row) {
-    float show = merged[TC_SLOT_SHOW], click = merged[TC_SLOT_CLICK];
+/* Rule S5, and the u of rule S9. Adding 0 gives a lone -0 the sign that it has in a sum. */
+INLINE float step_of(float merged, double scale, float divisor) {
+    return (float)((merged + 0.0F) * scale) / divisor;
+}
+
+void tc_omp_update_row(const tc_omp_training *training, uint64_t key, int32_t slot,
+                       const float *merged, int32_t size, float *row) {
+    const tc_table_config *config = training->config;
+    const tc_row_layout layout = training->layout;
+    const float show = merged[TC_SLOT_SHOW] + 0.0F, click = merged[TC_SLOT_CLICK] + 0.0F;
     row[TC_ROW_SHOW] += show;
     row[TC_ROW_CLICK] += click;
     row[TC_ROW_DELTA_SCORE] += tc_omp_score(config, show, click);
@@ -134,14 +149,15 @@ void tc_omp_update_row(const tc_table_config *config, tc_row_layout layout, cons
     bool skips_division = config->optimizer == TC_SGD ||
                           (config->multi_node &&
                            (config->optimizer == TC_ADAGRAD || config->optimizer == TC_ADAGRAD_V2));
-    if (!skips_division)
-        for (int32_t i = TC_SLOT_EMBED_W; i < size; i++)
-            merged[i] /= show;
-    update(config, (part){merged + TC_SLOT_EMBED_W, row + layout.embed_state, 1, 1}, false, slot,
-           row + TC_ROW_EMBED_W);
+    const float divisor = skips_division ? 1 : show;
+    float u = step_of(merged[TC_SLOT_EMBED_W], training->scale, divisor);
+    update(config, (part){&u, row + layout.embed_state, 1, 1}, false, slot, row + TC_ROW_EMBED_W);
     if (row[TC_ROW_HAS_EMBEDX] != 0) {
-        part embedx = {merged + TC_SLOT_EMBEDX, row + layout.embedx_state, size - TC_SLOT_EMBEDX,
+        part embedx = {training->steps, row + layout.embedx_state, size - TC_SLOT_EMBEDX,
                        config->embedx_dim};
+#pragma omp simd
+        for (int32_t i = 0; i < embedx.count; i++)
+            embedx.u[i] = step_of(merged[TC_SLOT_EMBEDX + i], training->scale, divisor);
         if (embedx.count)
             update(config, embedx, true, slot, row + TC_ROW_EMBEDX);
     } else if (tc_omp_score(config, row[TC_ROW_SHOW], row[TC_ROW_CLICK]) >=
@@ -149,7 +165,7 @@ void tc_omp_update_row(const tc_table_config *config, tc_row_layout layout, cons
         row[TC_ROW_HAS_EMBEDX] = 1;
         for (int32_t i = 0; i < config->embedx_dim; i++)
             row[TC_ROW_EMBEDX + i] = draw(key, i) * config->mf_initial_range;
-        memcpy(row + layout.embedx_state, fresh + layout.embedx_state,
+        memcpy(row + layout.embedx_state, training->fresh + layout.embedx_state,
                (size_t)(layout.width - layout.embedx_state) * sizeof *row);
     }
 }

@@ -8,9 +8,17 @@ static inline float tc_omp_score(const tc_table_config *config, float show, floa
     return config->nonclk_coeff * (show - click) + config->clk_coeff * click;
 }
 
-/* `merged` is a slot's `size` columns, merged and scaled; it is overwritten. `fresh` is a new row.
- */
-void tc_omp_update_row(const tc_table_config *config, tc_row_layout layout, const float *fresh,
-                       uint64_t key, int32_t slot, float *merged, int32_t size, float *row);
+/* What the updates of one push have in common, on one thread. */
+typedef struct tc_omp_training {
+    const tc_table_config *config;
+    tc_row_layout layout;
+    const float *fresh; /* a new row */
+    double scale;       /* the -B of rule S5 */
+    float *steps;       /* room for embedx */
+} tc_omp_training;
+
+/* `merged` is a slot's `size` columns, merged but not scaled. */
+void tc_omp_update_row(const tc_omp_training *training, uint64_t key, int32_t slot,
+                       const float *merged, int32_t size, float *row);
 
 #endif

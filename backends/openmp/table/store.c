@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum { CHUNK_BYTES = 1 << 20, LEAST_SLOTS = 512, BLOCK = 64 };
+/* A chunk is many huge pages, since what is left over at its end lies on small ones. */
+enum { CHUNK_BYTES = 16 * TC_OMP_HUGE_PAGE_BYTES, LEAST_SLOTS = 512 };
+enum { USUAL_PROBES = 6 }; /* few searches take more */
 static const uint64_t tag_bits = UINT64_C(0xFFFFFFFF00000000);
 
 uint64_t tc_omp_key(const tc_omp_store *store, uint32_t number) {
@@ -19,21 +20,24 @@ int tc_omp_store_team(const tc_omp_store *store, int64_t tasks, int64_t floats) 
                             tasks * (floats + FLOATS_PER_MISS));
 }
 
+static size_t chunk_bytes(const tc_omp_store *store) {
+    return store->record_floats * sizeof(float) << store->chunk_bits;
+}
+
 tc_omp_store tc_omp_empty_store(const tc_omp_machine *machine, int32_t row_floats) {
     tc_omp_store store = {machine, (size_t)row_floats + TC_OMP_KEY_FLOATS};
-    while (store.record_floats * sizeof(float) << store.chunk_bits < CHUNK_BYTES)
+    while (chunk_bytes(&store) < CHUNK_BYTES)
         store.chunk_bits++;
     return store;
 }
 
 static void free_chunks_from(tc_omp_store *store, size_t first) {
     while (store->chunk_count > first)
-        free(store->chunks[--store->chunk_count]);
+        tc_omp_unmap_pages(store->chunks[--store->chunk_count], chunk_bytes(store));
 }
 
 static void free_index(const tc_omp_store *store) {
-    if (store->index)
-        munmap((void *)store->index, store->slot_count * sizeof *store->index);
+    tc_omp_unmap_pages((void *)store->index, store->slot_count * sizeof *store->index);
 }
 
 void tc_omp_free_store(tc_omp_store *store) {
@@ -64,17 +68,20 @@ static uint32_t next_candidate(const tc_omp_store *store, uint64_t hash, uint64_
 
 /* In three sweeps, so that the misses of each overlap: on the index, on the records, and none. */
 static void look_up_block(const tc_omp_store *store, int count, const uint64_t *keys,
-                          uint32_t *numbers) {
-    uint64_t hashes[BLOCK], places[BLOCK];
+                          int32_t floats, uint32_t *numbers) {
+    uint64_t hashes[TC_OMP_LOOKUP_BLOCK], places[TC_OMP_LOOKUP_BLOCK];
     for (int i = 0; i < count; i++) {
         hashes[i] = tc_omp_hash(keys[i]);
         places[i] = home_slot(store, hashes[i]);
+        uint64_t last = places[i] + USUAL_PROBES - 1;
         __builtin_prefetch((const void *)&store->index[places[i]]);
+        __builtin_prefetch((const void *)&store->index[last < store->slot_count ? last : 0]);
     }
     for (int i = 0; i < count; i++) {
         numbers[i] = next_candidate(store, hashes[i], &places[i]);
         if (numbers[i] != TC_OMP_NO_ROW)
-            __builtin_prefetch(tc_omp_row(store, numbers[i]) - TC_OMP_KEY_FLOATS);
+            tc_omp_prefetch(tc_omp_row(store, numbers[i]) - TC_OMP_KEY_FLOATS,
+                            (size_t)(TC_OMP_KEY_FLOATS + floats) * sizeof(float));
     }
     for (int i = 0; i < count; i++) {
         while (numbers[i] != TC_OMP_NO_ROW && tc_omp_key(store, numbers[i]) != keys[i]) {
@@ -84,12 +91,14 @@ static void look_up_block(const tc_omp_store *store, int count, const uint64_t *
     }
 }
 
-void tc_omp_look_up(const tc_omp_store *store, int64_t count, const uint64_t *keys,
+void tc_omp_look_up(const tc_omp_store *store, int64_t count, const uint64_t *keys, int32_t floats,
                     uint32_t *numbers) {
-    for (int64_t i = 0; i < count && !store->index; i++)
+    const tc_omp_store fixed = *store; /* which no write to `numbers` can change */
+    for (int64_t i = 0; i < count && !fixed.index; i++)
         numbers[i] = TC_OMP_NO_ROW;
-    for (int64_t i = 0; i < count && store->index; i += BLOCK)
-        look_up_block(store, (int)tc_omp_min(BLOCK, count - i), keys + i, numbers + i);
+    for (int64_t i = 0; i < count && fixed.index; i += TC_OMP_LOOKUP_BLOCK)
+        look_up_block(&fixed, (int)tc_omp_min(TC_OMP_LOOKUP_BLOCK, count - i), keys + i, floats,
+                      numbers + i);
 }
 
 /* ---- Growing ---- */
@@ -141,8 +150,8 @@ static bool reserve_records(tc_omp_store *store, int64_t count) {
     if (!chunks)
         return false;
     for (store->chunks = chunks; store->chunk_count < needed; store->chunk_count++) {
-        chunks[store->chunk_count] =
-            malloc(store->record_floats * sizeof(float) << store->chunk_bits);
+        size_t small_bytes = store->chunk_count ? 0 : TC_OMP_HUGE_PAGE_BYTES; /* for small tables */
+        chunks[store->chunk_count] = tc_omp_map_pages(chunk_bytes(store), small_bytes);
         if (!chunks[store->chunk_count])
             return false;
     }
@@ -153,9 +162,8 @@ static bool reserve_records(tc_omp_store *store, int64_t count) {
  * then the old ones are gone; calloc and free promise neither. */
 static bool replace_index(tc_omp_store *store, int64_t count) {
     uint64_t slot_count = (uint64_t)tc_omp_max(LEAST_SLOTS, 2 * count);
-    void *index = mmap(NULL, slot_count * sizeof *store->index, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (index == MAP_FAILED)
+    void *index = tc_omp_map_pages(slot_count * sizeof *store->index, 0);
+    if (!index)
         return false;
     free_index(store);
     store->index = index;
@@ -198,6 +206,10 @@ void tc_omp_keep_rows(tc_omp_store *store, const bool *kept) {
         return;
     store->count = count;
     free_chunks_from(store, chunks_for(store, count));
+    size_t in_last = count & ((UINT32_C(1) << store->chunk_bits) - 1);
+    if (in_last)
+        tc_omp_trim_pages(store->chunks[store->chunk_count - 1], chunk_bytes(store),
+                          in_last * store->record_floats * sizeof(float));
     if (!replace_index(store, count)) {
         memset((void *)store->index, 0, store->slot_count * sizeof *store->index);
         index_from(store, 0);

@@ -8,12 +8,13 @@
 #define TC_OMP_STORE_H
 
 #include "engines/machine.h"
+#include "pages.h"
 
 #include <stdatomic.h>
 
 #define TC_OMP_NO_ROW UINT32_MAX
 
-enum { TC_OMP_KEY_FLOATS = 2, TC_OMP_LOOKAHEAD = 8 };
+enum { TC_OMP_KEY_FLOATS = 2, TC_OMP_LOOKAHEAD = 16, TC_OMP_LOOKUP_BLOCK = 64 };
 
 typedef struct tc_omp_store {
     const tc_omp_machine *machine;
@@ -47,8 +48,9 @@ int tc_omp_store_team(const tc_omp_store *store, int64_t tasks, int64_t floats);
 tc_omp_store tc_omp_empty_store(const tc_omp_machine *machine, int32_t row_floats);
 void tc_omp_free_store(tc_omp_store *store);
 
-/* The row number of each key, or TC_OMP_NO_ROW. Any threads may look up at once. */
-void tc_omp_look_up(const tc_omp_store *store, int64_t count, const uint64_t *keys,
+/* The row number of each key, or TC_OMP_NO_ROW. The first `floats` of each row are fetched into the
+ * cache on the way. Any threads may look up at once. */
+void tc_omp_look_up(const tc_omp_store *store, int64_t count, const uint64_t *keys, int32_t floats,
                     uint32_t *numbers);
 /* Makes room for `more` rows. No key or row changes, whatever the outcome. */
 tc_status tc_omp_reserve(tc_omp_store *store, int64_t more, tc_error *error);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK = 256, LINE_FLOATS = 16 };
+enum { LINE_FLOATS = TC_OMP_FETCH_BYTES / sizeof(float) };
 
 struct tc_omp_table {
     tc_table_config config;
@@ -35,12 +35,6 @@ void tc_omp_table_free(tc_omp_table *table) {
     free(table);
 }
 
-static void prefetch_row(const tc_omp_table *table, uint32_t number, int32_t floats) {
-    for (int32_t i = 0; number != TC_OMP_NO_ROW && i < floats + LINE_FLOATS - 1 && i < BLOCK;
-         i += LINE_FLOATS)
-        __builtin_prefetch(tc_omp_row(&table->store, number) + tc_omp_min(i, floats - 1));
-}
-
 /* One call, with the ids of all its slots in a row. */
 typedef struct request {
     tc_omp_table *table;
@@ -49,15 +43,16 @@ typedef struct request {
     tc_error *error;
     int64_t count;
     int threads;
+    bool *misses; /* per thread of a pull: it met a key without a row */
     uint64_t *keys;
     int32_t *slot_of;      /* per id */
     int64_t *starts;       /* per slot: its first id */
     tc_omp_groups groups;  /* of equal keys */
     const uint64_t *asked; /* the keys that are looked up */
     int64_t asked_count;
-    uint32_t *numbers; /* and their rows */
-    double *sums;      /* per thread: room for the widest slot */
-    float *merged;     /* likewise */
+    uint32_t *numbers;     /* and their rows */
+    double *sums;          /* per thread: room for the widest slot */
+    float *merged, *steps; /* likewise */
     size_t room;
 } request;
 
@@ -69,21 +64,26 @@ static tc_status agreed(const tc_omp_table *table, tc_status own, tc_error *erro
     return table->consent ? table->consent(own, error) : own;
 }
 
-static tc_status line_up(request *r) {
+static void count_ids(request *r) {
     const tc_omp_batch *batch = r->batch;
     r->starts = TC_NEW(&r->arena, int64_t, batch->slot_count);
     for (int32_t s = 0; s < batch->slot_count; r->count += batch->slots[s++].count)
         r->starts[s] = r->count;
     r->threads = tc_omp_store_team(&r->table->store, r->count, r->table->config.embedx_dim);
+}
+
+static tc_status line_up(request *r) {
+    const tc_omp_batch *batch = r->batch;
     r->keys = tc_arena_try(&r->arena, (size_t)r->count * sizeof *r->keys);
     r->slot_of = tc_arena_try(&r->arena, (size_t)r->count * sizeof *r->slot_of);
     r->numbers = tc_arena_try(&r->arena, (size_t)r->count * sizeof *r->numbers);
     if (!r->keys || !r->slot_of || !r->numbers)
         return no_memory(r);
     for (int32_t s = 0; s < batch->slot_count; s++) {
-        for (int64_t i = 0; i < batch->slots[s].count; i++) {
-            r->keys[r->starts[s] + i] = batch->slots[s].keys[i];
-            r->slot_of[r->starts[s] + i] = s;
+        const int64_t start = r->starts[s], count = batch->slots[s].count;
+        for (int64_t i = 0; i < count; i++) {
+            r->keys[start + i] = batch->slots[s].keys[i];
+            r->slot_of[start + i] = s;
         }
     }
     return TC_OK;
@@ -100,7 +100,7 @@ static float *values_at(const request *r, int64_t id) {
 static void look_up(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const request *r = context;
-    tc_omp_look_up(&r->table->store, end - begin, r->asked + begin, r->numbers + begin);
+    tc_omp_look_up(&r->table->store, end - begin, r->asked + begin, 0, r->numbers + begin);
 }
 
 /* Finds the rows of `count` distinct keys. */
@@ -126,7 +126,7 @@ static tc_status refuse_missing(const request *r) {
     int64_t first = r->count;
     for (int64_t group = 0; group < r->groups.count; group++)
         if (r->numbers[group] == TC_OMP_NO_ROW)
-            first = tc_omp_min(first, r->groups.first[group]);
+            first = tc_omp_min(first, r->groups.positions[r->groups.starts[group]]);
     if (first == r->count)
         return TC_OK;
     tc_error_printf(r->error, "the key %" PRIu64 " has no row", r->keys[first]);
@@ -136,6 +136,7 @@ static tc_status refuse_missing(const request *r) {
 /* Rule S4. Groups the keys, and finds each group's row or room for it. */
 static tc_status find_rows(request *r) {
     tc_missing_key missing_key = r->table->config.missing_key;
+    TC_TRY(line_up(r));
     TC_TRY(tc_omp_group(r->keys, r->count, 0, r->threads, &r->arena, &r->groups, r->error));
     ask(r, r->groups.count, r->groups.keys);
     if (missing_key == TC_MISSING_IS_ZEROS)
@@ -157,79 +158,103 @@ static void copy_out(const float *row, int32_t size, float *to) {
         memset(to + copied, 0, (size_t)(size - copied) * sizeof *to);
 }
 
-/* Leaves in `keys` only those that have no row. */
+/* Gives true if a key that is not padding has no row. */
+static bool pull_block(const tc_omp_store *store, const tc_omp_slot *slot, int64_t first,
+                       int64_t count) {
+    uint32_t numbers[TC_OMP_LOOKUP_BLOCK];
+    const int32_t size = slot->size;
+    tc_omp_look_up(store, count, slot->keys + first, TC_ROW_EMBEDX + size - TC_SLOT_EMBEDX,
+                   numbers);
+    bool misses = false;
+    for (int64_t i = 0; i < count; i++) {
+        bool found = numbers[i] != TC_OMP_NO_ROW;
+        copy_out(found ? tc_omp_row(store, numbers[i]) : NULL, size,
+                 slot->values + (first + i) * size);
+        misses |= !found && slot->keys[first + i];
+    }
+    return misses;
+}
+
 static void pull_ids(const void *context, int64_t begin, int64_t end, int thread) {
     const request *r = context;
-    for (int64_t block = begin; block < end; block += BLOCK) {
-        int64_t stop = tc_omp_min(block + BLOCK, end);
-        look_up(r, block, stop, thread);
-        for (int64_t id = block; id < stop; id++) {
-            if (id + TC_OMP_LOOKAHEAD < stop)
-                prefetch_row(r->table, r->numbers[id + TC_OMP_LOOKAHEAD],
-                             r->table->layout.embed_state);
-            bool found = r->numbers[id] != TC_OMP_NO_ROW;
-            copy_out(found ? tc_omp_row(&r->table->store, r->numbers[id]) : NULL,
-                     slot_at(r, id)->size, values_at(r, id));
-            r->keys[id] = found ? 0 : r->keys[id];
-        }
+    for (int32_t s = 0; s < r->batch->slot_count; s++) {
+        const tc_omp_slot *slot = &r->batch->slots[s];
+        int64_t stop = tc_omp_min(slot->count, end - r->starts[s]);
+        for (int64_t i = tc_omp_max(0, begin - r->starts[s]); i < stop; i += TC_OMP_LOOKUP_BLOCK)
+            if (pull_block(&r->table->store, slot, i, tc_omp_min(TC_OMP_LOOKUP_BLOCK, stop - i)))
+                r->misses[thread] = true;
     }
 }
 
 /* A new row pulls zeros, so the missing keys can wait until the end. */
 static tc_status prepare_pull(request *r) {
-    TC_TRY(line_up(r));
-    r->asked = r->keys;
+    count_ids(r);
+    r->misses = TC_NEW(&r->arena, bool, r->threads);
     tc_omp_share(r->threads, r->count, pull_ids, r);
-    uint64_t missing = 0;
-    for (int64_t id = 0; id < r->count; id++)
-        missing |= r->keys[id];
-    return missing && r->table->config.missing_key != TC_MISSING_IS_ZEROS ? find_rows(r) : TC_OK;
+    bool misses = memchr(r->misses, true, (size_t)r->threads);
+    return misses && r->table->config.missing_key != TC_MISSING_IS_ZEROS ? find_rows(r) : TC_OK;
 }
 
 /* ---- Push ---- */
 
-/* Rules S5 and S6: summed in float64, in the order of the ids, and then scaled. */
-static void merge(const request *r, int32_t first, int32_t size, double *sums, float *merged) {
+/* `at` is a place in the groups' positions, or past them. */
+static inline __attribute__((always_inline)) void prefetch_gradient(const request *r, int64_t at) {
+    if (at < r->groups.starts[r->groups.count]) {
+        const int32_t id = r->groups.positions[at];
+        tc_omp_prefetch(values_at(r, id), (size_t)slot_at(r, id)->size * sizeof(float));
+    }
+}
+
+/* Rule S6: summed in float64, in the order of the ids. */
+static const float *merge(const request *r, int64_t group, int32_t size, int thread) {
+    const tc_omp_groups *groups = &r->groups;
+    double *restrict sums = r->sums + (size_t)thread * r->room;
+    float *restrict merged = r->merged + (size_t)thread * r->room;
     memset(sums, 0, (size_t)size * sizeof *sums);
-    for (int32_t id = first; id != TC_OMP_LAST; id = r->groups.next[id]) {
+    for (int64_t at = groups->starts[group]; at < groups->starts[group + 1]; at++) {
+        prefetch_gradient(r, at + TC_OMP_LOOKAHEAD);
+        const int32_t id = groups->positions[at];
         const float *values = values_at(r, id);
         for (int64_t i = 0, columns = tc_omp_min(size, slot_at(r, id)->size); i < columns; i++)
             sums[i] += values[i];
     }
-    merged[TC_SLOT_SHOW] = (float)sums[TC_SLOT_SHOW];
-    merged[TC_SLOT_CLICK] = (float)sums[TC_SLOT_CLICK];
-    for (int32_t i = TC_SLOT_EMBED_W; i < size; i++)
-        merged[i] = (float)(sums[i] * -(double)r->batch->size);
+    for (int32_t i = 0; i < size; i++)
+        merged[i] = (float)sums[i];
+    return merged;
 }
 
 static void push_groups(const void *context, int64_t begin, int64_t end, int thread) {
     const request *r = context;
     const tc_omp_table *table = r->table;
-    float *merged = r->merged + (size_t)thread * r->room;
+    const tc_omp_groups *groups = &r->groups;
+    const tc_omp_training training = {&table->config, table->layout, table->fresh,
+                                      -(double)r->batch->size, r->steps + (size_t)thread * r->room};
     for (int64_t group = begin; group < end; group++) {
-        if (group + TC_OMP_LOOKAHEAD < end) {
-            prefetch_row(table, r->numbers[group + TC_OMP_LOOKAHEAD], table->layout.width);
-            __builtin_prefetch(values_at(r, r->groups.first[group + TC_OMP_LOOKAHEAD]));
-        }
+        const uint32_t later = r->numbers[tc_omp_min(group + TC_OMP_LOOKAHEAD, end - 1)];
+        if (later != TC_OMP_NO_ROW)
+            tc_omp_prefetch(tc_omp_row(&table->store, later),
+                            (size_t)table->layout.width * sizeof(float));
         if (r->numbers[group] == TC_OMP_NO_ROW)
             continue;
-        int32_t first = r->groups.first[group];
-        int32_t size = slot_at(r, first)->size;
-        merge(r, first, size, r->sums + (size_t)thread * r->room, merged);
-        tc_omp_update_row(&table->config, table->layout, table->fresh, r->groups.keys[group],
-                          r->slot_of[first], merged, size,
+        const int32_t at = groups->starts[group], first = groups->positions[at];
+        const int32_t size = slot_at(r, first)->size;
+        const bool is_alone = groups->starts[group + 1] == at + 1;
+        prefetch_gradient(r, (int64_t)at + TC_OMP_LOOKAHEAD);
+        tc_omp_update_row(&training, groups->keys[group], r->slot_of[first],
+                          is_alone ? values_at(r, first) : merge(r, group, size, thread), size,
                           tc_omp_row(&table->store, r->numbers[group]));
     }
 }
 
 static tc_status prepare_push(request *r) {
-    TC_TRY(line_up(r));
+    count_ids(r);
     /* Whole cache lines, so that no vector sum depends on its thread's alignment, and one spare to
      * keep the threads apart. */
     int64_t lines = tc_omp_divide_up(r->table->config.embedx_dim + TC_SLOT_EMBEDX, LINE_FLOATS);
     r->room = (size_t)(lines + 1) * LINE_FLOATS;
     r->sums = TC_NEW(&r->arena, double, (size_t)r->threads * r->room);
     r->merged = TC_NEW(&r->arena, float, (size_t)r->threads * r->room);
+    r->steps = TC_NEW(&r->arena, float, (size_t)r->threads * r->room);
     return find_rows(r);
 }
 

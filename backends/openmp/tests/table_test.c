@@ -87,7 +87,7 @@ START_TEST(keeps_its_index_in_proportion_as_it_grows_and_shrinks)
     ck_assert_uint_le(store.slot_count, 2 * KEPT);
     for (uint64_t key = 1; key <= COUNT; key++) {
         uint32_t number;
-        tc_omp_look_up(&store, 1, &key, &number);
+        tc_omp_look_up(&store, 1, &key, 0, &number);
         ck_assert(kept[key - 1] ? tc_omp_key(&store, number) == key : number == TC_OMP_NO_ROW);
     }
     tc_omp_free_store(&store);
