@@ -2,15 +2,25 @@
  * totals is folded once at the end. The order depends on the shapes alone. */
 #include "reduce.h"
 
+#include "simd/sweeps.h"
 #include "stage.h"
 
 /* With fewer groups of outputs than TASKS_WANTED, the terms are cut into slices as well. */
 enum { TASKS_WANTED = 64, LEAST_TILES_PER_SLICE = 16 };
 
+/* A swept tile passes through no buffer, so it can be large, and only its totals must fit one.
+ * Narrow columns are better staged, since each row would wait for the totals of the one before. */
+enum {
+    SWEPT_AREA = 16 * TC_OMP_TILE_AREA,
+    MOST_SWEPT_TOTALS = sizeof(tc_omp_buffer) / sizeof(float),
+    LEAST_SWEPT_COLUMNS = 256,
+};
+
 typedef struct reduce_plan {
     tc_omp_grid grid;
     tc_dtype dtype;
     tc_omp_fold fold;
+    tc_omp_tile_fold sweep;             /* the same fold, if it can take the tiles where they lie */
     bool along_rows;                    /* a row of a tile holds terms of one output */
     const tc_omp_strips *kept, *summed; /* the grid's rows and columns, in either order */
     int64_t slices;
@@ -60,6 +70,16 @@ static tc_omp_tile destination(const reduce_plan *plan, const tc_omp_tile *out, 
     return results;
 }
 
+static void sweep_tiles(const reduce_plan *plan, int64_t group, int64_t begin, int64_t end,
+                        void *totals) {
+    plan->fold(TC_OMP_START, &(tc_omp_span){plan->dtype, plan->kept->width, .out = totals});
+    for (int64_t step = begin; step < end; step++) {
+        tc_omp_tile tiles[1 + TC_OMP_MAX_OPERANDS];
+        tiles_of(plan, group, step, tiles);
+        plan->sweep(&tiles[1], plan->along_rows, totals);
+    }
+}
+
 static void reduce_slice(const reduce_plan *plan, tc_omp_stage *stage, int64_t group,
                          int64_t slice) {
     const int64_t steps = plan->summed->count, length = plan->summed->width;
@@ -68,12 +88,18 @@ static void reduce_slice(const reduce_plan *plan, tc_omp_stage *stage, int64_t g
     tiles_of(plan, group, 0, tiles);
     tc_omp_tile to = destination(plan, tiles, slice);
 
+    const int64_t begin = steps * slice / plan->slices, end = steps * (slice + 1) / plan->slices;
+    if (plan->sweep) {
+        sweep_tiles(plan, group, begin, end, &totals);
+        tc_omp_store(stage, &to, &totals);
+        return;
+    }
+
     const void *values = &totals;
     if (plan->along_rows && steps == 1)
         values = tc_omp_evaluate(stage, tiles);
     else
-        combine_tiles(plan, stage, group, steps * slice / plan->slices,
-                      steps * (slice + 1) / plan->slices, &totals);
+        combine_tiles(plan, stage, group, begin, end, &totals);
     if (plan->along_rows)
         plan->fold(TC_OMP_LINES,
                    &(tc_omp_span){
@@ -100,19 +126,46 @@ static int64_t largest_area(const reduce_plan *plan) {
     return (int64_t)sizeof(tc_omp_buffer) / size;
 }
 
+static tc_omp_tile_fold sweep_for(const reduce_plan *plan, const tc_loop *cols) {
+    const tc_omp_simd *simd = plan->grid.simd;
+    const int64_t length = tc_omp_last_length(cols);
+    if (plan->grid.formula || plan->dtype != TC_FLOAT32 || tc_omp_last_step(cols, 1) != 1 ||
+        !tc_omp_is_swept(plan->grid.tensors[1]->type.dtype, length) ||
+        (!plan->along_rows && length < LEAST_SWEPT_COLUMNS))
+        return NULL;
+    return plan->fold == simd->reducing->sum       ? simd->sweeps->sum
+           : plan->fold == simd->reducing->maximum ? simd->sweeps->maximum
+           : plan->fold == simd->reducing->minimum ? simd->sweeps->minimum
+                                                   : NULL;
+}
+
+/* Of a slice, so that its results are few beside its terms. */
+static int64_t least_tiles(const reduce_plan *plan) {
+    if (!plan->sweep)
+        return LEAST_TILES_PER_SLICE;
+    const int64_t terms = tc_omp_max(SWEPT_AREA / plan->kept->width, LEAST_TILES_PER_SLICE);
+    return tc_omp_divide_up(terms, plan->summed->width);
+}
+
 /* Columns follow the first operand in memory. */
 static void cut(reduce_plan *plan, const tc_reduction *loops) {
     tc_omp_grid *grid = &plan->grid;
     plan->along_rows = loops->kept.count == 1 ||
                        tc_omp_last_step(&loops->summed, 1) < tc_omp_last_step(&loops->kept, 1);
-    bool long_rows = !plan->along_rows && tc_omp_last_length(&loops->kept) > TC_OMP_TILE_AREA;
-    int64_t area = long_rows ? largest_area(plan) : TC_OMP_TILE_AREA;
-    tc_omp_cut(grid, plan->along_rows ? &loops->kept : &loops->summed,
-               plan->along_rows ? &loops->summed : &loops->kept, area, area);
+    const tc_loop *rows = plan->along_rows ? &loops->kept : &loops->summed;
+    const tc_loop *cols = plan->along_rows ? &loops->summed : &loops->kept;
+    plan->sweep = sweep_for(plan, cols);
+    if (plan->sweep) {
+        tc_omp_cut(grid, rows, cols, SWEPT_AREA, plan->along_rows ? SWEPT_AREA : MOST_SWEPT_TOTALS);
+    } else {
+        bool long_rows = !plan->along_rows && tc_omp_last_length(cols) > TC_OMP_TILE_AREA;
+        int64_t area = long_rows ? largest_area(plan) : TC_OMP_TILE_AREA;
+        tc_omp_cut(grid, rows, cols, area, area);
+    }
     plan->kept = plan->along_rows ? &grid->rows : &grid->cols;
     plan->summed = plan->along_rows ? &grid->cols : &grid->rows;
-    plan->slices = tc_omp_max(1, tc_omp_min(TASKS_WANTED / plan->kept->count,
-                                            plan->summed->count / LEAST_TILES_PER_SLICE));
+    plan->slices = tc_omp_max(
+        1, tc_omp_min(TASKS_WANTED / plan->kept->count, plan->summed->count / least_tiles(plan)));
 }
 
 static void fill_with_identity(tc_job *job, const tc_tensor *out, tc_omp_fold fold) {

@@ -1,8 +1,8 @@
-/* The normalization engine. Statistics take two passes. Every step is a map or a sum over tensors
- * that broadcast, so those engines find the order and the threads that suit each layout. */
+/* Normalizations. Statistics take two passes. Groups that are lines in memory have an engine of
+ * their own. For the others every step is a map or a sum over tensors that broadcast, so those
+ * engines find the order and the threads that suit each layout. */
+#include "engines/normalize.h"
 #include "steps.h"
-
-#include <tc/normalization.h>
 
 static const struct tc_omp_norm_steps *steps_of(const tc_job *job) {
     return tc_omp_simd_of(job)->norm;
@@ -69,7 +69,10 @@ static void update(tc_job *job, const tc_normalization *n, const tc_tensor *to,
 static tc_status forward(tc_job *job) {
     tc_normalization n = tc_normalization_of(job);
     tc_moments m = n.frozen ? (tc_moments){n.given.mean, n.given.variance, n.saved.r} : n.saved;
+    const bool by_lines = tc_omp_normalizes_lines(&n);
     TC_TRY(add_residual(job, &n));
+    if (by_lines)
+        return tc_omp_normalize_lines(job, &n);
     if (!n.frozen)
         TC_TRY(measure(job, &n, &m));
     else if (n.saved.mean)
@@ -105,6 +108,10 @@ static tc_status through_statistics(tc_job *job, const tc_normalization *n, cons
 
 static tc_status backward(tc_job *job) {
     tc_normalization n = tc_normalization_of(job);
+    if (tc_omp_normalizes_lines(&n)) {
+        TC_TRY(add_residual(job, &n));
+        return tc_omp_normalize_lines_grad(job, &n);
+    }
     const tc_tensor *z = n.x_grad;
     if (n.bias_grad)
         TC_TRY(SUM(job, n.bias_grad, NULL, n.out_grad));

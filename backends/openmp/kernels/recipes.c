@@ -1,4 +1,5 @@
 /* The ops that are nothing but formulas: see simd/pointwise.h and simd/linewise.h. */
+#include "engines/sweep.h"
 #include "kernels.h"
 
 #include <string.h>
@@ -54,9 +55,27 @@ static tc_status pointwise(tc_job *job) {
     return TC_OK;
 }
 
+/* The length of the lines along `axis` if a sweep can take them, and else 0. */
+static int64_t swept_length(const tc_tensor *out, const tc_omp_expression *expression,
+                            int64_t axis) {
+    const tc_around lines = tc_around_axis(&out->type, axis);
+    bool suits = lines.outer > 0 && lines.inner == 1 && tc_is_contiguous(out) &&
+                 tc_omp_is_swept(out->type.dtype, lines.length);
+    for (int i = 0; i < TC_OMP_MAX_OPERANDS && expression->operands[i]; i++)
+        suits = suits && tc_is_contiguous(expression->operands[i]);
+    return suits ? lines.length : 0;
+}
+
 static tc_status linewise(tc_job *job) {
-    tc_omp_expression expression = expression_for(job, 0);
-    return tc_omp_map_lines(job, job->outputs[0], &expression, tc_call_int(job->call, "axis"));
+    const tc_omp_expression expression = expression_for(job, 0);
+    const tc_tensor *out = job->outputs[0], *const *in = expression.operands;
+    const tc_omp_sweep sweep = recipe_of(job, job->call->op)->sweep;
+    const int64_t axis = tc_call_int(job->call, "axis");
+    const int64_t length = sweep ? swept_length(out, &expression, axis) : 0;
+    if (length)
+        return tc_omp_sweep_lines(job, sweep,
+                                  tc_omp_lines_of(job, out, in[0], in[1], length, length), true);
+    return tc_omp_map_lines(job, out, &expression, axis);
 }
 
 const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena) {

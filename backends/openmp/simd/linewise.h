@@ -3,6 +3,7 @@
 #define TC_OMP_LINEWISE_H
 
 #include "pointwise.h"
+#include "sweep_softmax.h"
 
 #define PLUS(a, b) ((element)((a) + (b)))
 #define EITHER(a, b) ((element)((a) | (b)))
@@ -12,18 +13,18 @@
  * The number of lanes, and so the order, is the same in every instruction set. */
 #define FOLD(total, combine, term)                                                                 \
     do {                                                                                           \
-        enum { LANES = 64 / sizeof(element) };                                                     \
-        const int64_t whole = length - length % LANES;                                             \
+        enum { WAYS = 64 / sizeof(element) };                                                      \
+        const int64_t whole = length - length % WAYS;                                              \
         if (whole) {                                                                               \
-            element lanes[LANES];                                                                  \
-            SIMD for (int lane = 0; lane < LANES; lane++) lanes[lane] = (total);                   \
-            for (int64_t first = 0; first < whole; first += LANES) {                               \
-                SIMD for (int lane = 0; lane < LANES; lane++) {                                    \
+            element lanes[WAYS];                                                                   \
+            SIMD for (int lane = 0; lane < WAYS; lane++) lanes[lane] = (total);                    \
+            for (int64_t first = 0; first < whole; first += WAYS) {                                \
+                SIMD for (int lane = 0; lane < WAYS; lane++) {                                     \
                     const int64_t i = first + lane;                                                \
                     lanes[lane] = combine(lanes[lane], term);                                      \
                 }                                                                                  \
             }                                                                                      \
-            UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {                             \
+            UNROLLED for (int half = WAYS / 2; half > 0; half /= 2) {                              \
                 for (int lane = 0; lane < half; lane++)                                            \
                     lanes[lane] = combine(lanes[lane], lanes[lane + half]);                        \
             }                                                                                      \
@@ -121,8 +122,8 @@ static void log_softmax_grad(const tc_omp_span *span) {
 }
 
 static const tc_omp_recipe linewise[] = {
-    {"softmax", TC_FLOATS, {{softmax, {"x"}}}},
-    {"softmax_grad", TC_FLOATS, {{softmax_grad, {"out_grad", "out"}}}},
+    {"softmax", TC_FLOATS, {{softmax, {"x"}}}, .sweep = sweep_softmax},
+    {"softmax_grad", TC_FLOATS, {{softmax_grad, {"out_grad", "out"}}}, .sweep = sweep_softmax_grad},
     {"log_softmax", TC_FLOATS, {{log_softmax, {"x"}}}},
     {"log_softmax_grad", TC_FLOATS, {{log_softmax_grad, {"out", "out_grad"}}}},
     {0},

@@ -29,6 +29,9 @@ typedef struct tc_omp_span {
 
 typedef void (*tc_omp_formula)(const tc_omp_span *span);
 
+struct tc_omp_lines; /* see sweeps.h */
+typedef void (*tc_omp_sweep)(const struct tc_omp_lines *lines);
+
 /* An op that is one formula per output, on inputs named as in the catalogue. */
 typedef struct tc_omp_recipe {
     const char *op;
@@ -37,6 +40,7 @@ typedef struct tc_omp_recipe {
         tc_omp_formula formula; /* NULL passes the one operand through */
         const char *operands[TC_OMP_MAX_OPERANDS];
     } results[TC_OMP_MAX_RESULTS];
+    tc_omp_sweep sweep; /* optional, for an op along an axis: the same, on lines that suit it */
 } tc_omp_recipe;
 
 typedef struct tc_omp_simd {
@@ -58,6 +62,7 @@ typedef struct tc_omp_simd {
     tc_omp_formula add, conjugate, times_i, divide_by_real, scale_then_shift, shift_then_scale;
     tc_omp_formula sum_lines; /* gives one element per line */
     const struct tc_omp_reducing *reducing;
+    const struct tc_omp_sweeps *sweeps;
     const struct tc_omp_norm_steps *norm; /* see steps.h */
     const struct tc_omp_loss_steps *loss;
 

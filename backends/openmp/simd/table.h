@@ -15,11 +15,16 @@
 #include "pointwise.h"
 #include "reduce.h"
 #include "stream.h"
+#include "sweep_folds.h"
+#include "sweep_norm.h"
 #include "unary.h"
 
 static const tc_omp_recipe *const all_pointwise[] = {
     pointwise,    unary_recipes, activation_recipes, binary_recipes, compare_recipes,
     loss_recipes, NULL};
+
+static const tc_omp_sweeps sweeps = {sweep_sum, sweep_maximum, sweep_minimum, sweep_normalize,
+                                     sweep_normalize_grad};
 
 #define SIMD_TABLE(isa)                                                                            \
     {                                                                                              \
@@ -28,7 +33,7 @@ static const tc_omp_recipe *const all_pointwise[] = {
         .divide_by_real = divide_by_real, .scale_then_shift = scale_then_shift,                    \
         .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = all_pointwise,  \
         .linewise = linewise, .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps,     \
-        .stream = stream_bytes,                                                                    \
+        .stream = stream_bytes, .sweeps = &sweeps,                                                 \
     }
 
 #endif
