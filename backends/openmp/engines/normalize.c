@@ -6,11 +6,14 @@
 /* The axes of x in a tc_normalization. */
 enum { SAMPLES, BEFORE, RUNS, RUN, AFTER };
 
+/* A longer group leaves the cache between passes, and is better shared among the threads. */
+enum { LONGEST_LINE = 1 << 20 };
+
 bool tc_omp_normalizes_lines(const tc_normalization *n) {
     const tc_type *x = &n->x->type;
     const int64_t *shape = x->shape;
     const tc_tensor *result = n->out_grad ? n->x_grad : n->out;
-    if (!result || tc_numel(x) == 0 || shape[BEFORE] != 1 ||
+    if (!result || tc_numel(x) == 0 || shape[BEFORE] != 1 || n->length > LONGEST_LINE ||
         (n->residual && x->dtype != TC_FLOAT32))
         return false;
     if (n->frozen || n->groups.shape[SAMPLES] != shape[SAMPLES] || n->running.mean ||

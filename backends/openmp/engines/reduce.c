@@ -14,6 +14,7 @@ enum {
     SWEPT_AREA = 16 * TC_OMP_TILE_AREA,
     MOST_SWEPT_TOTALS = sizeof(tc_omp_buffer) / sizeof(float),
     LEAST_SWEPT_COLUMNS = 256,
+    SWEPT_PER_ELEMENT = 8, /* so many terms take as long as an element of a map */
 };
 
 typedef struct reduce_plan {
@@ -198,7 +199,8 @@ tc_status tc_omp_reduce(tc_job *job, const tc_tensor *out, tc_omp_fold fold,
         TC_TRY(
             tc_job_scratch(job, &(tc_type){plan.dtype, 2, {plan.slices, outputs}}, &plan.partials));
     int64_t tasks = plan.kept->count * plan.slices;
-    tc_omp_share(tc_omp_team_size(job, tasks, terms), tasks, reduce_tasks, &plan);
+    const int64_t work = plan.sweep ? terms / SWEPT_PER_ELEMENT : terms;
+    tc_omp_share(tc_omp_team_size(job, tasks, work), tasks, reduce_tasks, &plan);
     if (!plan.partials)
         return TC_OK;
     tc_tensor flat = tc_tensor_of(&(tc_type){out->type.dtype, 1, {outputs}}, tc_data(out));

@@ -7,7 +7,7 @@
 
 enum {
     CHAINS = 4,        /* of partial results, so that no step waits for the one before */
-    LOOK_AHEAD = 4096, /* bytes, which covers the latency of memory */
+    LOOK_AHEAD = 8192, /* bytes: more than fetch_ahead, since a sweep may only read */
 };
 
 /* Calls an INLINE function with the dtype as a constant. */
