@@ -26,7 +26,9 @@ static const tc_kernel *kernel_for(const tc_job *job) {
 }
 
 tc_status tc_sound_kernel(tc_job *job) {
-    return kernel_for(job)->run(job);
+    const tc_kernel *kernel = kernel_for(job);
+    job->detail = kernel->detail;
+    return kernel->run(job);
 }
 
 tc_status tc_sound_kernel_with(tc_job *job, const char *attribute, int64_t value) {

@@ -201,8 +201,8 @@ static tc_status meta(tc_eager *eager, tc_grad_node *node, bool input_meta, int3
 
 static void release_recursively(tc_eager *eager, tc_grad_node *node) {
     for (int32_t i = 0; node && node->count == 1 && i < node->input_count; i++) {
-        release_recursively(eager, node->memos[i]->next.node);
-        node->memos[i]->next.node = NULL;
+        release_recursively(eager, node->memos[i].var.source.node);
+        node->memos[i].var.source.node = NULL;
     }
     SDK.release_node(eager, node);
 }

@@ -1,6 +1,7 @@
 #include <tc/arena.h>
 
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,15 +40,35 @@ static char *add_block(tc_arena *arena, size_t bytes) {
     return block->bytes;
 }
 
+void tc_arena_start(tc_arena *arena, void *room, size_t bytes) {
+    *arena = (tc_arena){.next = room, .left = bytes};
+    memset(room, 0, bytes);
+}
+
+static size_t padded(size_t bytes) {
+    return (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
+}
+
+static bool fits(const tc_arena *arena, size_t bytes) {
+    return bytes <= LARGE_BYTES && padded(bytes) <= arena->left;
+}
+
+static void *take(tc_arena *arena, size_t bytes) {
+    char *memory = arena->next;
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+    arena->next += padded(bytes);
+    arena->left -= padded(bytes);
+    return memory;
+}
+
 void *tc_arena_try(tc_arena *arena, size_t bytes) {
     if (bytes > MOST_BYTES)
         return NULL;
     if (bytes > LARGE_BYTES)
         return add_block(arena, bytes);
-    size_t taken = (bytes / alignof(max_align_t) + 1) * alignof(max_align_t);
-    if (taken > arena->left) {
+    if (!fits(arena, bytes)) {
         size_t block = arena->block_bytes ? 2 * arena->block_bytes : FIRST_BLOCK_BYTES;
-        block = block > BLOCK_BYTES || block < taken ? BLOCK_BYTES : block;
+        block = block > BLOCK_BYTES || block < padded(bytes) ? BLOCK_BYTES : block;
         char *fresh = add_block(arena, block);
         if (!fresh)
             return NULL;
@@ -55,19 +76,20 @@ void *tc_arena_try(tc_arena *arena, size_t bytes) {
         arena->next = fresh;
         arena->left = arena->block_bytes = block;
     }
-    ASAN_UNPOISON_MEMORY_REGION(arena->next, bytes);
-    arena->next += taken;
-    arena->left -= taken;
-    return arena->next - taken;
+    return take(arena, bytes);
 }
 
-void *tc_arena_alloc(tc_arena *arena, size_t bytes) {
+__attribute__((noinline)) static void *take_from_new_block(tc_arena *arena, size_t bytes) {
     void *memory = tc_arena_try(arena, bytes);
     if (!memory) {
         on_exhaustion();
         __builtin_trap();
     }
     return memory;
+}
+
+void *tc_arena_alloc(tc_arena *arena, size_t bytes) {
+    return fits(arena, bytes) ? take(arena, bytes) : take_from_new_block(arena, bytes);
 }
 
 void *tc_arena_copy(tc_arena *arena, const void *from, size_t bytes) {

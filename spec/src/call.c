@@ -1,3 +1,5 @@
+#include "names.h"
+
 #include <tc/catalogue.h>
 
 #include <stdlib.h>
@@ -5,7 +7,7 @@
 
 const tc_input *tc_call_list(const tc_call *call, const char *name) {
     const tc_input *input = call->inputs;
-    while (strcmp(input->name, name) != 0)
+    while (!tc_same_name(input->name, name))
         input++;
     return input;
 }
@@ -17,7 +19,7 @@ const tc_tensor *tc_call_tensor(const tc_call *call, const char *name) {
 
 const tc_attr *tc_call_attr(const tc_call *call, const char *name) {
     const tc_attr *const *attr = call->attrs;
-    while (strcmp((*attr)->name, name) != 0)
+    while (!tc_same_name((*attr)->name, name))
         attr++;
     return *attr;
 }
@@ -114,18 +116,31 @@ bool tc_attr_is_default(const tc_attr *attr, const tc_attr_spec *spec) {
     return same;
 }
 
+/* A call, with its lists of inputs and of attributes, and room for so many tensors' addresses. */
+static tc_call *blank_call(tc_arena *arena, int32_t input_count, int32_t attr_count,
+                           size_t tensor_count) {
+    tc_call *call = tc_arena_alloc(arena, sizeof *call + (size_t)input_count * sizeof(tc_input) +
+                                              ((size_t)attr_count + tensor_count) * sizeof(void *));
+    call->input_count = input_count;
+    call->inputs = (const tc_input *)(call + 1);
+    call->attr_count = attr_count;
+    call->attrs = (const tc_attr *const *)(call->inputs + input_count);
+    return call;
+}
+
 tc_call *tc_call_new(tc_arena *arena, const tc_op *op) {
-    tc_call *call = TC_NEW(arena, tc_call, 1);
-    tc_input *inputs = NULL;
-    const tc_attr **attrs = NULL;
-    for (const tc_port *port = op->inputs; port->name; port++)
-        TC_PUSH(arena, inputs, call->input_count, (tc_input){.name = port->name});
-    for (const tc_attr_spec *spec = op->attrs; spec->name; spec++)
-        TC_PUSH(arena, attrs, call->attr_count, default_attr(arena, spec));
+    int32_t input_count = 0, attr_count = 0;
+    while (op->inputs[input_count].name)
+        input_count++;
+    while (op->attrs[attr_count].name)
+        attr_count++;
+    tc_call *call = blank_call(arena, input_count, attr_count, 0);
     call->size = sizeof *call;
     call->op = op->name;
-    call->inputs = inputs;
-    call->attrs = attrs;
+    for (int32_t i = 0; i < input_count; i++)
+        ((tc_input *)call->inputs)[i].name = op->inputs[i].name;
+    for (int32_t i = 0; i < attr_count; i++)
+        ((const tc_attr **)call->attrs)[i] = default_attr(arena, &op->attrs[i]);
     return call;
 }
 
@@ -153,35 +168,49 @@ tc_attr *tc_call_edit_attr(tc_call *call, const char *name) {
     return (tc_attr *)tc_call_attr(call, name);
 }
 
+static const tc_tensor *mapped(const tc_tensor *tensor, tc_tensor_map map, void *context) {
+    return map && tensor ? map(context, tensor) : tensor;
+}
+
 static const tc_tensor **map_all(const tc_tensor *const *tensors, int32_t count, tc_arena *arena,
                                  tc_tensor_map map, void *context) {
-    const tc_tensor **mapped = TC_NEW(arena, const tc_tensor *, count);
+    const tc_tensor **all = TC_NEW(arena, const tc_tensor *, count);
     for (int32_t i = 0; i < count; i++)
-        mapped[i] = map && tensors[i] ? map(context, tensors[i]) : tensors[i];
-    return mapped;
+        all[i] = mapped(tensors[i], map, context);
+    return all;
 }
 
 tc_call *tc_call_map(const tc_call *call, tc_arena *arena, tc_tensor_map map, void *context) {
-    tc_input *inputs = TC_NEW(arena, tc_input, call->input_count);
+    size_t tensor_count = 0;
+    for (int32_t i = 0; i < call->input_count; i++)
+        tensor_count += (size_t)call->inputs[i].count;
+    tc_call *copy = blank_call(arena, call->input_count, call->attr_count, tensor_count);
+    tc_input *inputs = (tc_input *)copy->inputs;
+    const tc_attr **attrs = (const tc_attr **)copy->attrs;
+    const tc_tensor **tensors = (const tc_tensor **)(attrs + call->attr_count);
     for (int32_t i = 0; i < call->input_count; i++) {
-        inputs[i] = call->inputs[i];
-        inputs[i].tensors = map_all(inputs[i].tensors, inputs[i].count, arena, map, context);
+        const tc_input *input = &call->inputs[i];
+        inputs[i] = (tc_input){input->name, input->count, tensors};
+        for (int32_t j = 0; j < input->count; j++)
+            *tensors++ = mapped(input->tensors[j], map, context);
     }
-    const tc_attr **attrs = TC_NEW(arena, const tc_attr *, call->attr_count);
     for (int32_t i = 0; i < call->attr_count; i++) {
         tc_attr *attr = TC_NEW(arena, tc_attr, 1); /* an older runner's is shorter */
         size_t given = call->attrs[i]->size;
         memcpy(attr, call->attrs[i], given < sizeof *attr ? given : sizeof *attr);
-        if (attr->tensor && map)
-            attr->tensor = map(context, attr->tensor);
+        attr->tensor = mapped(attr->tensor, map, context);
         if (attr->entries)
             attr->entries = map_all(attr->entries, attr->count, arena, map, context);
         attrs[i] = attr;
     }
-    tc_call *copy = tc_arena_copy(arena, call, sizeof *call);
+    *copy = *call;
     copy->inputs = inputs;
     copy->attrs = attrs;
     return copy;
+}
+
+static const char *keep_text(const char *text, tc_arena *arena) {
+    return tc_arena_copy(arena, text, strlen(text) + 1);
 }
 
 static void keep_value(tc_attr *attr, tc_arena *arena) {
@@ -193,10 +222,10 @@ static void keep_value(tc_attr *attr, tc_arena *arena) {
     if (attr->imags)
         attr->imags = tc_arena_copy(arena, attr->imags, count * sizeof(double));
     if (attr->text)
-        attr->text = tc_format(arena, "%s", attr->text);
+        attr->text = keep_text(attr->text, arena);
     const char **texts = attr->texts ? TC_NEW(arena, const char *, count) : NULL;
     for (size_t i = 0; texts && i < count; i++)
-        texts[i] = tc_format(arena, "%s", attr->texts[i]);
+        texts[i] = keep_text(attr->texts[i], arena);
     attr->texts = texts;
 }
 

@@ -1,7 +1,8 @@
+#include "names.h"
 #include "shapes.h"
 
 #include <pthread.h>
-#include <stdlib.h>
+#include <stdatomic.h>
 #include <string.h>
 
 typedef struct listing {
@@ -9,11 +10,21 @@ typedef struct listing {
     const char *family;
 } listing;
 
+/* A slot of a hash table with linear probing. A free one has no name. */
+typedef struct slot {
+    const char *name;
+    listing listing;
+} slot;
+
 /* Built once and kept for the life of the process. */
 static struct {
     tc_arena arena;
-    listing *in_order, *by_name;
+    listing *in_order;
     size_t count;
+    /* Most calls name their op by the catalogue's own string, whose address is quicker to hash. */
+    slot *by_name, *by_address;
+    size_t mask;
+    atomic_bool is_built;
 } catalogue;
 
 static const tc_op *derive_gradient(const tc_op *forward) {
@@ -54,20 +65,40 @@ static void add_family(const char *family, const tc_op *entries) {
     }
 }
 
-static int compare_listings(const void *a, const void *b) {
-    return strcmp(((const listing *)a)->op->name, ((const listing *)b)->op->name);
+static size_t first_slot(uint64_t bits) {
+    return (size_t)(bits * UINT64_C(0x9E3779B97F4A7C15) >> 32) & catalogue.mask;
 }
 
-static int compare_with_name(const void *name, const void *item) {
-    return strcmp(name, ((const listing *)item)->op->name);
+/* Each gives the slot of a name, or else the free one where it belongs. */
+static slot *slot_by_address(const char *name) {
+    size_t at = first_slot((uintptr_t)name);
+    while (catalogue.by_address[at].name != name && catalogue.by_address[at].name)
+        at = (at + 1) & catalogue.mask;
+    return &catalogue.by_address[at];
+}
+
+static slot *slot_by_name(const char *name) {
+    uint64_t bits = 0;
+    for (const char *letter = name; *letter; letter++)
+        bits = 31 * bits + (unsigned char)*letter;
+    size_t at = first_slot(bits);
+    while (catalogue.by_name[at].name && strcmp(catalogue.by_name[at].name, name) != 0)
+        at = (at + 1) & catalogue.mask;
+    return &catalogue.by_name[at];
 }
 
 static void build(void) {
 #define ADD_FAMILY(name, entries) add_family(name, entries);
     TC_FAMILIES(ADD_FAMILY)
-    catalogue.by_name =
-        tc_arena_copy(&catalogue.arena, catalogue.in_order, catalogue.count * sizeof(listing));
-    qsort(catalogue.by_name, catalogue.count, sizeof(listing), compare_listings);
+    while (catalogue.mask < 4 * catalogue.count)
+        catalogue.mask = 2 * catalogue.mask + 1;
+    catalogue.by_name = TC_NEW(&catalogue.arena, slot, catalogue.mask + 1);
+    catalogue.by_address = TC_NEW(&catalogue.arena, slot, catalogue.mask + 1);
+    for (size_t i = 0; i < catalogue.count; i++) {
+        const slot entry = {catalogue.in_order[i].op->name, catalogue.in_order[i]};
+        *slot_by_name(entry.name) = *slot_by_address(entry.name) = entry;
+    }
+    atomic_store_explicit(&catalogue.is_built, true, memory_order_release);
 }
 
 /* A backend links its own copy of the catalogue, and may be unloaded. */
@@ -85,14 +116,17 @@ const tc_op *tc_op_at(size_t index) {
     return index < tc_op_count() ? catalogue.in_order[index].op : NULL;
 }
 
-static const listing *find(const char *name) {
-    size_t count = tc_op_count();
-    return bsearch(name, catalogue.by_name, count, sizeof(listing), compare_with_name);
+/* The listing is empty if there is no such op. */
+__attribute__((noinline)) static const listing *find(const char *name) {
+    if (!atomic_load_explicit(&catalogue.is_built, memory_order_acquire))
+        tc_op_count();
+    return &slot_by_name(name)->listing;
 }
 
 const tc_op *tc_op_find(const char *name) {
-    const listing *found = find(name);
-    return found ? found->op : NULL;
+    bool is_built = atomic_load_explicit(&catalogue.is_built, memory_order_acquire);
+    const tc_op *op = is_built ? slot_by_address(name)->listing.op : NULL;
+    return op ? op : find(name)->op;
 }
 
 const char *tc_op_family(const tc_op *op) {
@@ -124,14 +158,14 @@ const char *tc_op_result_rule(const tc_op *op, tc_arena *arena) {
 
 int tc_port_index(const tc_port *ports, const char *name) {
     for (int i = 0; ports[i].name; i++)
-        if (strcmp(ports[i].name, name) == 0)
+        if (tc_same_name(ports[i].name, name))
             return i;
     return -1;
 }
 
 int tc_attr_index(const tc_op *op, const char *name) {
     for (int i = 0; op->attrs[i].name; i++)
-        if (strcmp(op->attrs[i].name, name) == 0)
+        if (tc_same_name(op->attrs[i].name, name))
             return i;
     return -1;
 }

@@ -1,3 +1,4 @@
+#include "names.h"
 #include "shapes.h"
 
 static tc_status check_dtype(tc_inference *inference) {
@@ -55,17 +56,16 @@ static const tc_call *forward_call(const tc_inference *inference) {
         if (saved < 0 && (port->flags & TC_OPTIONAL))
             continue;
         const tc_input *from = &call->inputs[saved >= 0 ? saved : call->input_count - 1];
-        tc_call_set_list(forward, inference->arena, port->name, from->tensors, from->count);
+        ((tc_input *)forward->inputs)[port - op->inputs] =
+            (tc_input){port->name, from->count, from->tensors};
     }
     return forward;
 }
 
 /* Compares "out" or "out_grad" with the results of that port, of which there are `count`. */
-static tc_status check_saved(tc_inference *inference, const char *name, const tc_type *results,
+static tc_status check_saved(tc_inference *inference, const tc_input *list, const tc_type *results,
                              int32_t count) {
-    if (tc_port_index(inference->op->inputs, name) < 0)
-        return TC_OK;
-    const tc_input *list = tc_call_list(inference->call, name);
+    const char *name = list->name;
     if (list->count && list->count != count)
         return tc_fail(inference->error, "%s has %d tensors where the forward call gives %d", name,
                        list->count, count);
@@ -86,9 +86,13 @@ static tc_status check_saved_outputs(tc_inference *inference, tc_call forward,
             end++;
         if (port->flags & TC_OPAQUE)
             continue;
-        TC_TRY(check_saved(inference, port->name, &results->items[first], end - first));
-        TC_TRY(check_saved(inference, tc_format(inference->arena, "%s_grad", port->name),
-                           &results->items[first], end - first));
+        const tc_input *inputs = inference->call->inputs;
+        int saved = tc_port_index(inference->op->inputs, port->name);
+        if (saved >= 0)
+            TC_TRY(check_saved(inference, &inputs[saved], &results->items[first], end - first));
+        for (int32_t i = 0; i < inference->call->input_count; i++)
+            if (tc_names_gradient_of(inputs[i].name, port->name))
+                TC_TRY(check_saved(inference, &inputs[i], &results->items[first], end - first));
     }
     return TC_OK;
 }

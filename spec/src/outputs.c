@@ -1,7 +1,7 @@
 /* Which port a flattened output belongs to, and which input it is paired with. */
-#include <tc/catalogue.h>
+#include "names.h"
 
-#include <string.h>
+#include <tc/catalogue.h>
 
 /* `shared` is the length of each list that no input decides. */
 static int32_t length_of(const tc_call *call, const tc_port *port, int32_t shared) {
@@ -23,8 +23,10 @@ static int32_t shared_length(const tc_call *call, const tc_op *op) {
 /* Leaves *index as the position within the port. */
 static const tc_port *locate(const tc_call *call, int32_t *index) {
     const tc_op *op = tc_op_find(call->op);
-    int32_t shared = shared_length(call, op);
     const tc_port *port = op->outputs;
+    if (!port[1].name)
+        return port;
+    int32_t shared = shared_length(call, op);
     for (; port[1].name && *index >= length_of(call, port, shared); port++)
         *index -= length_of(call, port, shared);
     return port;
@@ -39,7 +41,7 @@ int32_t tc_output_index(const tc_call *call, const char *name) {
     int32_t shared = shared_length(call, op);
     int32_t index = 0;
     const tc_port *port = op->outputs;
-    for (; strcmp(port->name, name) != 0; port++)
+    for (; !tc_same_name(port->name, name); port++)
         index += length_of(call, port, shared);
     return length_of(call, port, shared) > 0 ? index : -1;
 }
@@ -50,8 +52,10 @@ bool tc_output_has_gradient(const tc_call *call, int32_t index, tc_dtype dtype) 
 }
 
 bool tc_overwrites(const tc_call *call, const char *input) {
-    for (const tc_port *port = tc_op_find(call->op)->outputs; call->inplace && port->name; port++)
-        if (port->inplace && strcmp(port->inplace, input) == 0)
+    if (!call->inplace)
+        return false;
+    for (const tc_port *port = tc_op_find(call->op)->outputs; port->name; port++)
+        if (port->inplace && tc_same_name(port->inplace, input))
             return true;
     return false;
 }

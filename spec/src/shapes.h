@@ -1,4 +1,5 @@
-/* What a catalogue entry's shape function is written with. */
+/* What a catalogue entry's shape function is written with. The SDK keeps its results by what it
+ * may read of a call: see the signatures in backends/sdk/src/recent.c. */
 #ifndef TC_SHAPES_H
 #define TC_SHAPES_H
 

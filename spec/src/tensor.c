@@ -1,6 +1,7 @@
 #include <tc/tensor.h>
 
 #include <inttypes.h>
+#include <string.h>
 
 bool tc_type_is_within_limits(const tc_type *type) {
     if (!tc_dtype_exists(type->dtype) || type->rank < 0 || type->rank > TC_MAX_RANK)
@@ -8,9 +9,9 @@ bool tc_type_is_within_limits(const tc_type *type) {
     int64_t product = 1; /* zeros are passed over, so that strides cannot overflow either */
     for (int i = 0; i < type->rank; i++) {
         int64_t dim = type->shape[i];
-        if (dim < TC_UNKNOWN_DIM || dim > TC_MAX_ELEMENTS / product)
+        if (dim < TC_UNKNOWN_DIM || __builtin_mul_overflow(product, dim > 0 ? dim : 1, &product) ||
+            product > TC_MAX_ELEMENTS)
             return false;
-        product *= dim > 0 ? dim : 1;
     }
     return true;
 }
@@ -69,13 +70,29 @@ const char *tc_type_text(tc_arena *arena, const tc_type *type) {
     return text.data;
 }
 
-tc_tensor tc_tensor_of(const tc_type *type, void *memory) {
-    tc_tensor tensor = {.size = sizeof tensor, .type = *type, .memory = memory};
+_Static_assert(sizeof(tc_tensor) == offsetof(tc_tensor, lod_count) + sizeof(int64_t),
+               "tc_tensor_init must set every field");
+
+/* Field by field, since gcc clears a struct this large with an instruction that is slow to start.
+ */
+void tc_tensor_init(tc_tensor *tensor, const tc_type *type, void *memory) {
+    tensor->size = sizeof *tensor;
+    tensor->type = *type;
+    memset(tensor->strides, 0, sizeof tensor->strides);
+    tensor->memory = memory;
+    tensor->offset = 0;
+    tensor->lod = NULL;
+    tensor->lod_count = 0;
     int64_t stride = 1;
     for (int i = type->rank - 1; i >= 0; i--) {
-        tensor.strides[i] = stride;
+        tensor->strides[i] = stride;
         stride *= type->shape[i] > 0 ? type->shape[i] : 1;
     }
+}
+
+tc_tensor tc_tensor_of(const tc_type *type, void *memory) {
+    tc_tensor tensor;
+    tc_tensor_init(&tensor, type, memory);
     return tensor;
 }
 

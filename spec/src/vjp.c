@@ -1,7 +1,7 @@
+#include "names.h"
 #include "shapes.h"
 
 #include <ctype.h>
-#include <string.h>
 
 bool tc_op_is_differentiable(const tc_op *op) {
     return op->forward ? op->forward->vjp.second != NULL : op->vjp.op != NULL;
@@ -26,14 +26,16 @@ bool tc_op_saves_attribute(const tc_op *op, const char *name) {
 
 tc_argument *tc_arguments(const tc_call *call, tc_arena *arena, int32_t *count) {
     const tc_op *op = tc_op_find(call->op);
-    tc_argument *arguments = NULL;
     *count = 0;
+    for (int32_t i = 0; i < call->input_count; i++)
+        *count += call->inputs[i].count;
+    tc_argument *arguments = TC_NEW(arena, tc_argument, *count), *next = arguments;
     for (int32_t i = 0; i < call->input_count; i++) {
         for (int32_t j = 0; j < call->inputs[i].count; j++) {
-            tc_argument argument = {call->inputs[i].tensors[j], &op->inputs[i]};
-            argument.has_gradient = !(argument.port->flags & (TC_NO_GRAD | TC_META)) &&
-                                    tc_dtype_is_inexact(argument.tensor->type.dtype);
-            TC_PUSH(arena, arguments, *count, argument);
+            const tc_tensor *tensor = call->inputs[i].tensors[j];
+            *next++ = (tc_argument){tensor, &op->inputs[i],
+                                    !(op->inputs[i].flags & (TC_NO_GRAD | TC_META)) &&
+                                        tc_dtype_is_inexact(tensor->type.dtype)};
         }
     }
     return arguments;
@@ -82,30 +84,30 @@ static tc_call *call_like(tc_derivation *d, const tc_op *op) {
 
 /* ---- First derivatives ---- */
 
-/* The tensors that a VJP rule means by "x", "out" or "out_grad". */
-static tc_input gather(tc_derivation *d, const tc_op *op, const char *name) {
-    if (tc_port_index(op->inputs, name) >= 0)
-        return *tc_call_list(d->call, name);
-    const tc_tensor **tensors = NULL;
-    int32_t count = 0;
+/* Gives an input the tensors that a VJP rule means by "x", "out" or "out_grad". */
+static void gather(tc_derivation *d, const tc_op *op, const char *name, tc_input *to) {
+    int index = tc_port_index(op->inputs, name);
+    if (index >= 0) {
+        to->count = d->call->inputs[index].count;
+        to->tensors = d->call->inputs[index].tensors;
+        return;
+    }
+    const tc_tensor **tensors = TC_NEW(d->arena, const tc_tensor *, d->call->output_count);
+    to->tensors = tensors;
     for (int32_t i = 0; i < d->call->output_count; i++) {
         const char *output = tc_output_port(d->call, i)->name;
-        size_t length = strlen(output);
-        if (strncmp(name, output, length) == 0 && strcmp(name + length, "_grad") == 0)
-            TC_PUSH(d->arena, tensors, count, given_or_zeros(d, i, d->outputs[i]));
-        else if (strcmp(name, output) == 0)
-            TC_PUSH(d->arena, tensors, count, d->outputs[i]);
+        if (tc_names_gradient_of(name, output))
+            tensors[to->count++] = given_or_zeros(d, i, d->outputs[i]);
+        else if (tc_same_name(name, output))
+            tensors[to->count++] = d->outputs[i];
     }
-    return (tc_input){name, count, tensors};
 }
 
 tc_call *tc_vjp_call(tc_derivation *d) {
     const tc_op *op = tc_op_find(d->call->op);
     tc_call *call = call_like(d, tc_op_find(op->vjp.op));
-    for (int32_t i = 0; i < call->input_count; i++) {
-        tc_input found = gather(d, op, op->vjp.inputs[i].name);
-        tc_call_set_list(call, d->arena, call->inputs[i].name, found.tensors, found.count);
-    }
+    for (int32_t i = 0; i < call->input_count; i++)
+        gather(d, op, op->vjp.inputs[i].name, (tc_input *)&call->inputs[i]);
     if (op->vjp.adjust)
         op->vjp.adjust(d->call, call, d->arena);
     return call;

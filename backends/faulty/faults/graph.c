@@ -43,8 +43,8 @@ static void destroy_recursively(tc_eager *eager, tc_grad_node *node) {
     volatile char frames[160]; /* of the destructors that lie between one node and the next */
     for (int32_t i = 0; node && node->count == 1 && i < node->input_count; i++) {
         frames[i % sizeof frames] = 0;
-        destroy_recursively(eager, node->memos[i]->next.node);
-        node->memos[i]->next.node = NULL;
+        destroy_recursively(eager, node->memos[i].var.source.node);
+        node->memos[i].var.source.node = NULL;
     }
     SDK.release_node(eager, node);
 }

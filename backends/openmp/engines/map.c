@@ -1,6 +1,8 @@
 /* Formulas applied element by element, or line by line. */
 #include "stage.h"
 
+#include <string.h>
+
 static void map_tiles(const void *plan, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const tc_omp_grid *grid = plan;
@@ -14,9 +16,31 @@ static void map_tiles(const void *plan, int64_t begin, int64_t end, int thread) 
     tc_omp_assign(&stage, begin, end);
 }
 
+/* At most a tile, all dense and of one work dtype: planning would take longer than the formula. */
+static bool maps_at_once(const tc_tensor *out, const tc_omp_expression *expression,
+                         int64_t elements) {
+    const tc_dtype dtype = out->type.dtype;
+    if (elements > TC_OMP_TILE_AREA || dtype != tc_omp_work_dtype(dtype) || !tc_is_contiguous(out))
+        return false;
+    tc_omp_span span = {dtype, elements, elements, tc_data(out), .context = expression->context};
+    for (int i = 0; i < TC_OMP_MAX_OPERANDS && expression->operands[i]; i++) {
+        const tc_tensor *operand = expression->operands[i];
+        if (!tc_type_equal(&operand->type, &out->type) || !tc_is_contiguous(operand))
+            return false;
+        span.in[i] = tc_data(operand);
+    }
+    for (int i = 1; i < TC_OMP_MAX_OPERANDS; i++)
+        span.in[i] = span.in[i] ? span.in[i] : span.in[0];
+    if (expression->formula)
+        expression->formula(&span);
+    else
+        memmove(span.out, span.in[0], (size_t)elements * tc_dtype_size(dtype));
+    return true;
+}
+
 void tc_omp_map(tc_job *job, const tc_tensor *out, const tc_omp_expression *expression) {
     int64_t elements = tc_numel(&out->type);
-    if (elements == 0)
+    if (elements == 0 || maps_at_once(out, expression, elements))
         return;
     if (!expression->formula && expression->operands[0]->type.dtype == out->type.dtype) {
         tc_omp_copy(job, out, expression->operands[0]);

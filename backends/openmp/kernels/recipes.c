@@ -22,13 +22,12 @@ tc_omp_formula tc_omp_formula_of(const tc_job *job, const char *op) {
     return recipe_of(job, op)->results[0].formula;
 }
 
-static tc_omp_expression expression_for(const tc_job *job, int32_t output) {
-    const tc_omp_recipe *recipe = recipe_of(job, job->call->op);
-    tc_omp_expression expression = {recipe->results[output].formula, .context = job->call};
+static void express(const tc_job *job, int32_t output, tc_omp_expression *expression) {
+    const tc_omp_recipe *recipe = job->detail;
+    *expression = (tc_omp_expression){recipe->results[output].formula, .context = job->call};
     const char *const *names = recipe->results[output].operands;
     for (int i = 0; i < TC_OMP_MAX_OPERANDS && names[i]; i++)
-        expression.operands[i] = tc_call_tensor(job->call, names[i]);
-    return expression;
+        expression->operands[i] = tc_call_tensor(job->call, names[i]);
 }
 
 /* True for the gradient of an input that was broadcast. */
@@ -46,7 +45,8 @@ static tc_status pointwise(tc_job *job) {
         const tc_tensor *out = job->outputs[i];
         if (!out)
             continue;
-        tc_omp_expression expression = expression_for(job, i);
+        tc_omp_expression expression;
+        express(job, i, &expression);
         if (is_smaller(&out->type, &expression.operands[0]->type))
             TC_TRY(tc_omp_sum(job, out, &expression));
         else
@@ -67,9 +67,10 @@ static int64_t swept_length(const tc_tensor *out, const tc_omp_expression *expre
 }
 
 static tc_status linewise(tc_job *job) {
-    const tc_omp_expression expression = expression_for(job, 0);
+    tc_omp_expression expression;
+    express(job, 0, &expression);
     const tc_tensor *out = job->outputs[0], *const *in = expression.operands;
-    const tc_omp_sweep sweep = recipe_of(job, job->call->op)->sweep;
+    const tc_omp_sweep sweep = ((const tc_omp_recipe *)job->detail)->sweep;
     const int64_t axis = tc_call_int(job->call, "axis");
     const int64_t length = sweep ? swept_length(out, &expression, axis) : 0;
     if (length)
@@ -84,10 +85,10 @@ const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena)
     for (const tc_omp_recipe *const *family = simd->pointwise; *family; family++)
         for (const tc_omp_recipe *r = *family; r->op; r++)
             TC_PUSH(arena, kernels, count,
-                    ((tc_kernel){r->op, r->dtypes, pointwise, TC_KERNEL_STRIDED}));
+                    ((tc_kernel){r->op, r->dtypes, pointwise, TC_KERNEL_STRIDED, r}));
     for (const tc_omp_recipe *r = simd->linewise; r->op; r++)
         TC_PUSH(arena, kernels, count,
-                ((tc_kernel){r->op, r->dtypes, linewise, TC_KERNEL_STRIDED}));
+                ((tc_kernel){r->op, r->dtypes, linewise, TC_KERNEL_STRIDED, r}));
     TC_PUSH(arena, kernels, count, (tc_kernel){0});
     return kernels;
 }

@@ -16,9 +16,14 @@ static bool count_down(atomic_int *count) {
     return atomic_fetch_sub_explicit(count, 1, memory_order_acq_rel) == 1;
 }
 
+/* The same for a count that only its holders can raise, so that a sole holder has no rival. */
+static bool let_go(atomic_int *count) {
+    return atomic_load_explicit(count, memory_order_acquire) == 1 || count_down(count);
+}
+
 /* ---- Buffers ---- */
 
-tc_buffer *tc_new_buffer(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed) {
+static tc_buffer *new_buffer(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed) {
     tc_buffer *buffer = malloc(sizeof *buffer);
     if (buffer)
         *buffer =
@@ -35,7 +40,7 @@ tc_buffer *tc_retain_buffer(tc_buffer *buffer) {
 }
 
 void tc_release_buffer(tc_eager *eager, tc_buffer *buffer) {
-    while (buffer && count_down(&buffer->count)) {
+    while (buffer && let_go(&buffer->count)) {
         tc_buffer *base = buffer->base;
         eager->release(eager, buffer->data);
         free(buffer);
@@ -51,17 +56,27 @@ uint64_t *tc_version_of(tc_buffer *buffer) {
 
 tc_var *tc_new_var(const tc_type *type, tc_buffer *buffer) {
     tc_var *var = malloc(sizeof *var);
-    if (var)
-        *var =
-            (tc_var){tc_tensor_of(type, NULL), 1, tc_retain_buffer(buffer), .stop_gradient = true};
+    if (var) { /* field by field, since gcc is slow to clear a struct this large */
+        tc_tensor_init(&var->tensor, type, NULL);
+        atomic_init(&var->count, 1);
+        var->buffer = tc_retain_buffer(buffer);
+        var->source = (tc_edge){0};
+        var->stop_gradient = true;
+        var->listed = false;
+        atomic_init(&var->may_be_taken, false);
+        var->gradient = NULL;
+    }
     return var;
 }
 
 tc_status tc_wrap(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed, tc_var **var,
                   tc_error *error) {
-    tc_buffer *buffer = data ? tc_new_buffer(eager, data, viewed) : NULL;
-    *var = buffer ? tc_new_var(&data->type, buffer) : NULL;
-    tc_release_buffer(eager, buffer);
+    tc_buffer *buffer = data ? new_buffer(eager, data, viewed) : NULL;
+    *var = buffer ? tc_new_var(&data->type, NULL) : NULL;
+    if (*var)
+        (*var)->buffer = buffer;
+    else
+        tc_release_buffer(eager, buffer);
     return *var ? TC_OK : tc_fail(error, "no memory for a tensor");
 }
 
@@ -72,8 +87,10 @@ const tc_tensor *tc_sdk_retain(const tc_tensor *tensor) {
 
 void tc_attach(tc_eager *eager, tc_var *var, tc_edge source) {
     tc_grad_node *old = var->source.node;
-    var->source = (tc_edge){tc_sdk_retain_node(source.node), source.slot};
-    if (old && !old->call) {
+    var->source = source;
+    if (!old)
+        return;
+    if (!old->call) {
         pthread_mutex_lock(&leaves);
         if (old->leaf == var)
             old->leaf = NULL;
@@ -83,7 +100,11 @@ void tc_attach(tc_eager *eager, tc_var *var, tc_edge source) {
 }
 
 void tc_release_var(tc_eager *eager, tc_var *var) {
-    if (!var || !count_down(&var->count))
+    if (!var)
+        return;
+    bool is_sole = atomic_load_explicit(&var->count, memory_order_acquire) == 1 &&
+                   !atomic_load_explicit(&var->may_be_taken, memory_order_relaxed);
+    if (!is_sole && !count_down(&var->count))
         return;
     tc_attach(eager, var, (tc_edge){0});
     tc_release_buffer(eager, var->buffer);
@@ -120,11 +141,17 @@ void tc_drop_hook(tc_attached_hook *attached) {
 
 /* ---- Nodes ---- */
 
-tc_grad_node *tc_new_node(tc_eager *eager) {
-    tc_grad_node *node = eager->allocate_node(eager, sizeof *node);
+/* The room holds the memos and the call of a small op. Other calls spill out of it. */
+tc_grad_node *tc_new_node(tc_eager *eager, int count, int32_t memo_count) {
+    enum { MOST_MEMOS = 8, CALL_BYTES = 256 };
+    size_t room = CALL_BYTES + (memo_count > MOST_MEMOS ? 0 : (size_t)memo_count * sizeof(tc_memo));
+    tc_grad_node *node = eager->allocate_node(eager, sizeof *node + room);
     if (node) {
-        atomic_init(&node->count, 1);
+        atomic_init(&node->count, count);
         TAILQ_INIT(&node->hooks);
+        node->arena = (tc_arena){.next = node->room, .left = room}; /* zeroed already */
+        node->memos = TC_NEW(&node->arena, tc_memo, memo_count);
+        node->memo_count = memo_count;
     }
     return node;
 }
@@ -137,13 +164,13 @@ tc_grad_node *tc_sdk_retain_node(tc_grad_node *node) {
 
 void tc_release_saved(tc_eager *eager, tc_grad_node *node) {
     for (int32_t i = 0; i < node->memo_count; i++) {
-        tc_release_buffer(eager, node->memos[i]->saved);
-        node->memos[i]->saved = NULL;
+        tc_release_buffer(eager, node->memos[i].var.buffer);
+        node->memos[i].var.buffer = NULL;
     }
 }
 
 static void condemn(tc_grad_node *node, tc_grad_node **dead) {
-    if (node && count_down(&node->count)) {
+    if (node && let_go(&node->count)) {
         node->next_dead = *dead;
         *dead = node;
     }
@@ -154,7 +181,7 @@ void tc_release_node(tc_eager *eager, tc_grad_node *node) {
     for (condemn(node, &dead); (node = dead); eager->free_node(eager, node)) {
         dead = node->next_dead;
         for (int32_t i = 0; i < node->input_count; i++)
-            condemn(node->memos[i]->next.node, &dead);
+            condemn(node->memos[i].var.source.node, &dead);
         for (tc_attached_hook *attached = TAILQ_FIRST(&node->hooks), *next; attached;
              attached = next) {
             next = TAILQ_NEXT(attached, siblings);

@@ -10,6 +10,7 @@
 #include <tc/sdk.h>
 #include <tc/vjp.h>
 
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
@@ -33,7 +34,8 @@ typedef struct tc_var {
     tc_buffer *buffer; /* NULL if it stands for a type alone */
     tc_edge source;
     bool stop_gradient;
-    bool listed; /* while a pass looks for duplicates */
+    bool listed;              /* while a pass looks for duplicates */
+    atomic_bool may_be_taken; /* by tc_take_leaf, since it has been a leaf */
     tc_buffer *gradient;
 } tc_var;
 
@@ -41,12 +43,12 @@ static inline tc_var *tc_var_of(const tc_tensor *handle) {
     return (tc_var *)handle;
 }
 
-/* What a node remembers of one tensor of its call. */
+/* What a node remembers of one tensor of its call. A call that is not recorded can take it as a
+ * variable, but it is no handle: its `buffer` is what is saved, or NULL, and only an input has a
+ * `source`. */
 typedef struct tc_memo {
-    tc_tensor tensor; /* only its type */
-    tc_buffer *saved; /* or NULL */
+    tc_var var;
     uint64_t version;
-    tc_edge next; /* of an input */
 } tc_memo;
 
 typedef struct tc_attached_hook {
@@ -59,20 +61,25 @@ typedef struct tc_attached_hook {
 
 struct tc_grad_node {
     atomic_int count;
-    tc_arena arena;      /* for all that follows */
+    tc_arena arena;      /* for all that follows; it starts in `room` */
     const tc_call *call; /* on memos; NULL in an accumulation node */
     /* The inputs, then the outputs, then the tensors of attributes. */
-    tc_memo **memos;
+    tc_memo *memos;
     int32_t input_count, output_count, memo_count;
     tc_var *leaf; /* not counted: see tc_take_leaf */
     TAILQ_HEAD(, tc_attached_hook) hooks;
     bool spent;
     struct tc_stop *stop; /* during a pass that reaches it */
     tc_grad_node *next_dead;
+    alignas(max_align_t) char room[];
 };
 
+static inline tc_edge tc_retain_edge(tc_edge edge) {
+    return (tc_edge){tc_sdk_retain_node(edge.node), edge.slot};
+}
+
 static inline tc_memo *tc_output_memo(const tc_grad_node *node, int32_t slot) {
-    return node->memos[node->input_count + slot];
+    return &node->memos[node->input_count + slot];
 }
 
 tc_status tc_engine_cite(tc_error *error, tc_error_kind kind, const char *rule);
@@ -81,22 +88,22 @@ tc_status tc_engine_cite(tc_error *error, tc_error_kind kind, const char *rule);
 
 /* ---- counting.c: each `new` gives one reference, or NULL. Releasing NULL does nothing. ---- */
 
-/* Takes over `data`, even if it fails. `viewed` is NULL, or a buffer on the same storage. */
-tc_buffer *tc_new_buffer(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed);
 tc_buffer *tc_retain_buffer(tc_buffer *buffer);
 void tc_release_buffer(tc_eager *eager, tc_buffer *buffer);
 uint64_t *tc_version_of(tc_buffer *buffer);
 
 /* It stops the gradient and has no node. It retains `buffer`. */
 tc_var *tc_new_var(const tc_type *type, tc_buffer *buffer);
-/* The same on a tensor of the runner's, which it takes over. */
+/* The same on a tensor of the runner's, which it takes over even if it fails. `viewed` is NULL, or
+ * a buffer on the same storage. */
 tc_status tc_wrap(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed, tc_var **var,
                   tc_error *error);
 void tc_release_var(tc_eager *eager, tc_var *var);
-/* Gives `var` another place in the graph. */
+/* Gives `var` another place in the graph, and takes over a reference to its node. */
 void tc_attach(tc_eager *eager, tc_var *var, tc_edge source);
 
-tc_grad_node *tc_new_node(tc_eager *eager);
+/* Gives `count` references. Its memos are blank. */
+tc_grad_node *tc_new_node(tc_eager *eager, int count, int32_t memo_count);
 void tc_release_node(tc_eager *eager, tc_grad_node *node);
 void tc_release_saved(tc_eager *eager, tc_grad_node *node);
 /* A reference to an accumulation node's leaf, or NULL if that is gone. */

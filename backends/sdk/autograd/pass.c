@@ -18,11 +18,12 @@ typedef struct pass {
     tc_eager *eager;
     const tc_pass *given;
     tc_error *error;
-    tc_arena arena, scratch; /* for the pass; for one node */
-    tc_grad_node **nodes;    /* each before those that it feeds */
+    tc_arena arena, scratch;              /* for the pass; for one node */
+    alignas(max_align_t) char room[1024]; /* where `scratch` starts */
+    tc_grad_node **nodes;                 /* each before those that it feeds */
     size_t node_count;
     tc_var **temporaries; /* of one node */
-    size_t temporary_count;
+    size_t temporary_count, most_temporaries;
 } pass;
 
 static slot *slot_at(tc_edge edge) {
@@ -82,14 +83,14 @@ static void find_order(pass *p) {
         reach(p, entry_of(p->given->roots[i]), false);
     for (size_t i = 0; i < p->node_count; i++)
         for (int32_t j = 0; j < p->nodes[i]->input_count; j++)
-            reach(p, p->nodes[i]->memos[j]->next, true);
+            reach(p, p->nodes[i]->memos[j].var.source, true);
     size_t placed = 0;
     for (size_t i = 0; i < p->node_count; i++)
         if (p->nodes[i]->stop->feeders == 0)
             p->nodes[placed++] = p->nodes[i];
     for (size_t i = 0; i < placed; i++) {
         for (int32_t j = 0; j < p->nodes[i]->input_count; j++) {
-            tc_grad_node *next = p->nodes[i]->memos[j]->next.node;
+            tc_grad_node *next = p->nodes[i]->memos[j].var.source.node;
             if (next && --next->stop->feeders == 0)
                 p->nodes[placed++] = next;
         }
@@ -114,7 +115,7 @@ static tc_status choose_nodes(pass *p) {
         const tc_grad_node *node = p->nodes[i];
         node->stop->runs = p->given->input_count == 0;
         for (int32_t j = 0; j < node->input_count; j++)
-            node->stop->runs |= is_wanted(node->memos[j]->next);
+            node->stop->runs |= is_wanted(node->memos[j].var.source);
     }
     return TC_OK;
 }
@@ -122,7 +123,11 @@ static tc_status choose_nodes(pass *p) {
 /* ---- Calls on the way. What they make lasts until `sweep`. ---- */
 
 static const tc_tensor *temporary(pass *p, tc_var *var) {
-    TC_PUSH(&p->scratch, p->temporaries, p->temporary_count, var);
+    if (var && p->temporary_count < p->most_temporaries)
+        p->temporaries[p->temporary_count] = var;
+    else if (var)
+        TC_PUSH(&p->arena, p->temporaries, p->most_temporaries, var);
+    p->temporary_count += var != NULL;
     return (const tc_tensor *)var;
 }
 
@@ -131,6 +136,7 @@ static void sweep(pass *p) {
         tc_release_var(p->eager, p->temporaries[i]);
     p->temporary_count = 0;
     tc_arena_free(&p->scratch);
+    tc_arena_start(&p->scratch, p->room, sizeof p->room);
 }
 
 static tc_status emit(tc_derivation *derivation, tc_call *call, const tc_tensor **outputs) {
@@ -176,19 +182,32 @@ static tc_status deliver(pass *p, tc_edge to, const tc_tensor *gradient) {
     return TC_OK;
 }
 
-/* A tensor again from what a node saved of it. Under create_graph it needs its old place. */
+/* A handle again from what a node saved of a tensor, at its old place in the graph. */
 static const tc_tensor *revive(void *context, const tc_tensor *tensor) {
     pass *p = context;
-    const tc_memo *memo = (const tc_memo *)tensor;
-    tc_var *var = tc_new_var(&tensor->type, memo->saved);
+    const tc_var *memo = tc_var_of(tensor);
+    tc_var *var = tc_new_var(&tensor->type, memo->buffer);
     if (!var) {
         p->derivation.status = tc_fail(p->error, "no memory for a tensor");
         return tensor;
     }
     var->tensor = *tensor; /* with its LoD */
-    tc_attach(p->eager, var, memo->next);
-    var->stop_gradient = !memo->next.node;
+    tc_attach(p->eager, var, tc_retain_edge(memo->source));
+    var->stop_gradient = !memo->source.node;
     return temporary(p, var);
+}
+
+/* Only calls that are recorded need handles. No gradient is a memo itself, since it is linear in
+ * those that are given. */
+static const tc_call *call_of(pass *p, const tc_grad_node *node) {
+    return p->given->create_graph ? tc_call_map(node->call, &p->scratch, revive, p) : node->call;
+}
+
+static const tc_tensor *output_of(pass *p, tc_edge place) {
+    const tc_var *memo = &tc_output_memo(place.node, place.slot)->var;
+    if (!p->given->create_graph)
+        return &memo->tensor;
+    return revive(p, &(tc_var){memo->tensor, .buffer = memo->buffer, .source = place}.tensor);
 }
 
 /* ---- One node ---- */
@@ -198,7 +217,7 @@ static tc_status call_hook(pass *p, const tc_hook *hook, tc_edge edge) {
     const tc_tensor *replacement = NULL;
     if (!at->gradient) {
         const tc_tensor *nothing;
-        TC_TRY(zeros(&p->derivation, &tc_output_memo(edge.node, edge.slot)->tensor, &nothing));
+        TC_TRY(zeros(&p->derivation, &tc_output_memo(edge.node, edge.slot)->var.tensor, &nothing));
         replace(p, at, nothing);
     }
     tc_status status = hook->call(hook, &at->gradient->tensor, &replacement, p->error);
@@ -236,7 +255,7 @@ static tc_status accumulate(pass *p, tc_grad_node *node) {
     if (!leaf)
         return TC_OK;
     if (leaf->gradient) {
-        tc_memo so_far = {leaf->tensor, leaf->gradient};
+        tc_var so_far = {leaf->tensor, .buffer = leaf->gradient};
         const tc_tensor *old = revive(p, &so_far.tensor);
         TC_TRY(p->derivation.status);
         TC_TRY(add(p, old, total, &total));
@@ -252,8 +271,8 @@ static tc_status check_node(const pass *p, const tc_grad_node *node) {
         return tc_engine_refuse(p->error, TC_FATAL, "A10",
                                 "an earlier pass went through %s without retain_graph", op);
     for (int32_t i = 0; i < node->memo_count; i++) {
-        const tc_memo *memo = node->memos[i];
-        if (memo->saved && *tc_version_of(memo->saved) != memo->version)
+        const tc_memo *memo = &node->memos[i];
+        if (memo->var.buffer && *tc_version_of(memo->var.buffer) != memo->version)
             return tc_engine_refuse(p->error, TC_PERMISSION_DENIED, "A8",
                                     "a tensor that %s saved was overwritten", op);
     }
@@ -268,20 +287,18 @@ static tc_status differentiate(pass *p, tc_grad_node *node) {
     const tc_tensor **given = TC_NEW(&p->scratch, const tc_tensor *, node->output_count);
     bool *wanted = TC_NEW(&p->scratch, bool, node->input_count);
     for (int32_t i = 0; i < node->output_count; i++) {
-        tc_memo output = *tc_output_memo(node, i);
-        output.next = (tc_edge){node, i};
-        outputs[i] = revive(p, &output.tensor);
+        outputs[i] = output_of(p, (tc_edge){node, i});
         given[i] = (const tc_tensor *)node->stop->slots[i].gradient;
     }
     for (int32_t i = 0; i < node->input_count; i++)
-        wanted[i] = is_wanted(node->memos[i]->next);
-    const tc_call *call = tc_call_map(node->call, &p->scratch, revive, p);
+        wanted[i] = is_wanted(node->memos[i].var.source);
+    const tc_call *call = call_of(p, node);
     TC_TRY(p->derivation.status);
     p->derivation = (tc_derivation){&p->scratch, call, outputs, given, wanted, emit, zeros};
     TC_TRY(tc_differentiate(&p->derivation));
     for (int32_t i = 0; i < node->input_count; i++)
         if (p->derivation.found[i])
-            TC_TRY(deliver(p, node->memos[i]->next, p->derivation.found[i]));
+            TC_TRY(deliver(p, node->memos[i].var.source, p->derivation.found[i]));
     if (!p->given->retain_graph) {
         node->spent = true;
         tc_release_saved(p->eager, node);
@@ -322,7 +339,7 @@ static tc_status take_result(pass *p, int32_t index, const tc_tensor **result) {
         return tc_fail(p->error, "no memory for a tensor");
     if (!p->given->create_graph)
         return TC_OK;
-    tc_attach(p->eager, var, entry_of(&gradient->tensor));
+    tc_attach(p->eager, var, tc_retain_edge(entry_of(&gradient->tensor)));
     TC_TRY(tc_set_stop(p->eager, var, false, p->error));
     if (gradient->stop_gradient)
         var->source.node->leaf = NULL; /* a constant is no leaf: what reaches its node ends there */

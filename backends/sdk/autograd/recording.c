@@ -9,22 +9,21 @@ tc_status tc_engine_cite(tc_error *error, tc_error_kind kind, const char *rule) 
     return TC_INVALID;
 }
 
-static tc_memo *add_memo(tc_grad_node *node, const tc_type *type, tc_buffer *saved) {
-    tc_memo memo = {tc_tensor_of(type, NULL), tc_retain_buffer(saved),
-                    saved ? *tc_version_of(saved) : 0};
-    tc_memo *kept = tc_arena_copy(&node->arena, &memo, sizeof memo);
-    TC_PUSH(&node->arena, node->memos, node->memo_count, kept);
-    return kept;
+static void note(tc_memo *memo, const tc_type *type, tc_buffer *saved) {
+    tc_tensor_init(&memo->var.tensor, type, NULL);
+    memo->var.buffer = tc_retain_buffer(saved);
+    memo->version = saved ? *tc_version_of(saved) : 0;
 }
 
 tc_status tc_set_stop(tc_eager *eager, tc_var *var, bool stop_gradient, tc_error *error) {
     if (!var->source.node) {
-        tc_grad_node *node = tc_new_node(eager);
+        tc_grad_node *node = tc_new_node(eager, 1, 2);
         if (!node)
             return tc_fail(error, "no memory for a node");
-        add_memo(node, &var->tensor.type, NULL);
-        add_memo(node, &var->tensor.type, NULL);
+        note(&node->memos[0], &var->tensor.type, NULL);
+        note(&node->memos[1], &var->tensor.type, NULL);
         node->input_count = node->output_count = 1;
+        atomic_store_explicit(&var->may_be_taken, true, memory_order_relaxed);
         node->leaf = var;
         var->source.node = node;
     }
@@ -37,14 +36,12 @@ typedef struct application {
     tc_eager *eager;
     const tc_call *call;
     const tc_op *op;
-    tc_arena arena;
+    tc_arena *arena;
     tc_error *error;
     const tc_argument *arguments;
     int32_t argument_count;
     bool recorded;
     tc_buffer *copy; /* of the input that is overwritten, if the node needs it */
-    tc_grad_node *node;
-    int32_t remembered; /* inputs */
 } application;
 
 /* ---- Running ---- */
@@ -54,32 +51,34 @@ static const tc_tensor *data_of(void *context, const tc_tensor *tensor) {
     return tc_var_of(tensor)->buffer ? tc_var_of(tensor)->buffer->data : tensor;
 }
 
-static tc_buffer *viewed_input(const application *a, const tc_tensor *output) {
-    for (int32_t i = 0; i < a->argument_count; i++) {
-        tc_buffer *buffer = tc_var_of(a->arguments[i].tensor)->buffer;
-        if (buffer && buffer->data->memory == output->memory)
-            return buffer;
+static tc_buffer *viewed_input(const tc_call *call, const tc_tensor *output) {
+    for (int32_t i = 0; i < call->input_count; i++) {
+        for (int32_t j = 0; j < call->inputs[i].count; j++) {
+            tc_buffer *buffer = tc_var_of(call->inputs[i].tensors[j])->buffer;
+            if (buffer && buffer->data->memory == output->memory)
+                return buffer;
+        }
     }
     return NULL;
 }
 
 static tc_status run(application *a, const tc_tensor **outputs) {
-    const tc_tensor **made = TC_NEW(&a->arena, const tc_tensor *, a->call->output_count);
-    TC_TRY(a->eager->dispatch(a->eager, tc_call_map(a->call, &a->arena, data_of, NULL), made,
+    const tc_tensor **made = TC_NEW(a->arena, const tc_tensor *, a->call->output_count);
+    TC_TRY(a->eager->dispatch(a->eager, tc_call_map(a->call, a->arena, data_of, NULL), made,
                               a->error));
     tc_status status = TC_OK;
     for (int32_t i = 0; i < a->call->output_count; i++) {
-        const tc_tensor *target = tc_inplace_target(a->call, i);
-        const tc_port *port = tc_output_port(a->call, i);
+        const tc_tensor *target = a->call->inplace ? tc_inplace_target(a->call, i) : NULL;
         tc_var *var = NULL;
         if (target) {
             a->eager->release(a->eager, made[i]);
             ++*tc_version_of(tc_var_of(target)->buffer);
             var = tc_var_of(tc_sdk_retain(target));
-        } else if (made[i] &&
-                   tc_wrap(a->eager, made[i], port->view ? viewed_input(a, made[i]) : NULL, &var,
-                           a->error) != TC_OK) {
-            status = TC_FAILED;
+        } else if (made[i]) {
+            tc_buffer *viewed = viewed_input(a->call, made[i]);
+            viewed = viewed && tc_output_port(a->call, i)->view ? viewed : NULL;
+            if (tc_wrap(a->eager, made[i], viewed, &var, a->error) != TC_OK)
+                status = TC_FAILED;
         }
         outputs[i] = (const tc_tensor *)var;
     }
@@ -90,10 +89,10 @@ static tc_status run(application *a, const tc_tensor **outputs) {
 
 /* An op with a gradient saves at most one of the inputs that it overwrites. */
 static tc_status keep_copy(application *a, const tc_tensor *input) {
-    tc_call *cast = tc_call_new(&a->arena, tc_op_find("cast"));
-    tc_call_set_tensor(cast, &a->arena, "x", input);
-    tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), &a->arena, TC_ATTR_DTYPE, input->type.dtype);
-    tc_call_set_outputs(cast, &a->arena, 1);
+    tc_call *cast = tc_call_new(a->arena, tc_op_find("cast"));
+    tc_call_set_tensor(cast, a->arena, "x", input);
+    tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), a->arena, TC_ATTR_DTYPE, input->type.dtype);
+    tc_call_set_outputs(cast, a->arena, 1);
     const tc_tensor *copy = NULL;
     TC_TRY(tc_apply(a->eager, cast, TC_NO_GRAD_MODE, &copy, a->error));
     a->copy = tc_retain_buffer(tc_var_of(copy)->buffer);
@@ -101,31 +100,29 @@ static tc_status keep_copy(application *a, const tc_tensor *input) {
     return TC_OK;
 }
 
-static void remember_input(application *a, tc_argument argument) {
+static void remember_input(const application *a, tc_argument argument, tc_memo *memo) {
     const tc_var *input = tc_var_of(argument.tensor);
     tc_buffer *buffer =
         a->copy && tc_overwrites(a->call, argument.port->name) ? a->copy : input->buffer;
-    tc_memo *memo = add_memo(a->node, &input->tensor.type,
-                             tc_op_saves(a->op, argument.port->name) ? buffer : NULL);
+    note(memo, &input->tensor.type, tc_op_saves(a->op, argument.port->name) ? buffer : NULL);
     /* The version that counts is the one before the call, which has run by now. */
     for (int32_t i = 0; a->call->inplace && i < a->call->output_count; i++) {
         const tc_var *target = tc_var_of(tc_inplace_target(a->call, i));
-        memo->version -= target && memo->saved == target->buffer;
+        memo->version -= target && memo->var.buffer == target->buffer;
     }
-    if (input->buffer)
-        memo->tensor = tc_outline_of(input->buffer->data);
+    if (input->buffer) {
+        memo->var.tensor.lod = input->buffer->data->lod;
+        memo->var.tensor.lod_count = input->buffer->data->lod_count;
+    }
     if (argument.has_gradient && !input->stop_gradient)
-        memo->next = (tc_edge){tc_sdk_retain_node(input->source.node), input->source.slot};
+        memo->var.source = tc_retain_edge(input->source);
 }
 
-static void remember_output(application *a, int32_t slot, tc_var *output) {
-    const char *port = tc_output_port(a->call, slot)->name;
-    add_memo(a->node, output ? &output->tensor.type : &(tc_type){TC_UNDEFINED},
-             output && tc_op_saves(a->op, port) ? output->buffer : NULL);
-    if (output && tc_output_has_gradient(a->call, slot, output->tensor.type.dtype)) {
-        tc_attach(a->eager, output, (tc_edge){a->node, slot});
-        output->stop_gradient = false;
-    }
+static void remember_output(const application *a, int32_t slot, const tc_var *output,
+                            tc_memo *memo) {
+    static const tc_type none = {TC_UNDEFINED};
+    note(memo, output ? &output->tensor.type : &none,
+         output && tc_op_saves(a->op, tc_output_port(a->call, slot)->name) ? output->buffer : NULL);
 }
 
 /* The tensor of an attribute that the gradient lacks may be overwritten freely. */
@@ -141,38 +138,73 @@ static bool gradient_reads(const application *a, const tc_tensor *tensor) {
     return false;
 }
 
-/* tc_call_map visits the inputs first, and then the tensors of attributes. */
-static const tc_tensor *memo_of(void *context, const tc_tensor *tensor) {
-    application *a = context;
-    if (a->remembered < a->node->input_count)
-        return &a->node->memos[a->remembered++]->tensor;
-    tc_buffer *saved = gradient_reads(a, tensor) ? tc_var_of(tensor)->buffer : NULL;
-    return &add_memo(a->node, &tensor->type, saved)->tensor;
+static int32_t count_attribute_tensors(const tc_call *call) {
+    int32_t count = 0;
+    for (int32_t i = 0; i < call->attr_count; i++) {
+        const tc_attr *attr = call->attrs[i];
+        count += attr->tensor != NULL;
+        for (int32_t j = 0; attr->entries && j < attr->count; j++)
+            count += attr->entries[j] != NULL;
+    }
+    return count;
+}
+
+/* Replaces a tensor of an attribute by the next memo. */
+static void remember_attribute(const application *a, const tc_tensor **tensor, tc_memo **next) {
+    if (!*tensor)
+        return;
+    note(*next, &(*tensor)->type, gradient_reads(a, *tensor) ? tc_var_of(*tensor)->buffer : NULL);
+    *tensor = &(*next)++->var.tensor;
+}
+
+static void remember_call(const application *a, tc_grad_node *node) {
+    const tc_call *call = node->call = tc_call_keep(a->call, &node->arena);
+    tc_memo *next = node->memos;
+    for (int32_t i = 0; i < call->input_count; i++)
+        for (int32_t j = 0; j < call->inputs[i].count; j++)
+            ((const tc_tensor **)call->inputs[i].tensors)[j] = &next++->var.tensor;
+    next += node->output_count;
+    for (int32_t i = 0; i < call->attr_count; i++) {
+        tc_attr *attr = (tc_attr *)call->attrs[i];
+        remember_attribute(a, &attr->tensor, &next);
+        for (int32_t j = 0; attr->entries && j < attr->count; j++)
+            remember_attribute(a, (const tc_tensor **)&attr->entries[j], &next);
+    }
 }
 
 static tc_status record(application *a, const tc_tensor **outputs) {
-    bool flows_out = false;
-    for (int32_t i = 0; i < a->call->output_count; i++)
-        flows_out |= outputs[i] && tc_output_has_gradient(a->call, i, outputs[i]->type.dtype);
-    if (!flows_out)
+    bool *flows = TC_NEW(a->arena, bool, a->call->output_count);
+    int holders = 0;
+    for (int32_t i = 0; i < a->call->output_count; i++) {
+        flows[i] = outputs[i] && tc_output_has_gradient(a->call, i, outputs[i]->type.dtype);
+        holders += flows[i];
+    }
+    if (!holders)
         return TC_OK;
-    tc_grad_node *node = a->node = tc_new_node(a->eager);
+    int32_t memo_count =
+        a->argument_count + a->call->output_count + count_attribute_tensors(a->call);
+    tc_grad_node *node = tc_new_node(a->eager, holders, memo_count);
     if (!node)
         return tc_fail(a->error, "no memory for a node");
     node->input_count = a->argument_count;
     node->output_count = a->call->output_count;
     for (int32_t i = 0; i < node->input_count; i++)
-        remember_input(a, a->arguments[i]);
+        remember_input(a, a->arguments[i], &node->memos[i]);
     for (int32_t i = 0; i < node->output_count; i++)
-        remember_output(a, i, tc_var_of(outputs[i]));
-    node->call = tc_call_keep(tc_call_map(a->call, &a->arena, memo_of, a), &node->arena);
-    tc_release_node(a->eager, node);
+        remember_output(a, i, tc_var_of(outputs[i]), tc_output_memo(node, i));
+    remember_call(a, node);
+    for (int32_t i = 0; i < node->output_count; i++) {
+        if (flows[i]) {
+            tc_attach(a->eager, tc_var_of(outputs[i]), (tc_edge){node, i});
+            tc_var_of(outputs[i])->stop_gradient = false;
+        }
+    }
     return TC_OK;
 }
 
-static tc_status prepare_to_overwrite(application *a, tc_argument argument, tc_grad_mode mode) {
+static tc_status prepare_to_overwrite(application *a, tc_argument argument) {
     const tc_var *target = tc_var_of(argument.tensor);
-    if (mode != TC_NO_GRAD_MODE && !target->stop_gradient && target->source.node->leaf == target)
+    if (!target->stop_gradient && target->source.node->leaf == target)
         return tc_engine_refuse(a->error, TC_INVALID_ARGUMENT, "A8",
                                 "a leaf that needs a gradient cannot be overwritten");
     return a->recorded && tc_op_saves(a->op, argument.port->name) ? keep_copy(a, argument.tensor)
@@ -180,25 +212,33 @@ static tc_status prepare_to_overwrite(application *a, tc_argument argument, tc_g
 }
 
 static tc_status apply(application *a, tc_grad_mode mode, const tc_tensor **outputs) {
-    a->arguments = tc_arguments(a->call, &a->arena, &a->argument_count);
+    if (mode == TC_NO_GRAD_MODE)
+        return run(a, outputs);
+    a->arguments = tc_arguments(a->call, a->arena, &a->argument_count);
     a->recorded = a->op->traits & TC_ON_TABLE; /* rule S10 */
     for (int32_t i = 0; i < a->argument_count; i++)
         a->recorded |=
             a->arguments[i].has_gradient && !tc_var_of(a->arguments[i].tensor)->stop_gradient;
     a->recorded &= tc_op_is_differentiable(a->op) &&
                    mode >= (a->op->forward ? TC_HIGHER_GRAD_MODE : TC_GRAD_MODE);
-    for (int32_t i = 0; i < a->argument_count; i++)
+    for (int32_t i = 0; a->call->inplace && i < a->argument_count; i++)
         if (tc_overwrites(a->call, a->arguments[i].port->name))
-            TC_TRY(prepare_to_overwrite(a, a->arguments[i], mode));
+            TC_TRY(prepare_to_overwrite(a, a->arguments[i]));
     TC_TRY(run(a, outputs));
     return a->recorded ? record(a, outputs) : TC_OK;
 }
 
 tc_status tc_apply(tc_eager *eager, const tc_call *call, tc_grad_mode mode,
                    const tc_tensor **outputs, tc_error *error) {
-    application a = {eager, call, tc_op_find(call->op), .error = error};
-    if (!a.op)
+    const tc_op *op = tc_op_find(call->op);
+    if (!op)
         return tc_unsupported(error, "the catalogue has no op %s", call->op);
+    tc_call named = *call;
+    named.op = op->name; /* which is found fastest */
+    alignas(max_align_t) char room[384];
+    tc_arena arena;
+    tc_arena_start(&arena, room, sizeof room);
+    application a = {eager, &named, op, &arena, error};
     for (int32_t i = 0; i < call->output_count; i++)
         outputs[i] = NULL;
     tc_status status = apply(&a, mode, outputs);
@@ -207,6 +247,6 @@ tc_status tc_apply(tc_eager *eager, const tc_call *call, tc_grad_mode mode,
         outputs[i] = NULL;
     }
     tc_release_buffer(eager, a.copy);
-    tc_arena_free(&a.arena);
+    tc_arena_free(&arena);
     return status;
 }

@@ -109,7 +109,7 @@ static tc_status next_functions(tc_eager *eager, tc_grad_node *node, tc_grad_nod
                                 tc_error *error) {
     (void)eager, (void)error;
     for (int32_t i = 0; i < node->input_count; i++)
-        next[i] = tc_sdk_retain_node(node->memos[i]->next.node);
+        next[i] = tc_sdk_retain_node(node->memos[i].var.source.node);
     return TC_OK;
 }
 
@@ -118,9 +118,9 @@ static tc_status meta(tc_eager *eager, tc_grad_node *node, bool input_meta, int3
     (void)eager, (void)error;
     *count = input_meta ? node->output_count : node->input_count;
     for (int32_t i = 0; i < *count && i < room; i++) {
-        const tc_memo *memo = input_meta ? tc_output_memo(node, i) : node->memos[i];
+        const tc_var *memo = input_meta ? &tc_output_memo(node, i)->var : &node->memos[i].var;
         bool flows = input_meta ? !node->call || tc_dtype_is_inexact(memo->tensor.type.dtype)
-                                : memo->next.node != NULL;
+                                : memo->source.node != NULL;
         entries[i] = (tc_meta){memo->tensor.type, !flows};
     }
     return TC_OK;

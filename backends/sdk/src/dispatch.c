@@ -1,28 +1,20 @@
-#include <tc/sdk.h>
+#include "recent.h"
 
 #include <tc/compose.h>
 #include <tc/infer.h>
 
+#include <stdalign.h>
 #include <stdio.h>
-#include <string.h>
 
 /* A job with what the SDK keeps about it. */
 typedef struct dispatch {
     tc_job job;
-    const tc_sdk *sdk;
+    tc_sdk *sdk;
     const tc_call *original; /* the host knows the call by this address */
     tc_status status;        /* of the callbacks, which cannot return one */
     const tc_tensor **scratch;
     size_t scratch_count;
 } dispatch;
-
-static const tc_kernel *find_kernel(const tc_sdk *sdk, const char *op, tc_dtypes dtypes) {
-    for (const tc_kernel *const *table = sdk->kernels; *table; table++)
-        for (const tc_kernel *kernel = *table; kernel->op; kernel++)
-            if ((kernel->dtypes & dtypes) && strcmp(kernel->op, op) == 0)
-                return kernel;
-    return NULL;
-}
 
 /* ---- What a kernel may ask for ---- */
 
@@ -142,6 +134,14 @@ static tc_status run_row_major(dispatch *d, const tc_kernel *kernel) {
     return TC_OK;
 }
 
+static bool has_lods(const tc_call *call) {
+    for (int32_t i = 0; i < call->input_count; i++)
+        for (int32_t j = 0; j < call->inputs[i].count; j++)
+            if (call->inputs[i].tensors[j]->lod)
+                return true;
+    return false;
+}
+
 static void pass_on_lods(const dispatch *d) {
     const tc_call *call = d->original;
     for (int32_t i = 0; i < call->output_count; i++) {
@@ -153,38 +153,41 @@ static void pass_on_lods(const dispatch *d) {
 
 static tc_status run_job(dispatch *d) {
     tc_job *job = &d->job;
-    tc_call *call = tc_call_map(d->original, job->arena, NULL, NULL);
+    /* Only attributes are changed, so a call without any needs no deep copy. */
+    tc_call plain = *d->original;
+    tc_call *call = plain.attr_count ? tc_call_map(d->original, job->arena, NULL, NULL) : &plain;
     job->call = call;
-    if (!tc_call_resolve(call, job->arena, read_on_host, d))
+    const tc_op *op = tc_op_find(call->op);
+    call->op = op ? op->name : call->op; /* the catalogue finds its own string fastest */
+    if (call->attr_count && !tc_call_resolve(call, job->arena, read_on_host, d))
         return d->status;
-    tc_types types;
-    TC_TRY(tc_infer(call, job->arena, &types, job->error));
-    const tc_kernel *kernel = find_kernel(d->sdk, call->op, TC_ONLY(tc_call_dtype(call)));
-    if (!kernel || types.count != call->output_count)
-        return tc_fail(job->error, "no kernel gives %d outputs of %s", call->output_count,
-                       call->op);
-    job->types = types.items;
-    job->outputs = TC_NEW(job->arena, const tc_tensor *, types.count);
+    const tc_kernel *kernel;
+    TC_TRY(tc_admit(d->sdk, op, job, &kernel));
+    job->detail = kernel->detail;
+    job->outputs = TC_NEW(job->arena, const tc_tensor *, call->output_count);
 
     bool own_outputs = kernel->flags & TC_KERNEL_OWN_OUTPUTS;
-    bool has_work = own_outputs || (tc_op_find(call->op)->traits & TC_CHECKS_DATA);
-    for (int32_t i = 0; i < types.count && !own_outputs; i++) {
+    bool has_work = own_outputs || (op->traits & TC_CHECKS_DATA);
+    for (int32_t i = 0; i < call->output_count && !own_outputs; i++) {
         if (!call->wanted[i])
             continue;
-        TC_TRY(tc_job_output(job, i, &types.items[i]));
-        has_work = has_work || tc_numel(&types.items[i]) > 0;
+        TC_TRY(tc_job_output(job, i, &job->types[i]));
+        has_work = has_work || tc_numel(&job->types[i]) > 0;
     }
     if (has_work)
         TC_TRY(kernel->flags & TC_KERNEL_STRIDED ? kernel->run(job) : run_row_major(d, kernel));
-    pass_on_lods(d);
+    if (has_lods(call))
+        pass_on_lods(d);
     return TC_OK;
 }
 
 /* ---- The backend's functions ---- */
 
 static tc_status run(void *context, const tc_call *call, tc_error *error) {
-    const tc_sdk *sdk = context;
-    tc_arena arena = {0};
+    tc_sdk *sdk = context;
+    alignas(max_align_t) char room[256];
+    tc_arena arena;
+    tc_arena_start(&arena, room, sizeof room);
     dispatch d = {.job = {.context = sdk->context, .arena = &arena, .error = error},
                   .sdk = sdk,
                   .original = call};
@@ -200,7 +203,7 @@ static tc_status supports(void *context, const tc_call *call, tc_error *error) {
         return tc_unsupported(error, "%s takes its inputs already promoted", call->op);
     tc_dtype dtype = tc_call_dtype(call);
     bool nothing_to_compute = call->output_count == 0; /* as in every invalid call */
-    if (!find_kernel(context, call->op, nothing_to_compute ? TC_ALL_DTYPES : TC_ONLY(dtype)))
+    if (!tc_find_kernel(context, call->op, nothing_to_compute ? TC_ALL_DTYPES : TC_ONLY(dtype)))
         return tc_unsupported(error, "there is no %s kernel for %s", call->op,
                               tc_dtype_name(dtype));
     return TC_OK;

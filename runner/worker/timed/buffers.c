@@ -62,7 +62,9 @@ static tc_status allocate(const tc_backend *backend, tc_buffer *buffer, const vo
 
 static void hold(tc_buffer *buffer, const tc_type *type, tc_bare *bare) {
     buffer->users = 1;
-    *bare = (tc_bare){tc_tensor_of(type, buffer->memory), buffer};
+    tc_tensor_init(&bare->tensor, type, buffer->memory);
+    bare->buffer = buffer;
+    bare->is_view = false;
 }
 
 tc_status tc_take_buffer(tc_timed *t, const tc_type *type, const void *tile, size_t tile_bytes,

@@ -1,7 +1,7 @@
 /* The allocator that a kernel sees while it is timed, and what an engine gets. */
 #include "worker/timed/timed.h"
 
-#include <stdlib.h>
+#include <stdalign.h>
 #include <string.h>
 
 static tc_bare_call *bare_call(const tc_call *call) {
@@ -121,14 +121,47 @@ static void release_tensor(tc_eager *eager, const tc_tensor *tensor) {
     tc_free_bare((tc_timed *)eager, tensor);
 }
 
-static tc_grad_node *allocate_node(tc_eager *eager, size_t bytes) {
-    (void)eager;
-    return calloc(1, bytes);
+/* Nodes are kept for reuse, as buffers are. A graph has few sizes of them. */
+struct tc_node_shelf {
+    size_t bytes;
+    struct bare_node *idle;
+    tc_node_shelf *next;
+};
+
+typedef struct bare_node {
+    tc_node_shelf *shelf;
+    struct bare_node *next_idle;
+    alignas(max_align_t) char memory[];
+} bare_node;
+
+static tc_node_shelf *shelf_for(tc_timed *t, size_t bytes) {
+    for (tc_node_shelf *shelf = t->node_shelves; shelf; shelf = shelf->next)
+        if (shelf->bytes == bytes)
+            return shelf;
+    tc_node_shelf shelf = {bytes, NULL, t->node_shelves};
+    return t->node_shelves = tc_arena_copy(t->arena, &shelf, sizeof shelf);
 }
 
-static void free_node(tc_eager *eager, tc_grad_node *node) {
+static tc_grad_node *allocate_node(tc_eager *eager, size_t bytes) {
+    tc_timed *t = (tc_timed *)eager;
+    tc_node_shelf *shelf = shelf_for(t, bytes);
+    bare_node *node = shelf->idle;
+    if (node) {
+        shelf->idle = node->next_idle;
+        return memset(node->memory, 0, bytes);
+    }
+    node = bytes <= PTRDIFF_MAX ? tc_arena_try(t->arena, sizeof *node + bytes) : NULL;
+    if (!node)
+        return NULL;
+    node->shelf = shelf;
+    return (tc_grad_node *)node->memory;
+}
+
+static void free_node(tc_eager *eager, tc_grad_node *memory) {
     (void)eager;
-    free(node);
+    bare_node *node = (bare_node *)((char *)memory - offsetof(bare_node, memory));
+    node->next_idle = node->shelf->idle;
+    node->shelf->idle = node;
 }
 
 tc_eager tc_bare_eager(void *context) {

@@ -7,6 +7,7 @@
 #include "worker/worker.h"
 
 typedef struct tc_buffer tc_buffer;
+typedef struct tc_node_shelf tc_node_shelf;
 
 /* A tensor that holds one count of its buffer. */
 typedef struct tc_bare {
@@ -25,6 +26,7 @@ typedef struct tc_timed {
     tc_bare **sources; /* by batch, then by value id */
     tc_buffer *buffers, *idle_buffers;
     tc_bare *spare_tensors;
+    tc_node_shelf *node_shelves;
     tc_table *table; /* once the backend has created it */
     bool warm;       /* an iteration has run, so the backend supports every call */
     tc_text form;

@@ -15,6 +15,10 @@ typedef struct tc_arena {
     size_t left, block_bytes;
 } tc_arena;
 
+/* Starts an arena in memory of the caller's, so that a small job never reaches malloc. `room` is
+ * aligned as by malloc, and outlasts the arena, which must still be freed. */
+void tc_arena_start(tc_arena *arena, void *room, size_t bytes);
+
 /* Zeroed memory for tensor data, or NULL. */
 void *tc_arena_try(tc_arena *arena, size_t bytes);
 

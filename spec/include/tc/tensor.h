@@ -32,6 +32,8 @@ static inline int tc_axis(int64_t axis, int rank) {
 
 /* A row-major tensor at the start of `memory`. */
 tc_tensor tc_tensor_of(const tc_type *type, void *memory);
+/* The same in place, which saves a copy. `type` may be the tensor's own. */
+void tc_tensor_init(tc_tensor *tensor, const tc_type *type, void *memory);
 /* The type and the LoD of a tensor, without its elements. */
 tc_tensor tc_outline_of(const tc_tensor *tensor);
 bool tc_is_contiguous(const tc_tensor *tensor);

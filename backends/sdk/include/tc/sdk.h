@@ -23,6 +23,7 @@ typedef struct tc_job {
     void *context;   /* tc_sdk.context */
     tc_arena *arena; /* host memory that lasts until the kernel returns */
     tc_error *error;
+    const void *detail; /* tc_kernel.detail */
 } tc_job;
 
 enum {
@@ -38,7 +39,23 @@ typedef struct tc_kernel {
     tc_dtypes dtypes; /* of tc_call_dtype */
     tc_status (*run)(tc_job *job);
     unsigned flags;
+    const void *detail; /* optional: for a function that runs many ops */
 } tc_kernel;
+
+/* The kernels and the results of inference of recent calls: see src/recent.c. */
+typedef struct tc_recent {
+    struct tc_recent_kernel {
+        const tc_op *op;
+        tc_dtype dtype;
+        const tc_kernel *kernel;
+    } kernels[256];
+    struct tc_recent_call {
+        size_t length;
+        uint64_t signature[48];
+        const tc_kernel *kernel;
+        tc_type types[4];
+    } calls[64];
+} tc_recent;
 
 struct tc_sdk {
     /* Fill in its identity, and `memory`, `tables` and `close` if needed. Their context is this
@@ -50,6 +67,8 @@ struct tc_sdk {
      * takes strided inputs. */
     tc_status (*copy)(tc_job *job, const tc_tensor *to, const tc_tensor *from);
     void *context;
+    tc_recent
+        recent; /* the SDK's own, and zero at first. `kernels` is fixed once it has run a call. */
 };
 
 /* A reference-counted autograd engine on the backend's own kernels. Any backend may name it, and
