@@ -13,6 +13,7 @@ build_packages=(
     'librandom123-dev: has_header Random123/philox.h'
     'libsleef-dev: pkg-config sleef'
     'libopenblas-openmp-dev: pkg-config openblas'
+    'libdnnl-dev: true' # optional, so no other system is asked for it
     'libboost-context-dev: has_header boost/context/fiber.hpp'
 )
 mpi_packages=(

@@ -26,6 +26,26 @@ target_compile_options(tc_openmp PRIVATE -fno-trapping-math -fno-math-errno)
 # clang warns of each `omp simd` loop that it leaves scalar, and not every dtype has a vector form.
 target_compile_options(tc_openmp PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 
+# oneDNN is optional. Its CMake package would ask for OpenCL's headers, and version 3 has another API.
+option(TC_ONEDNN "Give large products and convolutions to oneDNN 2, if it is installed" ON)
+find_library(DNNL_LIBRARY dnnl)
+find_file(DNNL_VERSION_HEADER oneapi/dnnl/dnnl_version.h)
+if(TC_ONEDNN AND DNNL_LIBRARY AND DNNL_VERSION_HEADER)
+  file(STRINGS "${DNNL_VERSION_HEADER}" dnnl_version REGEX "define DNNL_VERSION_M")
+endif()
+if(dnnl_version MATCHES "MAJOR 2;.*MINOR [5-7]$")
+  cmake_path(GET DNNL_VERSION_HEADER PARENT_PATH dnnl_headers)
+  cmake_path(SET dnnl_headers NORMALIZE "${dnnl_headers}/../..")
+  target_sources(tc_openmp PRIVATE onednn/admission.c onednn/convolve.c onednn/multiply.c
+                                   onednn/session.c)
+  target_include_directories(tc_openmp SYSTEM PRIVATE "${dnnl_headers}")
+  target_link_libraries(tc_openmp PUBLIC "${DNNL_LIBRARY}")
+else()
+  message(STATUS "openmp is built without oneDNN 2.5 to 2.7 (on Debian: libdnnl-dev), so large "
+                 "convolutions and bfloat16 products are slower")
+  target_sources(tc_openmp PRIVATE onednn/absent.c)
+endif()
+
 tc_add_backend(openmp entry.c)
 target_link_libraries(backend-openmp PRIVATE tc_openmp)
 # OpenMP's idle threads outlive the backend, so their code must stay mapped.
@@ -35,6 +55,10 @@ add_subdirectory(mpi)
 
 if(BUILD_TESTING)
   tc_add_test(openmp SOURCES entry.c tests/backend_test.c tests/host.c LIBRARIES tc_openmp)
+  add_library(tc_without_onednn OBJECT onednn/absent.c) # so that it is compiled and linted anyway
+  target_link_libraries(tc_without_onednn PRIVATE tc_openmp)
+  tc_add_test(openmp-products SOURCES entry.c tests/products_test.c tests/host.c LIBRARIES tc_openmp)
+  set_tests_properties(openmp-products PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
   tc_add_test(openmp-table SOURCES tests/table_test.c tests/workout.c LIBRARIES tc_openmp)
   set_tests_properties(openmp-table PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 

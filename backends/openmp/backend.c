@@ -3,6 +3,7 @@
 
 #include "cpu.h"
 #include "kernels/kernels.h"
+#include "onednn/onednn.h"
 
 #include <cblas.h>
 #include <omp.h>
@@ -105,9 +106,10 @@ static void describe(tc_omp_backend *self, const tc_kernel *sparse_kernels) {
                     .device = tc_format(arena, "%s (%s, %d thread%s)", tc_omp_cpu_model(arena),
                                         machine->simd->name, machine->threads,
                                         machine->threads == 1 ? "" : "s"),
-                    .driver = tc_format(arena, "SLEEF %d.%d.%d, %s", SLEEF_VERSION_MAJOR,
-                                        SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL,
-                                        openblas_get_config()),
+                    .driver =
+                        tc_format(arena, "SLEEF %d.%d.%d, %s%s", SLEEF_VERSION_MAJOR,
+                                  SLEEF_VERSION_MINOR, SLEEF_VERSION_PATCHLEVEL,
+                                  openblas_get_config(), tc_omp_onednn_credit(machine, arena)),
                     .close = tc_omp_close,
                     .tables = &tc_omp_tables},
         .kernels = tc_arena_copy(arena, tables, sizeof tables),

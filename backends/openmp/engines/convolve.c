@@ -1,5 +1,6 @@
 #include "convolve.h"
 
+#include "onednn/onednn.h"
 #include "simd/loops.h"
 #include "working.h"
 
@@ -165,7 +166,8 @@ static tc_status convolve_dense(tc_job *job, const tc_convolution *shape,
     const tc_dtype dtype = dense[unknown]->type.dtype;
     const int64_t terms = shape->channels * plan.taps;
     const int64_t per_sample = shape->groups * terms * plan.windows;
-    const int64_t run = tc_omp_min(shape->batch, tc_omp_divide_up(COLUMN_ELEMENTS, per_sample));
+    const int64_t cached = tc_omp_min(shape->batch, tc_omp_divide_up(COLUMN_ELEMENTS, per_sample));
+    const int64_t run = plan.is_pointwise ? shape->batch : cached;
     const tc_tensor *room = NULL, *part = NULL;
     plan.filter = matrices_of(&plan, dense[TC_OMP_FILTER], 0, 1, shape->filters, terms);
     if (!plan.is_pointwise)
@@ -188,21 +190,48 @@ static tc_status convolve_dense(tc_job *job, const tc_convolution *shape,
     return TC_OK;
 }
 
+/* A pointwise convolution with its channels first is a product as it lies, which beats the changes
+ * of layout that oneDNN's convolution needs. */
+static tc_status offer_to_onednn(tc_job *job, const tc_convolution *shape,
+                                 const tc_tensor *const *tensors, tc_omp_role unknown, bool *done) {
+    const tc_dtype dtype = tensors[unknown]->type.dtype;
+    *done = false;
+    if (plan_for(job, shape).is_pointwise && !shape->channels_last &&
+        dtype == tc_omp_work_dtype(dtype))
+        return TC_OK;
+    return tc_omp_onednn_convolve(job, shape, tensors, unknown, done);
+}
+
+static tc_status convolve_working_copies(tc_job *job, const tc_convolution *shape,
+                                         const tc_tensor *const *tensors, tc_omp_role unknown) {
+    tc_tensor views[TC_OMP_ROLES];
+    const tc_tensor *dense[TC_OMP_ROLES];
+    bool is_copied = false;
+    for (tc_omp_role role = 0; role < TC_OMP_ROLES; role++) {
+        views[role] =
+            tc_channels_first(tensors[role], shape->channels_last && role != TC_OMP_FILTER);
+        TC_TRY((role == unknown ? tc_omp_working_room : tc_omp_working_copy)(job, &views[role],
+                                                                             &dense[role]));
+        is_copied |= dense[role] != &views[role];
+    }
+    tc_convolution dense_shape = *shape;
+    dense_shape.channels_last = false;
+    bool done = false;
+    if (is_copied)
+        TC_TRY(offer_to_onednn(job, &dense_shape, dense, unknown, &done));
+    if (!done)
+        TC_TRY(convolve_dense(job, &dense_shape, dense, unknown));
+    tc_omp_hand_over(job, &views[unknown], dense[unknown]);
+    return TC_OK;
+}
+
 tc_status tc_omp_convolve(tc_job *job, const tc_convolution *shape,
                           const tc_tensor *const tensors[TC_OMP_ROLES], tc_omp_role unknown) {
     if (!tc_numel(&tensors[TC_OMP_IMAGE]->type) || !tc_numel(&tensors[TC_OMP_FEATURES]->type)) {
         tc_omp_clear(job, tensors[unknown]);
         return TC_OK;
     }
-    tc_tensor views[TC_OMP_ROLES];
-    const tc_tensor *dense[TC_OMP_ROLES];
-    for (tc_omp_role role = 0; role < TC_OMP_ROLES; role++) {
-        views[role] =
-            tc_channels_first(tensors[role], shape->channels_last && role != TC_OMP_FILTER);
-        TC_TRY((role == unknown ? tc_omp_working_room : tc_omp_working_copy)(job, &views[role],
-                                                                             &dense[role]));
-    }
-    TC_TRY(convolve_dense(job, shape, dense, unknown));
-    tc_omp_hand_over(job, &views[unknown], dense[unknown]);
-    return TC_OK;
+    bool done;
+    TC_TRY(offer_to_onednn(job, shape, tensors, unknown, &done));
+    return done ? TC_OK : convolve_working_copies(job, shape, tensors, unknown);
 }

@@ -1,9 +1,11 @@
 #include "gemm.h"
 
+#include "onednn/onednn.h"
+
 #include <cblas.h>
 #include <limits.h>
 
-enum { C, A, B, MATRICES };
+enum { C = TC_OMP_C, A = TC_OMP_A, B = TC_OMP_B, MATRICES = TC_OMP_MATRICES };
 
 enum {
     INTEGER_ROWS = 16,        /* rows of an integer product in one task */
@@ -119,6 +121,7 @@ static void absorb_last_axis(tc_loop *loop, int64_t *length, int64_t *other) {
     *other = *length *= times;
     loop->count /= times;
     loop->shape[loop->rank - 1] = 1;
+    loop->rank -= loop->rank > 1;
 }
 
 /* One large product beats many small ones. A linear layer's batch only continues its rows, and in
@@ -149,17 +152,45 @@ static int team_for(const tc_job *job, const gemm_plan *plan, int64_t tasks) {
     return few && each > SMALL_PRODUCT && !is_integer(c->dtype) ? 1 : threads;
 }
 
+static gemm_plan plan_for(const tc_job *job, const tc_tensor *const *matrices) {
+    gemm_plan plan = {.simd = tc_omp_simd_of(job), .batches = batches_of(matrices)};
+    for (int i = 0; i < MATRICES; i++)
+        plan.first[i] = tc_omp_first_matrix(matrices[i]);
+    merge_batches(&plan);
+    return plan;
+}
+
+static bool take_shortcut(const tc_job *job, const gemm_plan *plan) {
+    const tc_loop *kept = &plan->batches.kept;
+    if (kept->rank > 1 || plan->batches.summed.count > 1)
+        return false;
+    tc_omp_products products = {.count = kept->count};
+    for (int i = 0; i < MATRICES; i++) {
+        products.first[i] = plan->first[i];
+        products.steps[i] = tc_omp_last_step(kept, i);
+    }
+    return tc_omp_gemv(job, &products) || tc_omp_onednn_multiply(job, &products);
+}
+
+bool tc_omp_gemm_halves(const tc_job *job, const tc_tensor *c, const tc_tensor *a,
+                        const tc_tensor *b) {
+    if (a->type.dtype != c->type.dtype || b->type.dtype != c->type.dtype || !tc_omp_gemm_takes(a) ||
+        !tc_omp_gemm_takes(b))
+        return false;
+    const gemm_plan plan = plan_for(job, (const tc_tensor *[]){c, a, b});
+    return take_shortcut(job, &plan);
+}
+
 tc_status tc_omp_gemm(tc_job *job, const tc_tensor *c, const tc_tensor *a, const tc_tensor *b) {
     const tc_tensor *matrices[MATRICES] = {c, a, b};
     const bool integers = is_integer(c->type.dtype);
-    gemm_plan plan = {.simd = tc_omp_simd_of(job), .batches = batches_of(matrices)};
-    for (int i = 0; i < MATRICES; i++) {
-        plan.first[i] = tc_omp_first_matrix(matrices[i]);
+    gemm_plan plan = plan_for(job, matrices);
+    if (take_shortcut(job, &plan))
+        return TC_OK;
+    for (int i = 0; i < MATRICES; i++)
         if (!integers && !fits_blas(&plan.first[i]))
             return tc_unsupported(job->error, "BLAS takes no matrix with a side over %d, as in %s",
                                   INT_MAX, tc_type_text(job->arena, &matrices[i]->type));
-    }
-    merge_batches(&plan);
     if (integers)
         tc_omp_clear(job, c);
     plan.band_rows = integers ? INTEGER_ROWS : plan.first[C].rows;

@@ -19,4 +19,9 @@ void tc_omp_gemm_tile(const tc_omp_tile *c, const tc_omp_tile *a, const tc_omp_t
  * row-major. TC_UNSUPPORTED if a matrix is too large for the 32-bit indices of BLAS. */
 tc_status tc_omp_gemm(tc_job *job, const tc_tensor *c, const tc_tensor *a, const tc_tensor *b);
 
+/* The same for a c of 16-bit floats, without a wider copy of anything. False if there is no such
+ * way, which may leave anything in c. */
+bool tc_omp_gemm_halves(const tc_job *job, const tc_tensor *c, const tc_tensor *a,
+                        const tc_tensor *b);
+
 #endif

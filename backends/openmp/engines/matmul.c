@@ -53,6 +53,8 @@ static tc_status multiply_real(tc_job *job, const tc_tensor *out, const tc_omp_f
     const tc_dtype dtype = tc_omp_work_dtype(out->type.dtype);
     const bool widens = dtype != out->type.dtype;
     const tc_tensor *left = &a->matrices, *right = &b->matrices, *product = out;
+    if (widens && tc_omp_gemm_halves(job, out, left, right))
+        return TC_OK;
     if (left->type.dtype != dtype || !tc_omp_gemm_takes(left))
         TC_TRY(pack(job, a, &left));
     if (right->type.dtype != dtype || !tc_omp_gemm_takes(right))

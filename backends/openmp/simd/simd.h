@@ -58,6 +58,10 @@ typedef struct tc_omp_simd {
                        char *const *pieces);
     /* c += a·b in int32 or int64. The columns of b and c have step 1. */
     void (*integer_gemm)(const tc_omp_tile *c, const tc_omp_tile *a, const tc_omp_tile *b);
+    /* sums += m·vector. m is row-major or column-major, and works in float32. */
+    void (*gemv)(float *sums, const tc_omp_tile *m, const float *vector);
+    /* True if each float32 or bfloat16 is finite, and is zero or at least `least` in magnitude. */
+    bool (*is_ordinary)(tc_dtype dtype, int64_t count, const void *data, float least);
 
     tc_omp_formula add, conjugate, times_i, divide_by_real, scale_then_shift, shift_then_scale;
     tc_omp_formula sum_lines; /* gives one element per line */

@@ -6,12 +6,14 @@
 #include "binary.h"
 #include "compare.h"
 #include "convert.h"
+#include "gemv.h"
 #include "integer_gemm.h"
 #include "interleave.h"
 #include "linewise.h"
 #include "loss.h"
 #include "move.h"
 #include "norm.h"
+#include "ordinary.h"
 #include "pointwise.h"
 #include "reduce.h"
 #include "stream.h"
@@ -29,11 +31,12 @@ static const tc_omp_sweeps sweeps = {sweep_sum, sweep_maximum, sweep_minimum, sw
 #define SIMD_TABLE(isa)                                                                            \
     {                                                                                              \
         .name = (isa), .copy = copy_tile, .convert = convert, .interleave = interleave,            \
-        .integer_gemm = integer_gemm, .add = add, .conjugate = conjugate, .times_i = times_i,      \
-        .divide_by_real = divide_by_real, .scale_then_shift = scale_then_shift,                    \
-        .shift_then_scale = shift_then_scale, .sum_lines = sum_lines, .pointwise = all_pointwise,  \
-        .linewise = linewise, .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps,     \
-        .stream = stream_bytes, .sweeps = &sweeps,                                                 \
+        .integer_gemm = integer_gemm, .gemv = gemv, .is_ordinary = is_ordinary, .add = add,        \
+        .conjugate = conjugate, .times_i = times_i, .divide_by_real = divide_by_real,              \
+        .scale_then_shift = scale_then_shift, .shift_then_scale = shift_then_scale,                \
+        .sum_lines = sum_lines, .pointwise = all_pointwise, .linewise = linewise,                  \
+        .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps, .stream = stream_bytes,   \
+        .sweeps = &sweeps,                                                                         \
     }
 
 #endif
