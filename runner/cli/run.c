@@ -250,7 +250,7 @@ static void print_summary(const tc_report *report) {
         if (report->backend.relaxations >> i & 1)
             printf("The backend declares the relaxation %s.\n", tc_relaxation_names[i]);
     size_t idle = 0;
-    for (size_t i = 0; i < report->waiver_count && report->tier; i++)
+    for (size_t i = 0; i < report->waiver_count; i++)
         if (!report->waivers[i].matched && idle++ < MOST_SHOWN)
             tc_print_lines(stdout, "No case of this run matches the known failure ",
                            report->waivers[i].pattern);

@@ -181,7 +181,8 @@ const tc_op tc_conv_ops[] = {
                   "input and filter are as in conv2d.2.", "The attributes are as in conv2d.3.",
                   "filter is [M, 1, height, width], and M is a multiple of `groups`, which is the "
                   "number of channels.",
-                  "The filter fits, as in conv2d.5.", "The gradients are those of conv2d.8."},
+                  "The filter fits, as in conv2d.5.",
+                  "depthwise_conv2d_grad gives the gradients of conv2d.8."},
     },
     {
         .name = "conv3d",
@@ -205,7 +206,8 @@ const tc_op tc_conv_ops[] = {
                   "input and filter are as in conv2d.2, but have rank 5.",
                   "The attributes are as in conv2d.3.",
                   "filter is [M, C / groups, depth, height, width], in groups as in conv2d.4.",
-                  "The filter fits, as in conv2d.5.", "The gradients are those of conv2d.8."},
+                  "The filter fits, as in conv2d.5.",
+                  "conv3d_grad gives the gradients of conv2d.8."},
     },
     {
         .name = "conv2d_transpose",

@@ -237,7 +237,7 @@ const tc_op tc_norm_ops[] = {
                   "group's, and pass unchanged. saved_mean and saved_variance are not judged.",
                   "An empty batch leaves mean and variance unchanged. The spec does not define "
                   "one with a single value per channel, unless the statistics are frozen.",
-                  "The gradients are those of layer_norm.6, from saved_mean and saved_variance. "
+                  "batch_norm_grad follows layer_norm.6, from saved_mean and saved_variance. "
                   "Frozen statistics are read from mean_out and variance_out, and are constants: "
                   "x_grad = h·r."},
     },
@@ -266,7 +266,7 @@ const tc_op tc_norm_ops[] = {
                   "for channels on the last axis.",
                   "scale and bias have the dtype of x, rank 1 and an element per channel.",
                   "`groups` is from 1 to the number of channels, and divides it.",
-                  "The gradients are those of layer_norm.6. Where scale is not 0, z may be "
+                  "group_norm_grad follows layer_norm.6. Where scale is not 0, z may be "
                   "recovered as (y - bias) / scale, but not from a 16-bit y in the `precise` "
                   "profile."},
     },
@@ -309,7 +309,7 @@ const tc_op tc_norm_ops[] = {
                   "residual_out. The spec does not define a bias without a residual.",
                   "The spec does not define a `quant_scale` above 0, which quantizes out. "
                   "Otherwise the four attributes of quantization have no effect.",
-                  "The gradients are those of layer_norm.6 with a mean of 0, without the term "
+                  "rms_norm_grad follows layer_norm.6 with a mean of 0, without the term "
                   "Σh / n, and with inv_var as r."},
     },
     {0},

@@ -23,6 +23,14 @@ static tc_rnn draw_network(tc_sketch *s, tc_proposal *p) {
     rnn.runs = rnn.directions * (int32_t)draw_size(s, p, "num_layers", 2);
     rnn.inputs = draw_size(s, p, "input_size", 9);
     rnn.hidden = draw_size(s, p, "hidden_size", 5);
+    if (tc_draw_chance(s, 20)) {
+        bool is_test = tc_draw_chance(s, 50);
+        tc_json_set(s->arena, &p->attrs, "is_test",
+                    tc_json_of(s->arena, is_test ? "true" : "false"));
+        draw_size(s, p, "seed", 100);
+        if (is_test || rnn.runs == rnn.directions) /* so that dropout does not act */
+            tc_json_set(s->arena, &p->attrs, "dropout_prob", tc_json_of(s->arena, "0.25"));
+    }
     rnn.steps = tc_draw_between(s, 0, 4);
     rnn.batch = tc_draw_between(s, 1, 3);
     return rnn;
