@@ -17,8 +17,9 @@ struct Tap {
     double beyond;
 };
 
+/* The gradient's two kernels must agree on every tap, so fusing is not left to the compiler. */
 __device__ Tap tap_at(const tc_resampled_axis &axis, Method method, int64_t i) {
-    double position = axis.ratio * (static_cast<double>(i) + axis.shift) - axis.shift;
+    double position = std::fma(axis.ratio, static_cast<double>(i) + axis.shift, -axis.shift);
     double whole = method == Method::ROUND ? std::round(position) : std::floor(position);
     if (position <= 0 || whole >= static_cast<double>(axis.from - 1))
         return {position <= 0 ? 0 : axis.from - 1, 0};
