@@ -122,11 +122,11 @@ tc_status multiply_batches(tc_job *job, const Operands &operands) {
 
 } // namespace
 
-bool suits_blas(const tc_tensor &a, const tc_tensor &b) {
+bool suits_blas(const tc_tensor &a, const tc_tensor &b, int64_t fewest_terms) {
     tc_dtype dtype = a.type.dtype;
     int64_t terms = matrix_of(a).columns;
     return tc_dtype_is_inexact(dtype) &&
-           (tc_dtype_size(dtype) > 2 || terms >= SHORTEST_16_BIT_SUM) &&
+           (tc_dtype_size(dtype) > 2 || std::min(terms, fewest_terms) >= SHORTEST_16_BIT_SUM) &&
            std::max({matrix_of(a).rows, terms, matrix_of(b).columns}) <= INT_MAX;
 }
 

@@ -126,6 +126,41 @@ tc_status fold(tc_job *job, const tc_convolution &shape, const tc_tensor &image,
     });
 }
 
+/* ---- The terms of a sum that are not padding ---- */
+
+/* The taps of a window, or the windows of an axis. */
+struct Series {
+    int64_t count, step;
+};
+
+/* A lower bound along one axis, for the sums over taps or over windows that have any term. A sum in
+ * the middle is cut short less than one at an end, or else spans the image. */
+constexpr int64_t fewest_inside(const tc_slide &s, bool over_taps) {
+    Series taps = {s.size, s.dilation}, windows = {s.count, s.stride};
+    Series summed = over_taps ? taps : windows, fixed = over_taps ? windows : taps;
+    int64_t fewest = s.length / summed.step;
+    for (int64_t start : {-s.before, (fixed.count - 1) * fixed.step - s.before}) {
+        int64_t first = start < 0 ? divide_up(-start, summed.step) : 0;
+        int64_t end = std::min(summed.count, divide_up(s.length - start, summed.step));
+        fewest = std::min(fewest, end - first);
+    }
+    return std::max(fewest, int64_t{1});
+}
+
+static_assert(fewest_inside({8, 0, 0, 6, 3, 1, 1}, true) == 3);
+static_assert(fewest_inside({8, 1, 1, 8, 3, 1, 1}, true) == 2);
+static_assert(fewest_inside({8, 1, 1, 8, 3, 1, 1}, false) == 7);
+static_assert(fewest_inside({8, 0, 3, 8, 4, 1, 1}, true) == 1);
+static_assert(fewest_inside({224, 3, 3, 112, 7, 2, 1}, true) == 4);
+static_assert(fewest_inside({5, 4, 4, 5, 5, 1, 2}, true) == 2); /* the second window's */
+
+int64_t fewest_terms(const tc_convolution &shape, bool over_taps) {
+    int64_t terms = over_taps ? shape.channels : shape.batch;
+    for (const tc_slide &axis : shape.axes)
+        terms *= fewest_inside(axis, over_taps);
+    return terms;
+}
+
 /* ---- The three products ---- */
 
 /* The filter is row-major, and nothing is empty. */
@@ -145,7 +180,7 @@ class Convolver {
     tc_status find_features() {
         return for_each_run(image.type.dtype, [&](const Run &r) {
             TC_TRY(unfold(job, shape, r.columns, r.image));
-            TC_TRY(multiply(job, r.rows, filter, r.columns));
+            TC_TRY(multiply(job, r.rows, filter, r.columns, fewest_terms(shape, true)));
             return copy(job, &r.features, &r.rows_as_features);
         });
     }
@@ -168,7 +203,7 @@ class Convolver {
             TC_TRY(copy(job, &r.rows_as_features, &r.features));
             TC_TRY(unfold(job, shape, r.columns, r.image));
             return multiply(job, matrices(narrowed(parts, 0, r.number, 1), shape.filters, terms),
-                            r.rows, tc_swap_last_axes(&r.columns));
+                            r.rows, tc_swap_last_axes(&r.columns), fewest_terms(shape, false));
         };
         TC_TRY(for_each_run(image.type.dtype, find_part));
         return sum_into(job, &filter, &parts);

@@ -38,8 +38,9 @@ inline tc_loop batch_loop(const tc_tensor &c, const tc_tensor &a, const tc_tenso
 /* Our own kernel, which takes every product. */
 tc_status tiled_gemm(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b);
 
-/* cuBLAS, for the products that suit it. */
-bool suits_blas(const tc_tensor &a, const tc_tensor &b);
+/* cuBLAS, for the products that suit it. Where the operands are padded with zeros that are no terms
+ * of the op, `fewest_terms` is the least that one of its sums has. */
+bool suits_blas(const tc_tensor &a, const tc_tensor &b, int64_t fewest_terms = INT64_MAX);
 tc_status blas_gemm(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b);
 void close_blas(Device &device);
 

@@ -83,10 +83,11 @@ tc_status run_matmul_grad(tc_job *job) {
 
 } // namespace
 
-tc_status multiply(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b) {
+tc_status multiply(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b,
+                   int64_t fewest_terms) {
     if (tc_numel(&a.type) == 0 || tc_numel(&b.type) == 0)
         return fill_with_zeros(job, &c);
-    return suits_blas(a, b) ? blas_gemm(job, c, a, b) : tiled_gemm(job, c, a, b);
+    return suits_blas(a, b, fewest_terms) ? blas_gemm(job, c, a, b) : tiled_gemm(job, c, a, b);
 }
 
 tc_status adjoint(tc_job *job, const tc_tensor &matrices, tc_tensor *result) {

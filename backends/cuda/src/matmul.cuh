@@ -7,7 +7,8 @@
 namespace tc {
 
 /* c = a·b by whichever form of the GEMM engine suits them. Here a and b may be empty. */
-tc_status multiply(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b);
+tc_status multiply(tc_job *job, const tc_tensor &c, const tc_tensor &a, const tc_tensor &b,
+                   int64_t fewest_terms = INT64_MAX);
 
 /* The conjugate transpose: a view of real matrices, and a copy of complex ones. */
 tc_status adjoint(tc_job *job, const tc_tensor &matrices, tc_tensor *result);
