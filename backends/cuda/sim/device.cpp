@@ -79,7 +79,7 @@ cudaError_t cudaSetDevice(int device) {
 
 /* So few multiprocessors make small tensors take the paths that large ones take on a GPU. */
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-    *properties = {"the simulator", 8, 0, 2};
+    *properties = {"the simulator", 8, 0, 2, sim::CAPACITY};
     return cudaSetDevice(device);
 }
 

@@ -8,6 +8,8 @@
 
 namespace sim {
 
+constexpr size_t CAPACITY = size_t{32} << 30; /* of device memory */
+
 /* Fails one call. cudaGetErrorString gives the reason. */
 cudaError_t refuse(cudaError_t error, const char *format, ...) SIM_PRINTF;
 /* Fails the device for good, as a fault in a kernel does. */

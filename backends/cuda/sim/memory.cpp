@@ -11,7 +11,8 @@
 
 namespace {
 
-constexpr size_t CAPACITY = size_t{32} << 30;
+using sim::CAPACITY;
+
 constexpr size_t GRANULE = 256;             /* cudaMalloc's alignment */
 constexpr size_t WORTH_RETURNING = 1 << 20; /* a smaller hole keeps its pages */
 /* Each launch pays for every locked page, so only this many allocations are locked. */

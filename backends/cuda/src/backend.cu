@@ -1,6 +1,7 @@
 /* The entry point: options, choosing the GPU, and device memory. */
 #include "gemm.cuh"
 #include "kernels.cuh"
+#include "memory.cuh"
 
 #include <charconv>
 #include <cstdio>
@@ -24,11 +25,11 @@ struct {
 /* ---- Memory ---- */
 
 tc_status allocate(void *, size_t bytes, void **memory, tc_error *error) {
-    return checked(cudaMalloc(memory, std::max<size_t>(bytes, 1)), "cudaMalloc", error);
+    return allocate_bytes(bytes, memory, "allocating device memory", error);
 }
 
 void release(void *, void *memory) {
-    (void)cudaFree(memory); /* it fails only after a fault, which every later call reports */
+    release_bytes(memory);
 }
 
 tc_status wait(void *, tc_error *error) {
@@ -84,7 +85,7 @@ tc_status select_device(int index, tc_error *error) {
     return checked(cudaSetDevice(index), "cudaSetDevice", error);
 }
 
-tc_status describe_device(int index, tc_error *error) {
+tc_status prepare_device(int index, tc_error *error) {
     cudaDeviceProp properties;
     int driver = 0;
     int runtime = 0;
@@ -92,10 +93,12 @@ tc_status describe_device(int index, tc_error *error) {
     TC_TRY(checked(cudaDriverGetVersion(&driver), "cudaDriverGetVersion", error));
     TC_TRY(checked(cudaRuntimeGetVersion(&runtime), "cudaRuntimeGetVersion", error));
     state.device.multiprocessors = properties.multiProcessorCount;
+    bool is_pooled = open_pool(index, properties.totalGlobalMem);
     snprintf(state.device_name, sizeof state.device_name, "%s (sm_%d%d)", properties.name,
              properties.major, properties.minor);
-    snprintf(state.driver, sizeof state.driver, "CUDA driver %d.%d, runtime %d.%d", driver / 1000,
-             driver % 1000 / 10, runtime / 1000, runtime % 1000 / 10);
+    snprintf(state.driver, sizeof state.driver, "CUDA driver %d.%d, runtime %d.%d%s", driver / 1000,
+             driver % 1000 / 10, runtime / 1000, runtime % 1000 / 10,
+             is_pooled ? "" : ", no memory pool");
     return TC_OK;
 }
 
@@ -157,7 +160,7 @@ tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_
     sim::set_seed(options.seed);
 #endif
     TC_TRY(tc::select_device(options.device, error));
-    TC_TRY(tc::describe_device(options.device, error));
+    TC_TRY(tc::prepare_device(options.device, error));
     TC_TRY(tc::probe(error));
     *backend = tc::assemble();
     return TC_OK;

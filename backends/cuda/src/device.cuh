@@ -62,11 +62,13 @@ T *data(const tc_tensor *tensor) {
     return static_cast<T *>(tc_data(tensor));
 }
 
-/* Copies and clearing take their turn among the launches. Only a download waits for them. */
+/* Copies and clearing take their turn among the launches. A download waits for them, and so does an
+ * upload of about 4 KB or more. */
+tc_status upload_bytes(tc_job *job, void *to, const void *from, size_t bytes);
+
 template <class T>
 tc_status upload_array(tc_job *job, T *to, const T *from, int64_t count) {
-    return checked(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyHostToDevice),
-                   "copying to the device", job->error);
+    return upload_bytes(job, to, from, count * sizeof(T));
 }
 
 template <class T>

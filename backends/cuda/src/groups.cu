@@ -5,7 +5,9 @@
 namespace tc {
 namespace {
 
-__global__ void __launch_bounds__(BLOCK) number_kernel(int64_t *ids, int64_t count) {
+__global__ void __launch_bounds__(BLOCK) start_kernel(int64_t *ids, int64_t count, Atomic *found) {
+    if (first_item() == 0)
+        store(found, Atomic{0});
     for (int64_t id = first_item(); id < count; id += item_stride())
         store(ids + id, id);
 }
@@ -37,8 +39,7 @@ tc_status group_keys(tc_job *job, const uint64_t *keys, int64_t count, int bits,
     TC_TRY(scratch_array(job, count, &groups->ids));
     TC_TRY(scratch_array(job, count, &groups->spans));
     TC_TRY(scratch_array(job, 1, &groups->found));
-    TC_TRY(clear_array(job, groups->found, 1));
-    TC_TRY(launch_items(job, number_kernel, count, ids, count));
+    TC_TRY(launch_items(job, start_kernel, count, ids, count, groups->found));
     TC_TRY(sort_pairs(job, count, bits, keys, ids, groups->keys, groups->ids));
     return launch_items(job, spans_kernel, count, *groups);
 }

@@ -4,6 +4,7 @@
 #ifndef TC_CUDA_STORE_CUH
 #define TC_CUDA_STORE_CUH
 
+#include "memory.cuh"
 #include "tasks.cuh"
 
 #include <memory>
@@ -12,7 +13,7 @@ namespace tc {
 
 struct DeviceFree {
     void operator()(void *address) const {
-        (void)cudaFree(address); /* it fails only after a fault, which every later call reports */
+        release_bytes(address);
     }
 };
 
@@ -23,8 +24,8 @@ using Buffer = std::unique_ptr<T, DeviceFree>;
 template <class T>
 tc_status allocate_buffer(tc_job *job, int64_t count, Buffer<T> *buffer) {
     void *address = nullptr;
-    TC_TRY(checked(cudaMalloc(&address, std::max<size_t>(count * sizeof(T), 1)),
-                   "allocating memory for a table", job->error));
+    TC_TRY(
+        allocate_bytes(count * sizeof(T), &address, "allocating memory for a table", job->error));
     buffer->reset(static_cast<T *>(address));
     return TC_OK;
 }

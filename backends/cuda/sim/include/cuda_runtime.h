@@ -81,6 +81,7 @@ enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost = 2 };
 struct cudaDeviceProp {
     char name[256];
     int major, minor, multiProcessorCount;
+    size_t totalGlobalMem;
 };
 
 struct cudaLaunchConfig_t {
@@ -104,6 +105,24 @@ cudaError_t cudaMalloc(void **address, size_t bytes);
 cudaError_t cudaFree(void *address);
 cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
 cudaError_t cudaMemset(void *address, int byte, size_t bytes);
+
+/* The pool keeps nothing, so its blocks are checked as all others are. There is one stream. */
+using cudaMemPool_t = struct CUmemPoolHandle_st *;
+enum cudaMemPoolAttr { cudaMemPoolAttrReleaseThreshold = 4 };
+
+inline cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
+    *pool = nullptr;
+    return cudaSetDevice(device);
+}
+inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) {
+    return cudaDeviceSynchronize();
+}
+inline cudaError_t cudaMallocAsync(void **address, size_t bytes, std::nullptr_t) {
+    return cudaMalloc(address, bytes);
+}
+inline cudaError_t cudaFreeAsync(void *address, std::nullptr_t) {
+    return cudaFree(address);
+}
 
 namespace sim {
 /* Runs thread(closure) as every thread of a grid. */
