@@ -77,17 +77,29 @@ constexpr int pack_width() {
     return static_cast<int>(VECTOR_BYTES / widest);
 }
 
+/* A pack as the accesses that move it: one, or several if it is wider than a vector. */
+template <class T, int Width, size_t Bytes = sizeof(Pack<T, Width>)>
+using Words = Pack<Word<Bytes>, (Bytes + VECTOR_BYTES - 1) / VECTOR_BYTES>;
+
 template <int Width, class T>
 __device__ bool is_vector(const T *first, int64_t step, int count) {
     return step == 1 && count == Width &&
-           reinterpret_cast<uintptr_t>(first) % sizeof(Pack<T, Width>) == 0;
+           reinterpret_cast<uintptr_t>(first) % sizeof(Word<sizeof(Pack<T, Width>)>) == 0;
 }
 
-/* `count` elements, `step` apart, in one access if they lie so. The rest of the pack is zero. */
 template <int Width, class T>
-__device__ Pack<T, Width> load_pack(const T *first, int64_t step, int count) {
-    if (is_vector<Width>(first, step, count))
-        return load(reinterpret_cast<const Pack<T, Width> *>(first));
+__device__ Pack<T, Width> repeated(T value) {
+    Pack<T, Width> pack;
+#pragma unroll
+    for (int i = 0; i < Width; i++)
+        pack.at[i] = value;
+    return pack;
+}
+
+template <int Width, class T>
+__device__ Pack<T, Width> load_elements(const T *first, int64_t step, int count) {
+    if (step == 0 && count == Width)
+        return repeated<Width>(load(first));
     Pack<T, Width> pack = {};
 #pragma unroll
     for (int i = 0; i < Width; i++)
@@ -96,11 +108,28 @@ __device__ Pack<T, Width> load_pack(const T *first, int64_t step, int count) {
     return pack;
 }
 
+/* `count` elements, `step` apart, in whole vectors if they lie so. The rest of the pack is zero.
+ * The branches meet as words: taking those apart would wait for them, and hold up the next load. */
+template <int Width, class T>
+__device__ Pack<T, Width> load_pack(const T *first, int64_t step, int count) {
+    Words<T, Width> words;
+    if (is_vector<Width>(first, step, count)) {
+        const auto *next = reinterpret_cast<const Word<sizeof words> *>(first);
+        for (auto &word : words.at)
+            word = load(next++);
+    } else {
+        words = bit_cast<Words<T, Width>>(load_elements<Width>(first, step, count));
+    }
+    return bit_cast<Pack<T, Width>>(words);
+}
+
 template <int Width, class T>
 __device__ void store_pack(T *first, int64_t step, int count, const Pack<T, Width> &pack) {
-    if constexpr (sizeof(Pack<T, Width>) <= VECTOR_BYTES) {
-        if (is_vector<Width>(first, step, count))
-            return store(reinterpret_cast<Pack<T, Width> *>(first), pack);
+    if (is_vector<Width>(first, step, count)) {
+        auto *next = reinterpret_cast<Word<sizeof pack> *>(first);
+        for (auto word : bit_cast<Words<T, Width>>(pack).at)
+            store(next++, word);
+        return;
     }
 #pragma unroll
     for (int i = 0; i < Width; i++)
