@@ -8,7 +8,8 @@ namespace {
 
 /* ---- The tiled transpose ---- */
 
-constexpr int TILE = WARP;
+template <class T>
+constexpr int TILE = sizeof(T) > 4 ? 32 : 64;
 constexpr int64_t SHORTEST_TILED_AXIS = 8; /* below this, most of a tile's threads would idle */
 
 /* A batch of planes. The source is dense along `read`, and the target along `written`. */
@@ -19,33 +20,55 @@ struct Planes {
     Walk<2> batch;
     Axis read, written;
 
-    __host__ __device__ int64_t tiles() const {
-        return batch.items() * divide_up(read.length, TILE) * divide_up(written.length, TILE);
+    __host__ __device__ int64_t tiles(int side) const {
+        return batch.items() * divide_up(read.length, side) * divide_up(written.length, side);
     }
 };
 
-template <class T>
+/* The elements of a pack that lie in its plane, given what is left of its row and of the rows. */
+template <int Width>
+__device__ int count_inside(int64_t columns_left, int64_t rows_left) {
+    if (rows_left <= 0 || columns_left <= 0)
+        return 0;
+    return columns_left < Width ? static_cast<int>(columns_left) : Width;
+}
+
+/* Both sides move in packs, and a thread starts all its loads before it uses one. */
+template <class T, int Side = TILE<T>, int Width = pack_width<T>()>
 __global__ void __launch_bounds__(BLOCK)
     transpose_kernel(const __grid_constant__ Planes planes, T *to, const T *from) {
-    auto &tile = shared<T[TILE][TILE + 1]>(); /* the padding spreads a column over the banks */
+    constexpr int PACKS = Side / Width, ROWS = BLOCK / PACKS, TURNS = Side / ROWS;
+    auto &tile = shared<T[Side][Side + divide_up(4, sizeof(T))]>(); /* padded by a bank */
     const Planes::Axis &read = planes.read;
     const Planes::Axis &written = planes.written;
-    int64_t across = divide_up(written.length, TILE);
-    int64_t down = divide_up(read.length, TILE);
-    int lane = thread_index() % TILE;
-    for (int64_t index = blockIdx.x; index < planes.tiles(); index += gridDim.x) {
-        int64_t w = index % across * TILE;
-        int64_t r = index / across % down * TILE;
+    const int64_t across = divide_up(written.length, Side), down = divide_up(read.length, Side);
+    const int row = thread_index() / PACKS, column = thread_index() % PACKS * Width;
+    for (int64_t index = blockIdx.x; index < planes.tiles(Side); index += gridDim.x) {
+        int64_t w = index % across * Side;
+        int64_t r = index / across % down * Side;
         Spot<2> plane = planes.batch.locate(index / across / down);
-        for (int row = thread_index() / TILE; row < TILE; row += BLOCK / TILE)
-            if (w + row < written.length && r + lane < read.length)
-                tile[row][lane] =
-                    load(from + plane.offsets[1] + (w + row) * written.from_stride + r + lane);
+        Pack<T, Width> packs[TURNS];
+#pragma unroll
+        for (int turn = 0; turn < TURNS; turn++) {
+            int64_t line = w + row + int64_t{turn} * ROWS;
+            packs[turn] = load_pack<Width>(
+                from + (plane.offsets[1] + line * written.from_stride + r + column), 1,
+                count_inside<Width>(read.length - r - column, written.length - line));
+        }
+#pragma unroll
+        for (int i = 0; i < TURNS * Width; i++)
+            tile[row + i / Width * ROWS][column + i % Width] = packs[i / Width].at[i % Width];
         __syncthreads();
-        for (int row = thread_index() / TILE; row < TILE; row += BLOCK / TILE)
-            if (r + row < read.length && w + lane < written.length)
-                store(to + plane.offsets[0] + (r + row) * read.to_stride + w + lane,
-                      tile[lane][row]);
+#pragma unroll
+        for (int i = 0; i < TURNS * Width; i++)
+            packs[i / Width].at[i % Width] = tile[column + i % Width][row + i / Width * ROWS];
+#pragma unroll
+        for (int turn = 0; turn < TURNS; turn++) {
+            int64_t line = r + row + int64_t{turn} * ROWS;
+            store_pack(to + (plane.offsets[0] + line * read.to_stride + w + column), 1,
+                       count_inside<Width>(written.length - w - column, read.length - line),
+                       packs[turn]);
+        }
         __syncthreads();
     }
 }
@@ -144,8 +167,8 @@ tc_status copy(tc_job *job, const tc_tensor *to, const tc_tensor *from) {
         if (loop.count == 0 || written < 0 || read < 0 || written == read)
             return map<T, T>(job, Identity{}, to, from);
         Planes planes = planes_of(loop, written, read);
-        return launch(job, transpose_kernel<T>, grid_for(job, planes.tiles()), planes, data<T>(to),
-                      data<const T>(from));
+        return launch(job, transpose_kernel<T>, grid_for(job, planes.tiles(TILE<T>)), planes,
+                      data<T>(to), data<const T>(from));
     });
 }
 
