@@ -83,6 +83,51 @@ __device__ T gelu_slope(T x, bool approximate) {
     return (1 + t + T(ROOT_OF_TWO_OVER_PI) * rise) / 2;
 }
 
+/* The commonest of the costly functions have kernels of their own, with no call per element. */
+struct Silu {
+    template <class T>
+    __device__ T operator()(T x) const {
+        return x * Sigmoid{}(x);
+    }
+    template <class T>
+    __device__ T operator()(T x, T g) const {
+        return g * silu_slope(x);
+    }
+};
+
+struct Gelu {
+    bool approximate;
+
+    template <class T>
+    __device__ T operator()(T x) const {
+        return x * ((1 + gelu_step(x, approximate)) / 2);
+    }
+    template <class T>
+    __device__ T operator()(T x, T g) const {
+        return g * gelu_slope(x, approximate);
+    }
+};
+
+/* An op of x, or its gradient. */
+template <class Function>
+tc_status map_either(tc_job *job, Function function) {
+    const tc_tensor *x = tc_call_tensor(job->call, "x");
+    return with_arithmetic<TC_FLOATS>(job, [&](auto tag) {
+        using T = TypeOf<decltype(tag)>;
+        return job->call->input_count == 1 ? map<T, T>(job, function, job->outputs[0], x)
+                                           : map<T, T, T>(job, function, job->outputs[0], x,
+                                                          tc_call_tensor(job->call, "out_grad"));
+    });
+}
+
+tc_status run_silu(tc_job *job) {
+    return map_either(job, Silu{});
+}
+
+tc_status run_gelu(tc_job *job) {
+    return map_either(job, Gelu{tc_call_int(job->call, "approximate") != 0});
+}
+
 /* In a gradient, x is what the op saved, which may be its output. */
 struct Activation {
     enum Function {
@@ -93,9 +138,7 @@ struct Activation {
         LEAKY_RELU,
         ELU,
         LOGSIGMOID,
-        SOFTPLUS,
-        SILU,
-        GELU
+        SOFTPLUS
     };
 
     template <class T>
@@ -115,12 +158,8 @@ struct Activation {
             return x > 0 ? x : a * std::expm1(x);
         case LOGSIGMOID:
             return (x > 0 ? 0 : x) - std::log1p(std::exp(-std::fabs(x)));
-        case SOFTPLUS:
+        default: /* SOFTPLUS */
             return a * x > b ? x : std::log1p(std::exp(a * x)) / a;
-        case SILU:
-            return x * Sigmoid{}(x);
-        default: /* GELU */
-            return x * ((1 + gelu_step(x, a != 0)) / 2);
         }
     }
 
@@ -141,12 +180,8 @@ struct Activation {
             return x > 0 ? g : g * (a * std::exp(x));
         case LOGSIGMOID:
             return g * Sigmoid{}(-x);
-        case SOFTPLUS:
+        default: /* SOFTPLUS */
             return a * x > b ? g : g * Sigmoid{}(a * x);
-        case SILU:
-            return g * silu_slope(x);
-        default: /* GELU */
-            return g * gelu_slope(x, a != 0);
         }
     }
 };
@@ -156,7 +191,7 @@ struct Activation {
 struct Swiglu {
     template <class T>
     __device__ T operator()(T x, T y) const {
-        return x * Sigmoid{}(x)*y;
+        return Silu{}(x)*y;
     }
     template <class T>
     __device__ T operator()(T x, T y, T g) const {
@@ -240,12 +275,12 @@ const tc_kernel activation_kernels[] = {
     gradient_of<Activation, Activation::LOGSIGMOID>("logsigmoid_grad"),
     value_of<Activation, Activation::SOFTPLUS>("softplus"),
     gradient_of<Activation, Activation::SOFTPLUS>("softplus_grad"),
-    value_of<Activation, Activation::SILU>("silu"),
-    gradient_of<Activation, Activation::SILU>("silu_grad"),
-    value_of<Activation, Activation::GELU>("gelu"),
-    gradient_of<Activation, Activation::GELU>("gelu_grad"),
-    value_of<Activation, Activation::SILU>("swish"),
-    gradient_of<Activation, Activation::SILU>("swish_grad"),
+    {"silu", TC_FLOATS, run_silu, TC_KERNEL_STRIDED},
+    {"silu_grad", TC_FLOATS, run_silu, TC_KERNEL_STRIDED},
+    {"gelu", TC_FLOATS, run_gelu, TC_KERNEL_STRIDED},
+    {"gelu_grad", TC_FLOATS, run_gelu, TC_KERNEL_STRIDED},
+    {"swish", TC_FLOATS, run_silu, TC_KERNEL_STRIDED},
+    {"swish_grad", TC_FLOATS, run_silu, TC_KERNEL_STRIDED},
     {"swiglu", TC_FLOATS, run_swiglu, TC_KERNEL_STRIDED},
     {"swiglu_grad", TC_FLOATS, run_swiglu_grad, TC_KERNEL_STRIDED},
     along_axis<softmax, false>("softmax"),
