@@ -1,5 +1,7 @@
-/* The normalization engine. Its sums are reductions, two passes for the statistics and up to four
- * for a gradient. One more pass then gives the result from what they found per group. */
+/* The normalization engine. If there are groups enough to fill the device, one launch sums and
+ * writes each. Otherwise the sums are reductions, and a last pass uses what they found. */
+#include "norm.cuh"
+
 #include "kernels.cuh"
 #include "map.cuh"
 #include "reduce.cuh"
@@ -9,19 +11,14 @@
 namespace tc {
 namespace {
 
+using namespace normalizing;
+
 /* ---- Terms and functions of a few numbers ---- */
 
 struct SumOfThree {
     template <class M>
     __device__ M operator()(M x, M residual, M shift) const {
         return x + residual + shift;
-    }
-};
-
-struct SquaredDeviation {
-    template <class M>
-    __device__ M operator()(M x, M mean) const {
-        return (x - mean) * (x - mean);
     }
 };
 
@@ -35,15 +32,6 @@ struct Covariance {
     }
 };
 
-struct InverseRoot {
-    double epsilon;
-
-    template <class M>
-    __device__ M operator()(M variance) const {
-        return 1 / std::sqrt(variance + static_cast<M>(epsilon));
-    }
-};
-
 struct Blend {
     double momentum;
 
@@ -53,56 +41,6 @@ struct Blend {
         return old * kept + fresh * (1 - kept);
     }
 };
-
-/* ---- The last pass ---- */
-
-enum Operand { WHOLE, PER_GROUP, PER_CHANNEL, OPERANDS };
-using Place = Spot<OPERANDS>;
-
-/* Any but r may be null. */
-template <class M>
-struct Coefficients {
-    const M *mean, *r, *scale, *bias;
-    const M *mean_h, *covariance; /* of h = out_grad·scale, and of h with x */
-};
-
-template <int Width, class M>
-__device__ Pack<M, Width> read_or(const Place &spot, Operand operand, const M *data, M absent) {
-    if (data)
-        return read<Width>(spot, operand, data);
-    Pack<M, Width> pack;
-    for (M &value : pack.at)
-        value = absent;
-    return pack;
-}
-
-/* The result, or with a g the gradient of x. */
-template <class T, class M = Math<T>, int Width = pack_width<M>()>
-__global__ void __launch_bounds__(BLOCK)
-    finish_kernel(const __grid_constant__ Walk<OPERANDS> walk, Coefficients<M> c, T *out,
-                  const T *x, const T *g) {
-    for (int64_t item = first_item(); item < walk.items(); item += item_stride()) {
-        Place spot = walk.locate(item);
-        auto r = read<Width>(spot, PER_GROUP, c.r);
-        auto scale = read_or<Width>(spot, PER_CHANNEL, c.scale, M{1});
-        auto z =
-            zip<M>([](M value, M mean, M factor) { return (value - mean) * factor; },
-                   read<Width>(spot, WHOLE, x), read_or<Width>(spot, PER_GROUP, c.mean, M{}), r);
-        if (!g) {
-            write(spot, out,
-                  zip<T>([](M value, M factor, M bias) { return value * factor + bias; }, z, scale,
-                         read_or<Width>(spot, PER_CHANNEL, c.bias, M{})));
-            continue;
-        }
-        auto h = zip<M>(Times{}, read<Width>(spot, WHOLE, g), scale);
-        if (c.covariance)
-            h = zip<M>([](M own, M mean, M value, M covariance,
-                          M factor) { return own - mean - value * (covariance * factor); },
-                       h, read_or<Width>(spot, PER_GROUP, c.mean_h, M{}), z,
-                       read<Width>(spot, PER_GROUP, c.covariance), r);
-        write(spot, out, zip<T>(Times{}, h, r));
-    }
-}
 
 /* ---- The host's side ---- */
 
@@ -154,47 +92,61 @@ tc_status add_residual(tc_job *job, tc_normalization *n) {
 template <class T, class M = Math<T>>
 class Normalizer {
   public:
-    Normalizer(tc_job *running, const tc_normalization &problem) : job(running), n(problem) {}
+    Normalizer(tc_job *running, const tc_normalization &problem)
+        : job(running), n(problem), group(tc_tensor_of(&n.groups, nullptr)),
+          channel(tc_tensor_of(&n.channels, nullptr)), operands{&group, n.x, &channel},
+          sweep(tc_reduction_over(&n.x->type, operands, OPERANDS)) {}
 
     tc_status run() {
-        const M numbers[] = {0, 1};
-        const M *held = nullptr;
-        TC_TRY(scratch_copy(job, numbers, 2, &held));
-        tc_type single = {n.groups.dtype};
-        zero = tc_tensor_of(&single, const_cast<M *>(held));
-        one = tc_tensor_of(&single, const_cast<M *>(held + 1));
-        TC_TRY(convert_input(job, &n.scale, single.dtype));
-        TC_TRY(convert_input(job, &n.bias, single.dtype));
+        TC_TRY(convert_input(job, &n.scale, n.groups.dtype));
+        TC_TRY(convert_input(job, &n.bias, n.groups.dtype));
         return n.out_grad ? backward() : forward();
     }
 
   private:
+    bool takes_one_launch(const tc_tensor *output) const {
+        return output && !n.frozen && tc_numel(&n.x->type) > 0 && sweep.is_along() &&
+               sweep.parts(job) == 1;
+    }
+
     tc_status forward() {
         tc_moments m = n.frozen ? tc_moments{n.given.mean, n.given.variance, n.saved.r} : n.saved;
         if (n.frozen && n.saved.mean)
             TC_TRY(copy(job, n.saved.mean, m.mean));
-        if (!n.frozen && n.centers)
-            TC_TRY(average(&m.mean, Times{}, n.x, &one));
-        if (!n.frozen)
-            TC_TRY(average(&m.variance, SquaredDeviation{}, n.x, m.mean ? m.mean : &zero));
-        TC_TRY(invert(&m));
-        TC_TRY(finish(n.out, {at(m.mean), at(m.r), at(n.scale), at(n.bias)}));
+        TC_TRY(n.centers ? per_group(&m.mean) : TC_OK);
+        TC_TRY(per_group(&m.variance));
+        TC_TRY(per_group(&m.r));
+        if (takes_one_launch(n.out)) {
+            TC_TRY(sum_and_write(result_kernel<T>, n.out, m, InverseRoot{n.epsilon}));
+        } else {
+            TC_TRY(n.frozen ? TC_OK : find_moments(&m));
+            TC_TRY(invert(&m));
+            TC_TRY(finish<false>(n.out, m));
+        }
         TC_TRY(update(n.running.mean, n.given.mean, m.mean));
         return update(n.running.variance, n.given.variance, m.variance);
+    }
+
+    tc_status find_moments(tc_moments *m) {
+        TC_TRY(make_constants());
+        TC_TRY(n.centers ? average(&m->mean, Times{}, n.x, &one) : TC_OK);
+        return average(&m->variance, SquaredDeviation{}, n.x, m->mean ? m->mean : &zero);
     }
 
     tc_status backward() {
         tc_moments m = n.given;
         if (!m.r)
             TC_TRY(invert(&m));
+        bool at_once = takes_one_launch(n.x_grad);
+        TC_TRY(at_once && m.mean ? TC_OK : make_constants());
         const tc_tensor *mean = m.mean ? m.mean : &zero;
-        const tc_tensor *scale = n.scale ? n.scale : &one;
-        TC_TRY(deliver(job, n.bias_grad, n.groups.dtype, [&](const tc_tensor *to) {
-            return reduce<M, T, M>(job, &n.x->type, Times{}, 1, to, n.out_grad, &one);
-        }));
+        TC_TRY(n.bias_grad ? sum_into(job, n.bias_grad, n.out_grad) : TC_OK);
         TC_TRY(deliver(job, n.scale_grad, n.groups.dtype, [&](const tc_tensor *to) {
             return covary(to, Covariance{false}, 1, m.r, mean);
         }));
+        if (at_once)
+            return sum_and_write(gradient_kernel<T>, n.x_grad, m);
+        const tc_tensor *scale = n.scale ? n.scale : &one;
         const tc_tensor *mean_h = nullptr;
         const tc_tensor *covariance = nullptr;
         if (n.x_grad && !n.frozen) {
@@ -202,12 +154,27 @@ class Normalizer {
             TC_TRY(covary(covariance, Covariance{true}, n.length, scale, mean));
             TC_TRY(n.centers ? average(&mean_h, Times{}, n.out_grad, scale) : TC_OK);
         }
-        return finish(n.x_grad,
-                      {at(m.mean), at(m.r), at(n.scale), nullptr, at(mean_h), at(covariance)});
+        return finish<true>(n.x_grad, m, mean_h, covariance);
     }
 
-    static const M *at(const tc_tensor *tensor) {
-        return tensor ? data<const M>(tensor) : nullptr;
+    /* They stand in for a mean or a scale that the call does not have. */
+    tc_status make_constants() {
+        const M numbers[] = {0, 1};
+        const M *held = nullptr;
+        TC_TRY(scratch_copy(job, numbers, 2, &held));
+        tc_type single = {n.groups.dtype};
+        zero = tc_tensor_of(&single, const_cast<M *>(held));
+        one = tc_tensor_of(&single, const_cast<M *>(held + 1));
+        return TC_OK;
+    }
+
+    template <class Element = M>
+    static Element *at(const tc_tensor *tensor) {
+        return tensor ? data<Element>(tensor) : nullptr;
+    }
+
+    Tensors<T> tensors(const tc_tensor *output) const {
+        return {at<T>(output), at<T>(n.x), at<T>(n.out_grad), at(n.scale), at(n.bias)};
     }
 
     /* Scratch stands in for a statistic that the call does not give out. */
@@ -239,22 +206,34 @@ class Normalizer {
         return to && tc_data(to) != tc_data(old) ? copy(job, to, old) : TC_OK;
     }
 
-    tc_status finish(const tc_tensor *output, const Coefficients<M> &coefficients) {
-        tc_tensor group = tc_tensor_of(&n.groups, nullptr);
-        tc_tensor channel = tc_tensor_of(&n.channels, nullptr);
-        const tc_tensor *operands[OPERANDS] = {n.x, &group, &channel};
-        Walk<OPERANDS> walk(tc_loop_over(&n.x->type, operands, OPERANDS), pack_width<M>());
+    template <class Kernel, class... Further>
+    tc_status sum_and_write(Kernel kernel, const tc_tensor *output, const tc_moments &m,
+                            Further... further) {
+        return deliver(job, output, n.x->type.dtype, [&](const tc_tensor *to) {
+            return launch(job, kernel, grid_for(job, sweep.blocks()), sweep, tensors(to),
+                          Statistics<M>{at(m.mean), at(m.variance), at(m.r)},
+                          static_cast<M>(n.length), further...);
+        });
+    }
+
+    template <bool Backward>
+    tc_status finish(const tc_tensor *output, const tc_moments &m,
+                     const tc_tensor *mean_h = nullptr, const tc_tensor *covariance = nullptr) {
+        Walk<OPERANDS> walk(tc_loop_over(&n.x->type, operands, OPERANDS), pack_width<T>());
         if (walk.items() == 0)
             return TC_OK;
         return deliver(job, output, n.x->type.dtype, [&](const tc_tensor *to) {
-            return launch(job, finish_kernel<T>, grid_for(job, divide_up(walk.items(), BLOCK)),
-                          walk, coefficients, data<T>(to), data<const T>(n.x),
-                          n.out_grad ? data<const T>(n.out_grad) : nullptr);
+            return launch(job, finish_kernel<Backward, T>,
+                          grid_for(job, divide_up(walk.items(), BLOCK)), walk, tensors(to),
+                          Statistics<M>{at(m.mean), nullptr, at(m.r), at(mean_h), at(covariance)});
         });
     }
 
     tc_job *job;
     tc_normalization n;
+    tc_tensor group, channel; /* shapes, with no memory */
+    const tc_tensor *operands[OPERANDS];
+    Groups<T> sweep;
     tc_tensor zero = {}, one = {};
 };
 

@@ -89,8 +89,7 @@ tc_status locate_first(tc_job *job, const tc_tensor *out, const tc_tensor *x, Ra
     return with_bits(x->type.dtype, [&](auto tag) {
         using Bits = TypeOf<decltype(tag)>;
         Sweep<OPERANDS, width_of<Bits>> sweep(loops_with_positions(out, x));
-        int64_t parts = std::max(int64_t{1}, std::min(resident_blocks(job) / sweep.blocks(),
-                                                      sweep.items_per_thread() / 8));
+        int64_t parts = sweep.parts(job);
         Candidate *candidates = nullptr;
         TC_TRY(scratch_array(job, tc_numel(&out->type) * parts, &candidates));
         dim3 grid(grid_for(job, sweep.blocks()), static_cast<unsigned>(parts));

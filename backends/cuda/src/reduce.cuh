@@ -61,15 +61,16 @@ template <class Out, class Combine, class Term, class... In>
 tc_status fold_loops(tc_job *job, const tc_reduction &loops, Fold<Combine, Math<Out>> fold,
                      Term term, int64_t divisor, Out *out, const In *...in) {
     constexpr int N = 1 + sizeof...(In);
-    constexpr int Width = std::min(pack_width<In...>(), 8); /* each costs an accumulator */
+    using Bulk = std::tuple_element_t<0, std::tuple<In...>>; /* the others often broadcast */
+    constexpr int Width = std::min(pack_width<Bulk>(), 8);   /* each costs an accumulator */
     constexpr auto kernel = reduce_kernel<Width, N, Combine, Term, Out, In...>;
     Sweep<N, Width> sweep(loops);
     if (sweep.blocks() == 0)
         return TC_OK;
     int64_t count = loops.kept.count;
-    int64_t parts = std::min(resident_blocks(job) / sweep.blocks(), sweep.items_per_thread() / 8);
+    int64_t parts = sweep.parts(job);
     Results<Out> results = {out, {static_cast<Real<Out>>(divisor)}, nullptr, count};
-    if (parts < 2)
+    if (parts == 1)
         return launch(job, kernel, grid_for(job, sweep.blocks()), sweep, fold, term, results,
                       in...);
 

@@ -27,8 +27,14 @@ class Sweep {
     __host__ __device__ int64_t blocks() const {
         return divide_up(lines.items(), team.per_block());
     }
-    int64_t items_per_thread() const {
-        return divide_up(line.items(), team.size);
+    /* How many parts to cut each line into, so that few long ones fill the device. */
+    int64_t parts(const tc_job *job) const {
+        int64_t items_per_thread = divide_up(line.items(), team.size);
+        return std::max(int64_t{1},
+                        std::min(resident_blocks(job) / blocks(), items_per_thread / 8));
+    }
+    bool is_along() const {
+        return along;
     }
     __device__ bool leads() const {
         return team.member() == 0;
@@ -80,6 +86,20 @@ class Sweep {
         for (int i = 0; i < Width; i++)
             results.at[i] = along && i ? results.at[0] : team_reduce(team, results.at[i], combine);
         return results;
+    }
+
+    /* The same for a sum if is_along(), which needs one number in place of a pack. */
+    template <class T, class Terms>
+    __device__ T sum_along(const Share<N> &mine, Terms terms) const {
+        T sum = {};
+        for_each(mine, [&](const Spot<N> &spot) {
+            Pack<T, Width> pack = terms(spot);
+#pragma unroll
+            for (int i = 0; i < Width; i++)
+                if (i < spot.count)
+                    sum = sum + pack.at[i];
+        });
+        return team_reduce(team, sum, Plus{});
     }
 
   private:
