@@ -81,12 +81,12 @@ __device__ void update_pack(const Bundle<Rule> &bundle, int64_t first, int count
     constexpr int WIDTH = PACK_WIDTH<Rule>;
     Pack<T, WIDTH> read = {};
     Pack<T, WIDTH> packs[Rule::UPDATED] = {};
-    if (bundle.read.data)
-        read = bundle.read.template get<T, WIDTH>(first, count);
 #pragma unroll
     for (int k = 0; k < Rule::UPDATED; k++)
         if (bundle.updated[k].data)
             packs[k] = bundle.updated[k].template get<T, WIDTH>(first, count);
+    if (bundle.read.data) /* last, since widening a 16-bit gradient waits for its load */
+        read = bundle.read.template get<T, WIDTH>(first, count);
 #pragma unroll
     for (int i = 0; i < WIDTH; i++) {
         T values[Rule::UPDATED];
