@@ -34,12 +34,23 @@ using sim::store;
 #else
 template <class T>
 __device__ T load(const T *from) {
+    __builtin_assume(__isGlobal(from)); /* which nvcc cannot see of a pointer that was loaded */
     return bit_cast<T>(Word<sizeof(T)>(*reinterpret_cast<const Word<sizeof(T)> *>(from)));
 }
 
+/* nvcc would take a vector apart to share its stores with a neighbouring branch. */
 template <class T>
 __device__ void store(T *to, const T &value) {
-    *reinterpret_cast<Word<sizeof(T)> *>(to) = bit_cast<Word<sizeof(T)>>(value);
+    __builtin_assume(__isGlobal(to));
+    auto word = bit_cast<Word<sizeof(T)>>(value);
+    if constexpr (sizeof(T) == VECTOR_BYTES)
+        asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                     :
+                     : "l"(__cvta_generic_to_global(to)), "r"(word.x), "r"(word.y), "r"(word.z),
+                       "r"(word.w)
+                     : "memory");
+    else
+        *reinterpret_cast<Word<sizeof(T)> *>(to) = word;
 }
 
 template <class T>
