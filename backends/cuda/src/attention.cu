@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(BLOCK)
 }
 
 /* Turns q·kᵀ into P, and dP into dS. */
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, FEW_BLOCKS<float>)
     softmax_grad_kernel(Team team, const __grid_constant__ Band b, float *products,
                         float *gradients, const float *lse) {
     for (int64_t line = first_row(team); line - team.index() < b.lines; line += row_stride(team)) {

@@ -193,7 +193,7 @@ __global__ void __launch_bounds__(BLOCK)
 
 /* `g_step` is 0 where one out_grad stands for all lines. */
 template <class T>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, FEW_BLOCKS<T>)
     nll_gradient_kernel(Labels labels, T *out, const T *weight, const T *total, const T *g,
                         int64_t g_step) {
     for (int64_t line = first_item(); line < labels.lines(); line += item_stride()) {

@@ -15,6 +15,11 @@ namespace tc {
 constexpr int WARP = 32;
 constexpr int BLOCK = 256; /* the threads of every block */
 
+/* For __launch_bounds__ where ptxas would spill to fit more blocks. It allows a thread that works
+ * on T 64 registers, or 80 if T is wide. */
+template <class T>
+constexpr int FEW_BLOCKS = sizeof(T) < 8 ? 4 : 3;
+
 /* tc_job.context */
 struct Device {
     int multiprocessors;

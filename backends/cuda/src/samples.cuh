@@ -29,22 +29,27 @@ struct Tap {
     T weight;
 };
 
+/* Loops over the axes are unrolled to this many, so that their arrays can stay in registers. */
+constexpr int MOST_AXES = 3;
+
 /* The pixels around one sample. */
 template <class T>
 struct Cell {
     int64_t image;
     int64_t output; /* that it goes into, in channel 0 */
     T divisor;      /* of that output */
-    Between<T> along[3];
+    Between<T> along[MOST_AXES];
 
     __device__ Tap<T> corner(int number, int axes) const {
         Tap<T> tap = {0, 1};
-        for (int d = 0; d < axes; d++) {
+#pragma unroll
+        for (int d = 0; d < MOST_AXES && d < axes; d++) {
             int side = number >> d & 1;
             int64_t pixel = along[d].first + side;
             if (side >= along[d].pixels || pixel < 0 || pixel >= along[d].length)
                 return {-1, 0};
-            tap = {tap.pixel * along[d].length + pixel, tap.weight * along[d].weights[side]};
+            tap = {tap.pixel * along[d].length + pixel,
+                   tap.weight * (side ? along[d].weights[1] : along[d].weights[0])};
         }
         return tap;
     }

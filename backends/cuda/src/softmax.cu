@@ -15,7 +15,7 @@ struct Max {
 };
 
 template <class T, int Width = pack_width<T>()>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, FEW_BLOCKS<T>)
     softmax_kernel(const __grid_constant__ Sweep<2, Width> sweep, bool logarithmic, T *out,
                    const T *x) {
     using M = Math<T>;
@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(BLOCK)
 }
 
 template <class T, int Width = pack_width<T>()>
-__global__ void __launch_bounds__(BLOCK)
+__global__ void __launch_bounds__(BLOCK, FEW_BLOCKS<T>)
     softmax_grad_kernel(const __grid_constant__ Sweep<3, Width> sweep, bool logarithmic, T *x_grad,
                         const T *out, const T *out_grad) {
     using M = Math<T>;

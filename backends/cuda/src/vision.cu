@@ -24,7 +24,7 @@ template <class T>
 struct Grid {
     Images images;
     const T *coordinates;
-    int64_t lengths[3];
+    int64_t lengths[MOST_AXES];
     int axes;
     bool aligned, nearest, reflects, clamps;
 
@@ -53,8 +53,10 @@ struct Grid {
         Cell<T> cell = {image,
                         image * images.channels * images.per_group + point % images.per_group, 1};
         T slope = 0;
-        for (int d = 0; d < axes; d++)
-            cell.along[d] = place(point, d, slope);
+#pragma unroll
+        for (int d = 0; d < MOST_AXES; d++)
+            if (d < axes)
+                cell.along[d] = place(point, d, slope);
         return cell;
     }
 
@@ -88,14 +90,19 @@ __global__ void __launch_bounds__(BLOCK) grid_kernel(Grid<T> grid, const T *x, T
 
 template <class T>
 __global__ void __launch_bounds__(BLOCK)
-    slopes_kernel(Grid<T> grid, const T *x, const T *out_grad, T *grid_grad) {
+    slopes_kernel(const __grid_constant__ Grid<T> grid, const T *x, const T *out_grad,
+                  T *grid_grad) {
     for (int64_t i = first_item(); i < grid.points() * grid.axes; i += item_stride()) {
         int axis = grid.axes - 1 - static_cast<int>(i % grid.axes);
         Cell<T> rise = grid.cell(i / grid.axes);
         T slope = 0;
         grid.place(i / grid.axes, axis, slope);
-        rise.along[axis].weights[0] = -1;
-        rise.along[axis].weights[1] = 1;
+#pragma unroll
+        for (int d = 0; d < MOST_AXES; d++) {
+            T(&weights)[2] = rise.along[d].weights;
+            weights[0] = d == axis ? -1 : weights[0];
+            weights[1] = d == axis ? 1 : weights[1];
+        }
         T sum = 0;
         for (int64_t c = 0; c < grid.images.channels; c++)
             sum += rise.weighted_sum(x + grid.images.plane(rise.image, c), grid.axes) *

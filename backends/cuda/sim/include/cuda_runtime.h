@@ -12,7 +12,7 @@
 #define __device__
 #define __host__
 #define __grid_constant__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 /* ---- In a kernel ---- */
 
