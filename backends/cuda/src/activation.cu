@@ -171,7 +171,7 @@ struct Activation {
         case HARDTANH:
             return a < x && x < b ? g : 0;
         case HARDSIGMOID:
-            return 0 < x && x < 1 ? g * a : 0;
+            return T{0} < x && x < T{1} ? g * a : 0;
         case HARDSWISH:
             return x <= -3 ? 0 : g * (x < 3 ? x / 3 + T(0.5) : 1);
         case LEAKY_RELU:
