@@ -180,15 +180,16 @@ static const tc_tensor *hide_dimensions(void *context, const tc_tensor *tensor) 
     return tc_arena_copy(&s->arena, &hidden, sizeof hidden);
 }
 
-/* As in Paddle, inference takes what is reshaped to have elements. The loader refuses a case in
- * which that turns out wrong. */
-static bool reshapes_nothing(const tc_call *call) {
-    return strcmp(call->op, "reshape") == 0 && tc_numel(&tc_call_tensor(call, "x")->type) == 0;
+/* As in Paddle, inference takes what is reshaped to have elements, and guesses which unknown
+ * dimensions are 1 (squeeze.3). The loader refuses a case in which that turns out wrong. */
+static bool is_guessed(const tc_call *call) {
+    return strcmp(call->op, "squeeze") == 0 ||
+           (strcmp(call->op, "reshape") == 0 && tc_numel(&tc_call_tensor(call, "x")->type) == 0);
 }
 
 static void observe_inference(void *context, const tc_observation *seen) {
     survey *s = context;
-    for (int round = 0; round < 4 && !seen->refused_by && !reshapes_nothing(seen->call); round++) {
+    for (int round = 0; round < 4 && !seen->refused_by && !is_guessed(seen->call); round++) {
         tc_types types;
         tc_error error;
         tc_status status = tc_infer(tc_call_map(seen->call, &s->arena, hide_dimensions, s),
