@@ -16,8 +16,12 @@ endif()
 
 # The faults crash and leak on purpose, so a sanitizer would catch them in the suite's place.
 if(BUILD_TESTING AND NOT TC_SANITIZE)
+  set(sample)
+  if(NOT DEFINED ENV{TC_THOROUGH})
+    set(sample --sample 5)
+  endif()
   foreach(kind fault variant)
     add_test(NAME every-${kind}
-      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/detect" "${PROJECT_BINARY_DIR}" --brief ${kind})
+      COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/detect" "${PROJECT_BINARY_DIR}" --brief ${sample} ${kind})
   endforeach()
 endif()

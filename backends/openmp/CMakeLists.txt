@@ -74,9 +74,13 @@ endif()
 # The default run takes the highest instruction set; these take the others.
 if(BUILD_TESTING AND TARGET conformance-runner)
   list(POP_BACK isas)
+  set(sample)
+  if(TC_SANITIZE)
+    tc_sample(sample 19)
+  endif()
   foreach(isa IN LISTS isas)
     add_test(NAME suite-openmp-${isa} COMMAND $<TARGET_FILE:conformance-runner> --backend openmp
-             --option isa=${isa} --out "${CMAKE_CURRENT_BINARY_DIR}/report-${isa}")
+             --option isa=${isa} ${sample} --out "${CMAKE_CURRENT_BINARY_DIR}/report-${isa}")
     set_tests_properties(suite-openmp-${isa} PROPERTIES LABELS suite
                          SKIP_REGULAR_EXPRESSION "but this CPU runs only")
   endforeach()

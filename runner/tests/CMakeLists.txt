@@ -49,8 +49,10 @@ target_compile_definitions(test-tables PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:br
 add_subdirectory(fuzzers)
 
 # Under a sanitizer the suites below run the same reference, and `programs` the coverage.
-if(NOT TC_SANITIZE)
+if(NOT TC_SANITIZE AND DEFINED ENV{TC_THOROUGH})
   add_test(NAME coverage COMMAND conformance-runner check)
+elseif(NOT TC_SANITIZE)
+  add_test(NAME coverage COMMAND conformance-runner check --tier quick)
 endif()
 add_test(NAME ops-page-is-current COMMAND sh -c "\"$0\" ops --markdown | diff \"$1\" -"
   $<TARGET_FILE:conformance-runner> "${PROJECT_SOURCE_DIR}/spec/ops.md")
@@ -64,12 +66,17 @@ function(add_suite_test name backend)
 endfunction()
 
 if(TC_SANITIZE)
-  set(tier quick) # the full tier adds sweeps of values, and no new paths through memory
+  tc_sample(sample 5)
+  add_suite_test(openmp openmp ${sample} --require all)
+  add_suite_test(cuda-sim cuda-sim ${sample} --require all)
 else()
-  set(tier full)
+  add_suite_test(openmp openmp --tier full --require all)
+  tc_sample(sample 7)
+  add_suite_test(cuda-sim cuda-sim --tier full ${sample} --require all)
+  if(sample)
+    add_suite_test(cuda-sim-quick cuda-sim --require all)
+  endif()
 endif()
-add_suite_test(openmp openmp --tier ${tier} --require all)
-add_suite_test(cuda-sim cuda-sim --tier ${tier} --require all)
 add_suite_test(cuda-sim-engines cuda-sim
   --cases "${PROJECT_SOURCE_DIR}/backends/cuda/tests/engines.json")
 

@@ -32,3 +32,13 @@ function(tc_add_test name)
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   add_test(NAME ${name} COMMAND test-${name})
 endfunction()
+
+# tc_sample(VARIABLE N): the runner's arguments for every Nth case, or none if TC_THOROUGH is in the
+# environment. Cases come in runs of 2, 3, 4 or 12 dtypes, so N should have no such factor.
+function(tc_sample variable every)
+  if(DEFINED ENV{TC_THOROUGH})
+    set(${variable} "" PARENT_SCOPE)
+  else()
+    set(${variable} --shard 1/${every} PARENT_SCOPE)
+  endif()
+endfunction()

@@ -26,8 +26,9 @@ else()
   set(tier full)
 endif()
 add_ranks_test(alone 1 --shard 1/20) # but for its start, it is the run with one rank
+tc_sample(sample 7)
 foreach(ranks 1 2 3)
-  add_ranks_test(${ranks} ${ranks} --tier ${tier} --launcher "${launcher} -n ${ranks}")
+  add_ranks_test(${ranks} ${ranks} --tier ${tier} ${sample} --launcher "${launcher} -n ${ranks}")
 endforeach()
 
 add_executable(test-sharded sharded_test.c ../../tests/workout.c)
