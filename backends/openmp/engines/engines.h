@@ -19,6 +19,11 @@ tc_status tc_omp_copy(tc_job *job, const tc_tensor *to, const tc_tensor *from);
 /* out = expression, whose operands broadcast. An operand is `out` itself or apart from it. */
 void tc_omp_map(tc_job *job, const tc_tensor *out, const tc_omp_expression *expression);
 
+/* Up to TC_OMP_MAX_RESULTS maps in one pass, so that an operand of both leaves memory once. No
+ * output is an operand of the other map. */
+void tc_omp_map_together(tc_job *job, int count, const tc_tensor *const *outs,
+                         const tc_omp_expression *expressions);
+
 /* to = from, which broadcasts, in another dtype or the same. */
 void tc_omp_cast(tc_job *job, const tc_tensor *to, const tc_tensor *from);
 

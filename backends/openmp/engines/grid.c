@@ -27,6 +27,11 @@ void tc_omp_cut(tc_omp_grid *grid, const tc_loop *rows, const tc_loop *cols, int
     grid->rows = strips_of(rows, area / grid->cols.width);
 }
 
+void tc_omp_recut(tc_omp_grid *grid, int64_t area) {
+    const tc_loop rows = grid->rows.loop, cols = grid->cols.loop;
+    tc_omp_cut(grid, &rows, &cols, area, area);
+}
+
 /* The axis with the shortest step that is not 0, or the last one. */
 static int fastest_axis(const tc_loop *loop, int tensor) {
     const int64_t *steps = loop->strides[tensor];

@@ -34,9 +34,21 @@ void tc_omp_cut(tc_omp_grid *grid, const tc_loop *rows, const tc_loop *cols, int
  * `side` wide and tall if an operand lies across it; otherwise they are as wide as can be. */
 void tc_omp_cut_output(tc_omp_grid *grid, int64_t side);
 
+/* Cuts the same loops anew, into tiles of at most `area` elements that are as wide as can be. */
+void tc_omp_recut(tc_omp_grid *grid, int64_t area);
+
 /* Fills in the tile of each tensor, where two strips cross. */
 void tc_omp_tiles_at(const tc_omp_grid *grid, int64_t row_strip, int64_t col_strip,
                      tc_omp_tile *tiles);
+
+static inline bool tc_omp_is_dense(const tc_omp_tile *tile) {
+    return (tile->cols == 1 || tile->col_step == 1) &&
+           (tile->rows == 1 || tile->row_step == tile->cols);
+}
+
+static inline int64_t tc_omp_tile_bytes(const tc_omp_tile *tile) {
+    return tile->rows * tile->cols * (int64_t)tc_dtype_size(tile->dtype);
+}
 
 static inline int64_t tc_omp_last_length(const tc_loop *loop) {
     return loop->shape[loop->rank - 1];

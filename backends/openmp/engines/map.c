@@ -1,19 +1,133 @@
-/* Formulas applied element by element, or line by line. */
+/* Formulas applied element by element. */
 #include "stage.h"
 
 #include <string.h>
 
-static void map_tiles(const void *plan, int64_t begin, int64_t end, int thread) {
+/* Long rows are cut into tasks of RUN elements, and go through the stage in chunks. Those of far
+ * tensors are short, so that fetching, arithmetic and storing overlap. */
+enum { RUN = 8 * TC_OMP_TILE_AREA, FAR_CHUNK_BYTES = 2048 };
+
+typedef struct map_plan {
+    tc_omp_grid grid;
+    tc_dtype dtype;
+    int64_t chunk; /* 0 if a task is a single tile */
+    bool direct, far, streams;
+} map_plan;
+
+typedef struct map_plans {
+    int count;
+    map_plan of[TC_OMP_MAX_RESULTS];
+} map_plans;
+
+static int64_t task_count(const map_plan *plan) {
+    return plan->grid.rows.count * plan->grid.cols.count;
+}
+
+/* Chunks that are streamed start where the output's cache lines do. */
+static void map_row(const map_plan *plan, tc_omp_stage *stage, const tc_omp_tile *tiles,
+                    int64_t row) {
+    const int count = plan->grid.tensor_count;
+    tc_omp_tile chunks[1 + TC_OMP_MAX_OPERANDS];
+    int64_t sizes[1 + TC_OMP_MAX_OPERANDS];
+    for (int i = 0; i < count; i++) {
+        sizes[i] = (int64_t)tc_dtype_size(tiles[i].dtype);
+        chunks[i] = tiles[i];
+        chunks[i].data = (char *)tiles[i].data + row * tiles[i].row_step * sizes[i];
+        chunks[i].rows = 1;
+    }
+    const int64_t head = plan->streams ? tc_omp_bytes_to_line(chunks->data) / sizes[0] : 0;
+    int64_t cols = head ? head : plan->chunk;
+    for (int64_t left = tiles->cols; left; left -= cols, cols = plan->chunk) {
+        cols = tc_omp_min(cols, left);
+        for (int i = 0; i < count; i++) {
+            chunks[i].cols = cols;
+            if (plan->far && !plan->direct && i && chunks[i].col_step == 1)
+                tc_omp_fetch_ahead(chunks[i].data, cols * sizes[i]);
+        }
+        tc_omp_assign_tile(stage, chunks);
+        for (int i = 0; i < count; i++)
+            chunks[i].data = (char *)chunks[i].data + cols * chunks[i].col_step * sizes[i];
+    }
+}
+
+static void map_task(const map_plan *plan, tc_omp_stage *stage, int64_t task) {
+    const tc_omp_grid *grid = &plan->grid;
+    tc_omp_tile tiles[1 + TC_OMP_MAX_OPERANDS];
+    tc_omp_tiles_at(grid, task / grid->cols.count, task % grid->cols.count, tiles);
+    if (plan->chunk)
+        for (int64_t row = 0; row < tiles->rows; row++)
+            map_row(plan, stage, tiles, row);
+    else
+        tc_omp_assign_tile(stage, tiles);
+}
+
+static void map_tasks(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
-    const tc_omp_grid *grid = plan;
-    /* A bare cast converts once, as it stores. */
-    tc_dtype dtype = grid->tensors[1]->type.dtype;
-    if (grid->formula && grid->tensors[0]->type.dtype != TC_BOOL)
-        dtype = grid->tensors[0]->type.dtype;
-    dtype = grid->formula ? tc_omp_work_dtype(dtype) : dtype;
-    tc_omp_buffer buffers[TC_OMP_BUFFER_COUNT];
-    tc_omp_stage stage = tc_omp_stage_in(grid, dtype, buffers, sizeof buffers[0]);
-    tc_omp_assign(&stage, begin, end);
+    const map_plans *plans = context;
+    tc_omp_buffer buffers[TC_OMP_MAX_RESULTS][TC_OMP_BUFFER_COUNT];
+    tc_omp_stage stages[TC_OMP_MAX_RESULTS];
+    for (int i = 0; i < plans->count; i++) {
+        const map_plan *plan = &plans->of[i];
+        stages[i] = tc_omp_stage_in(&plan->grid, plan->dtype, buffers[i], sizeof(tc_omp_buffer));
+        stages[i].direct = plan->direct;
+        stages[i].far = plan->far && plan->direct;
+        stages[i].streams = plan->streams;
+    }
+    for (int64_t task = begin; task < end; task++)
+        for (int i = 0; i < plans->count; i++)
+            if (task < task_count(&plans->of[i]))
+                map_task(&plans->of[i], &stages[i], task);
+}
+
+static bool is_direct(const tc_omp_grid *grid) {
+    const tc_dtype dtype = grid->tensors[0]->type.dtype;
+    bool direct = false;
+    for (const tc_omp_formula *formula = grid->simd->direct; *formula; formula++)
+        direct |= *formula == grid->formula;
+    for (int i = 1; i < grid->tensor_count; i++)
+        direct &= grid->tensors[i]->type.dtype == dtype;
+    return direct && (dtype == TC_FLOAT32 || dtype == TC_BFLOAT16);
+}
+
+/* A buffer holds no more than a tile, but a direct formula needs none for dense rows. */
+static int64_t chunk_of(const map_plan *plan) {
+    const tc_omp_grid *grid = &plan->grid;
+    if (plan->far && !plan->direct)
+        return tc_omp_min(TC_OMP_TILE_AREA,
+                          FAR_CHUNK_BYTES / (int64_t)tc_dtype_size(grid->tensors[1]->type.dtype));
+    for (int i = 0; i < grid->tensor_count; i++)
+        if (tc_omp_last_step(&grid->cols.loop, i) != 1)
+            return TC_OMP_TILE_AREA;
+    return plan->direct ? RUN : TC_OMP_TILE_AREA;
+}
+
+/* A bare cast converts once, as it stores. */
+static tc_dtype staged_dtype(const tc_omp_grid *grid) {
+    const tc_dtype out = grid->tensors[0]->type.dtype, first = grid->tensors[1]->type.dtype;
+    return grid->formula ? tc_omp_work_dtype(out == TC_BOOL ? first : out) : first;
+}
+
+static map_plan plan_map(const tc_job *job, const tc_tensor *out,
+                         const tc_omp_expression *expression) {
+    map_plan plan = {tc_omp_grid_of(job, out, expression)};
+    tc_omp_grid *grid = &plan.grid;
+    plan.direct = is_direct(grid);
+    plan.dtype = plan.direct ? out->type.dtype : staged_dtype(grid);
+    size_t bytes = tc_bytes(&out->type);
+    bool in_place = false;
+    for (int i = 1; i < grid->tensor_count; i++) {
+        const bool is_out = tc_data(grid->tensors[i]) == tc_data(out);
+        bytes += is_out ? 0 : tc_bytes(&grid->tensors[i]->type);
+        in_place |= is_out;
+    }
+    plan.far = tc_omp_is_far(job, (int64_t)bytes);
+    plan.streams = plan.far && !in_place;
+    tc_omp_cut_output(grid, TC_OMP_TILE_SIDE);
+    if (grid->cols.width == TC_OMP_TILE_AREA && grid->rows.width == 1) {
+        plan.chunk = chunk_of(&plan);
+        tc_omp_recut(grid, RUN);
+    }
+    return plan;
 }
 
 /* At most a tile, all dense and of one work dtype: planning would take longer than the formula. */
@@ -38,73 +152,35 @@ static bool maps_at_once(const tc_tensor *out, const tc_omp_expression *expressi
     return true;
 }
 
-void tc_omp_map(tc_job *job, const tc_tensor *out, const tc_omp_expression *expression) {
-    int64_t elements = tc_numel(&out->type);
-    if (elements == 0 || maps_at_once(out, expression, elements))
-        return;
-    if (!expression->formula && expression->operands[0]->type.dtype == out->type.dtype) {
-        tc_omp_copy(job, out, expression->operands[0]);
-        return;
+void tc_omp_map_together(tc_job *job, int count, const tc_tensor *const *outs,
+                         const tc_omp_expression *expressions) {
+    map_plans plans;
+    plans.count = 0;
+    int64_t tasks = 0, elements = 0;
+    for (int i = 0; i < count; i++) {
+        const tc_omp_expression *expression = &expressions[i];
+        const int64_t numel = tc_numel(&outs[i]->type);
+        if (numel == 0 || maps_at_once(outs[i], expression, numel))
+            continue;
+        if (!expression->formula && expression->operands[0]->type.dtype == outs[i]->type.dtype) {
+            tc_omp_copy(job, outs[i], expression->operands[0]);
+            continue;
+        }
+        map_plan *plan = &plans.of[plans.count++];
+        *plan = plan_map(job, outs[i], expression);
+        tasks = tc_omp_max(tasks, task_count(plan));
+        elements += numel;
     }
-    tc_omp_grid grid = tc_omp_grid_of(job, out, expression);
-    tc_omp_cut_output(&grid, TC_OMP_TILE_SIDE);
-    int64_t tasks = grid.rows.count * grid.cols.count;
-    tc_omp_share(tc_omp_team_size(job, tasks, elements), tasks, map_tiles, &grid);
+    if (tasks)
+        tc_omp_share(tc_omp_team_size(job, tasks, elements), tasks, map_tasks, &plans);
+}
+
+void tc_omp_map(tc_job *job, const tc_tensor *out, const tc_omp_expression *expression) {
+    tc_omp_map_together(job, 1, &out, expression);
 }
 
 void tc_omp_cast(tc_job *job, const tc_tensor *to, const tc_tensor *from) {
     tc_omp_map(job, to, &(tc_omp_expression){NULL, {from}});
-}
-
-/* ---- Lines: a tile is as wide as the axis is long, so its buffers are scratch ---- */
-
-/* Lines that lie across memory are taken this many at a time, to use whole cache lines. */
-enum { LINES_ACROSS = 16 };
-
-typedef struct line_plan {
-    tc_omp_grid grid;
-    tc_dtype dtype;
-    size_t buffer_bytes;
-    void *scratch;
-} line_plan;
-
-static void map_line_tiles(const void *context, int64_t begin, int64_t end, int thread) {
-    const line_plan *plan = context;
-    char *memory = (char *)plan->scratch + plan->buffer_bytes * TC_OMP_BUFFER_COUNT * thread;
-    tc_omp_stage stage = tc_omp_stage_in(&plan->grid, plan->dtype, memory, plan->buffer_bytes);
-    tc_omp_assign(&stage, begin, end);
-}
-
-static void cut_into_lines(tc_omp_grid *grid, int64_t axis) {
-    tc_type others = grid->tensors[0]->type;
-    tc_loop line = {.rank = 1, .count = 1, .shape = {1}};
-    if (others.rank) {
-        int at = tc_axis(axis, others.rank);
-        line.count = line.shape[0] = others.shape[at];
-        others.shape[at] = 1;
-        for (int i = 0; i < grid->tensor_count; i++)
-            line.strides[i][0] = grid->tensors[i]->strides[at];
-    }
-    tc_loop lines = tc_loop_over(&others, grid->tensors, grid->tensor_count);
-    int64_t least = line.count * (line.strides[1][0] == 1 ? 1 : LINES_ACROSS);
-    tc_omp_cut(grid, &lines, &line, tc_omp_max(TC_OMP_TILE_AREA, least), line.count);
-}
-
-tc_status tc_omp_map_lines(tc_job *job, const tc_tensor *out, const tc_omp_expression *expression,
-                           int64_t axis) {
-    int64_t elements = tc_numel(&out->type);
-    if (elements == 0)
-        return TC_OK;
-    line_plan plan = {tc_omp_grid_of(job, out, expression), tc_omp_work_dtype(out->type.dtype)};
-    cut_into_lines(&plan.grid, axis);
-    int64_t tasks = plan.grid.rows.count;
-    int64_t area = plan.grid.rows.width * plan.grid.cols.width;
-    int threads = tc_omp_team_size(job, tasks, elements);
-    plan.buffer_bytes = (area * tc_dtype_size(plan.dtype) + 63) / 64 * 64;
-    TC_TRY(tc_job_scratch_bytes(job, plan.buffer_bytes * TC_OMP_BUFFER_COUNT * threads,
-                                &plan.scratch));
-    tc_omp_share(threads, tasks, map_line_tiles, &plan);
-    return TC_OK;
 }
 
 void tc_omp_add_to(const tc_job *job, tc_dtype dtype, int64_t count, void *to, const void *from) {

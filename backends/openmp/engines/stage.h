@@ -21,6 +21,8 @@ typedef struct tc_omp_stage {
     tc_dtype dtype;
     char *result, *spare, *operands[TC_OMP_MAX_OPERANDS];
     tc_omp_tile held[TC_OMP_MAX_OPERANDS]; /* so that a broadcast operand is loaded once */
+    bool direct;                           /* the formula is: see simd/direct.h */
+    bool far, streams;                     /* as in a span */
 } tc_omp_stage;
 
 /* `memory` is TC_OMP_BUFFER_COUNT buffers of `bytes` each. */
@@ -32,7 +34,10 @@ const void *tc_omp_evaluate(tc_omp_stage *stage, const tc_omp_tile *tiles);
 /* Writes a dense array of the stage's dtype to a tile. */
 void tc_omp_store(const tc_omp_stage *stage, const tc_omp_tile *to, const void *values);
 
-/* Stores the expression in tiles[0], for the grid's tiles [begin, end) in row-major order. */
+/* Stores the expression in tiles[0]. */
+void tc_omp_assign_tile(tc_omp_stage *stage, const tc_omp_tile *tiles);
+
+/* The same for the grid's tiles [begin, end) in row-major order. */
 void tc_omp_assign(tc_omp_stage *stage, int64_t begin, int64_t end);
 
 #endif

@@ -3,19 +3,7 @@
 #define TC_OMP_UPDATE_H
 
 #include "engines.h"
-
-enum { TC_OMP_MAX_UPDATED = 4 };
-
-/* The same stretch of each tensor of a bundle, as dense arrays of float32 or float64. */
-typedef struct tc_omp_stretch {
-    tc_dtype dtype;
-    int64_t count;
-    void *updated[TC_OMP_MAX_UPDATED];
-    const void *read; /* may be updated[0] */
-    const void *settings;
-} tc_omp_stretch;
-
-typedef void (*tc_omp_rule)(const tc_omp_stretch *stretch);
+#include "simd/rules.h"
 
 /* Row-major tensors of one shape and one work dtype. */
 typedef struct tc_omp_bundle {
@@ -34,18 +22,5 @@ tc_status tc_omp_start_from_inputs(tc_job *job);
 /* A tensor of one float. */
 double tc_omp_get_real(tc_job *job, const tc_tensor *tensor);
 void tc_omp_set_real(tc_job *job, const tc_tensor *tensor, double value);
-
-/* Runs the statements with `real` as the type of `dtype`, which is float32 or float64. */
-#define TC_OMP_WITH_REAL(dtype, ...)                                                               \
-    if ((dtype) == TC_FLOAT32) {                                                                   \
-        typedef float real;                                                                        \
-        __VA_ARGS__;                                                                               \
-    } else {                                                                                       \
-        typedef double real;                                                                       \
-        __VA_ARGS__;                                                                               \
-    }
-
-/* A vectorized loop, with the index i. */
-#define TC_OMP_EACH(count) _Pragma("omp simd") for (int64_t i = 0; i < (count); i++)
 
 #endif

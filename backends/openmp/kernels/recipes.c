@@ -41,17 +41,20 @@ static bool is_smaller(const tc_type *out, const tc_type *operand) {
 }
 
 static tc_status pointwise(tc_job *job) {
+    const tc_tensor *mapped[TC_OMP_MAX_RESULTS];
+    tc_omp_expression expressions[TC_OMP_MAX_RESULTS];
+    int count = 0;
     for (int32_t i = 0; i < job->call->output_count; i++) {
         const tc_tensor *out = job->outputs[i];
         if (!out)
             continue;
-        tc_omp_expression expression;
-        express(job, i, &expression);
-        if (is_smaller(&out->type, &expression.operands[0]->type))
-            TC_TRY(tc_omp_sum(job, out, &expression));
+        express(job, i, &expressions[count]);
+        if (is_smaller(&out->type, &expressions[count].operands[0]->type))
+            TC_TRY(tc_omp_sum(job, out, &expressions[count]));
         else
-            tc_omp_map(job, out, &expression);
+            mapped[count++] = out;
     }
+    tc_omp_map_together(job, count, mapped, expressions);
     return TC_OK;
 }
 

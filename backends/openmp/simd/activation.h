@@ -90,7 +90,7 @@ static void softplus_grad(const tc_omp_span *span) {
 /* ---- Gates ---- */
 
 static void silu(const tc_omp_span *span) {
-    ON_VECTORS(x / (1 + vector_exp(-x)));
+    DIRECTLY_ON_VECTORS(1, x / (1 + vector_exp(-x)));
 }
 
 #define SILU_SLOPE(x)                                                                              \
@@ -100,16 +100,16 @@ static void silu(const tc_omp_span *span) {
     })
 
 static void silu_grad(const tc_omp_span *span) {
-    ON_VECTORS(x * SILU_SLOPE(y));
+    DIRECTLY_ON_VECTORS(2, x * SILU_SLOPE(y));
 }
 
 static void swiglu(const tc_omp_span *span) {
-    ON_VECTORS(x / (1 + vector_exp(-x)) * y);
+    DIRECTLY_ON_VECTORS(2, x / (1 + vector_exp(-x)) * y);
 }
 
 /* z is the op's y. */
 static void swiglu_grad(const tc_omp_span *span) {
-    ON_VECTORS(x * SILU_SLOPE(y) * z);
+    DIRECTLY_ON_VECTORS(3, x * SILU_SLOPE(y) * z);
 }
 
 static void hardswish(const tc_omp_span *span) {
@@ -126,20 +126,22 @@ static void hardswish_grad(const tc_omp_span *span) {
 
 static void gelu(const tc_omp_span *span) {
     if (tc_call_int(span->context, "approximate")) {
-        ON_VECTORS(x / (1 + vector_exp(-2 * GELU_ARGUMENT(x))));
+        DIRECTLY_ON_VECTORS(1, x / (1 + vector_exp(-2 * GELU_ARGUMENT(x))));
     } else {
-        ON_VECTORS(x * ((1 + vector_erf(x * (element)M_SQRT1_2)) / 2));
+        DIRECTLY_ON_VECTORS(1, x * vector_normal_cdf(x));
     }
 }
 
 /* Where tanh has reached ±1 its derivative is 0, though the cubic may have overflowed. */
 static void approximate_gelu_grad(const tc_omp_span *span) {
-    ON_VECTORS(({
-        const __auto_type t = vector_tanh(GELU_ARGUMENT(y));
-        const __auto_type inner = ROOT_OF_TWO_OVER_PI * (1 + 3 * GELU_CUBIC * (y * y));
-        const __auto_type rise = vector_if(t * t == 1, vector_of(y, 0), y * (1 - t * t) * inner);
-        (1 + t + rise) / 2 * x;
-    }));
+    DIRECTLY_ON_VECTORS(2, ({
+                            const __auto_type t = vector_tanh(GELU_ARGUMENT(y));
+                            const __auto_type inner =
+                                ROOT_OF_TWO_OVER_PI * (1 + 3 * GELU_CUBIC * (y * y));
+                            const __auto_type rise =
+                                vector_if(t * t == 1, vector_of(y, 0), y * (1 - t * t) * inner);
+                            (1 + t + rise) / 2 * x;
+                        }));
 }
 
 static void gelu_grad(const tc_omp_span *span) {
@@ -147,10 +149,7 @@ static void gelu_grad(const tc_omp_span *span) {
         approximate_gelu_grad(span);
         return;
     }
-    ON_VECTORS(({
-        const __auto_type rise = y * (ROOT_OF_TWO_OVER_PI * vector_exp(y * y / -2));
-        (1 + vector_erf(y * (element)M_SQRT1_2) + rise) / 2 * x;
-    }));
+    DIRECTLY_ON_VECTORS(2, x * vector_gelu_slope(y));
 }
 
 /* swiglu's are for no dtype: kernels/unary.c finds the operands, and asks for the formulas. */

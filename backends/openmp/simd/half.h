@@ -4,6 +4,8 @@
 
 #include "loops.h"
 
+#include <math.h>
+
 #ifdef __F16C__
 #include <immintrin.h>
 #endif
@@ -24,15 +26,14 @@ INLINE float float_of(uint32_t bits) {
     return value;
 }
 
-/* Drops the low bits, rounding. A carry runs into the exponent, as it should. */
-INLINE uint32_t round_off(uint32_t bits, int dropped) {
-    return (bits + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped;
+/* Rounds, as the low bits are about to be dropped. A carry runs into the exponent, as it should. */
+INLINE uint32_t rounded_at(uint32_t bits, int dropped) {
+    return bits + (1u << (dropped - 1)) - 1 + (bits >> dropped & 1);
 }
 
 INLINE uint16_t to_bfloat16(float value) {
     uint32_t bits = bits_of(value);
-    return (uint16_t)((bits & ~FLOAT_SIGN) > FLOAT_INFINITY ? bits >> 16 | 0x40
-                                                            : round_off(bits, 16));
+    return (uint16_t)((isnan(value) ? bits | 0x400000 : rounded_at(bits, 16)) >> 16);
 }
 
 INLINE float from_float16(uint32_t half) {
@@ -47,7 +48,8 @@ INLINE uint16_t to_float16(float value) {
     /* The last place of 0.5f is float16's smallest subnormal, so this addition does the rounding.
      */
     uint32_t subnormal = bits_of(float_of(magnitude) + 0.5f) - bits_of(0.5f);
-    uint32_t finite = magnitude < bits_of(0x1p-14f) ? subnormal : round_off(magnitude - REBIAS, 13);
+    uint32_t finite =
+        magnitude < bits_of(0x1p-14f) ? subnormal : rounded_at(magnitude - REBIAS, 13) >> 13;
     uint32_t special = magnitude > FLOAT_INFINITY ? 0x7e00 : 0x7c00;
     return (uint16_t)((bits >> 16 & 0x8000) | (magnitude < bits_of(0x1p16f) ? finite : special));
 }
@@ -58,7 +60,11 @@ static void widen_halves(int64_t count, float *to, tc_dtype dtype, const uint16_
         return;
     }
     int64_t done = 0;
-#ifdef __F16C__
+#ifdef __AVX512F__
+    for (; done + 16 <= count; done += 16)
+        _mm512_storeu_ps(to + done,
+                         _mm512_cvtph_ps(_mm256_loadu_si256((const void *)(from + done))));
+#elif defined(__F16C__)
     for (; done + 8 <= count; done += 8)
         _mm256_storeu_ps(to + done, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(from + done))));
 #endif
@@ -72,7 +78,11 @@ static void narrow_to_halves(int64_t count, tc_dtype dtype, uint16_t *to, const 
         return;
     }
     int64_t done = 0;
-#ifdef __F16C__
+#ifdef __AVX512F__
+    for (; done + 16 <= count; done += 16)
+        _mm256_storeu_si256((void *)(to + done), _mm512_cvtps_ph(_mm512_loadu_ps(from + done),
+                                                                 _MM_FROUND_TO_NEAREST_INT));
+#elif defined(__F16C__)
     for (; done + 8 <= count; done += 8)
         _mm_storeu_si128((void *)(to + done),
                          _mm256_cvtps_ph(_mm256_loadu_ps(from + done), _MM_FROUND_TO_NEAREST_INT));

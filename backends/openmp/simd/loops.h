@@ -59,9 +59,10 @@
 
 #define ON_FLOATS(expression) WITH_FLOATS(EACH_REAL(element, 1, expression))
 
+#define ON_COMPLEX_PARTS(expression) WITH_COMPLEX_PARTS(EACH_REAL(element, 2, expression))
+
 /* Floats, and complex numbers part by part. */
-#define ON_PARTS(expression)                                                                       \
-    ON_FLOATS(expression) WITH_COMPLEX_PARTS(EACH_REAL(element, 2, expression))
+#define ON_PARTS(expression) ON_FLOATS(expression) ON_COMPLEX_PARTS(expression)
 
 /* Both complex dtypes are computed in this. */
 typedef struct pair {
@@ -81,6 +82,14 @@ typedef struct pair {
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
 #endif
+
+/* A vector of the type of `like`, with `value` in every lane. */
+#define vector_of(like, value) ((__typeof__((like)[0] + 0))(value) - (__typeof__(like)){0})
+
+/* In each lane, `then` where a comparison of vectors holds and `otherwise` where it does not. */
+#define vector_if(holds, then, otherwise)                                                          \
+    ((__typeof__(then))(((holds) & (__typeof__(holds))(then)) |                                    \
+                        (~(holds) & (__typeof__(holds))(otherwise))))
 
 /* The last vector is padded with zeros, so that nothing is read past the end. */
 #define EACH_VECTOR(vector, expression)                                                            \

@@ -2,6 +2,7 @@
 #ifndef TC_OMP_POINTWISE_H
 #define TC_OMP_POINTWISE_H
 
+#include "direct.h"
 #include "vector_math.h"
 
 /* ---- Complex arithmetic (rule N9) ---- */
@@ -37,12 +38,14 @@ static void times_i(const tc_omp_span *span) {
 static void add(const tc_omp_span *span) {
     ON_BOOL(x | y);
     ON_INTEGERS(x + y);
-    ON_PARTS(x + y);
+    DIRECTLY_ON_VECTORS(2, x + y);
+    ON_COMPLEX_PARTS(x + y);
 }
 
 static void subtract(const tc_omp_span *span) {
     ON_INTEGERS(x - y);
-    ON_PARTS(x - y);
+    DIRECTLY_ON_VECTORS(2, x - y);
+    ON_COMPLEX_PARTS(x - y);
 }
 
 static void negate(const tc_omp_span *span) {
@@ -52,12 +55,12 @@ static void negate(const tc_omp_span *span) {
 static void multiply(const tc_omp_span *span) {
     ON_BOOL(x & y);
     ON_INTEGERS(x * y);
-    ON_FLOATS(x * y);
+    DIRECTLY_ON_VECTORS(2, x * y);
     ON_COMPLEX(product(x, y));
 }
 
 static void multiply_by_conjugate(const tc_omp_span *span) {
-    ON_FLOATS(x * y);
+    DIRECTLY_ON_VECTORS(2, x * y);
     ON_COMPLEX(product(x, conjugated(y)));
 }
 
@@ -101,7 +104,7 @@ static void exponential(const tc_omp_span *span) {
 }
 
 static void hyperbolic_tangent(const tc_omp_span *span) {
-    ON_VECTORS(vector_tanh(x));
+    DIRECTLY_ON_VECTORS(1, vector_tanh(x));
 }
 
 static void tanh_grad(const tc_omp_span *span) {
@@ -109,7 +112,7 @@ static void tanh_grad(const tc_omp_span *span) {
 }
 
 static void sigmoid(const tc_omp_span *span) {
-    ON_VECTORS(1 / (1 + vector_exp(-x)));
+    DIRECTLY_ON_VECTORS(1, 1 / (1 + vector_exp(-x)));
 }
 
 static void sigmoid_grad(const tc_omp_span *span) {
@@ -117,11 +120,11 @@ static void sigmoid_grad(const tc_omp_span *span) {
 }
 
 static void relu(const tc_omp_span *span) {
-    ON_FLOATS(x < 0 ? 0 : x); /* keeps NaN */
+    DIRECTLY_ON_VECTORS(1, vector_if(x < 0, vector_of(x, 0), x)); /* keeps NaN */
 }
 
 static void relu_grad(const tc_omp_span *span) {
-    ON_FLOATS(y > 0 ? x : 0);
+    DIRECTLY_ON_VECTORS(2, vector_if(y > 0, x, vector_of(x, 0)));
 }
 
 /* Operands broadcast, and a result is summed along the axes that its output lacks. */

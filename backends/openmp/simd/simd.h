@@ -17,7 +17,8 @@ typedef struct tc_omp_tile {
     int64_t rows, cols, row_step, col_step;
 } tc_omp_tile;
 
-/* Dense arrays of one dtype, which is never a 16-bit float. `out` may be one of the inputs. */
+/* Dense arrays of one dtype, which is no 16-bit float, but for bfloat16 in a direct formula.
+ * `out` may be one of the inputs. */
 typedef struct tc_omp_span {
     tc_dtype dtype;
     int64_t count;
@@ -25,6 +26,7 @@ typedef struct tc_omp_span {
     void *out;
     const void *in[TC_OMP_MAX_OPERANDS]; /* all readable: those not needed repeat in[0] */
     const void *context;                 /* the expression's; in a recipe, the tc_call */
+    bool far, streams; /* hints to fetch `in` ahead, and to store `out` past the cache */
 } tc_omp_span;
 
 typedef void (*tc_omp_formula)(const tc_omp_span *span);
@@ -50,7 +52,7 @@ typedef struct tc_omp_simd {
     void (*copy)(const tc_omp_tile *to, const tc_omp_tile *from);
     /* memcpy past the cache, in a worker of tc_omp_share: see stream.h. */
     void (*stream)(void *to, const void *from, int64_t bytes);
-    /* The op `cast`, on dense arrays of different dtypes. */
+    /* The op `cast`, on dense arrays that are not both of one 16-bit float. */
     void (*convert)(int64_t count, tc_dtype to_dtype, void *to, tc_dtype from_dtype,
                     const void *from);
     /* Joins or splits `rows` rows of 2 to 4 pieces, each of `size` bytes: 1, 2, 4 or 8. */
@@ -64,11 +66,13 @@ typedef struct tc_omp_simd {
     bool (*is_ordinary)(tc_dtype dtype, int64_t count, const void *data, float least);
 
     tc_omp_formula add, conjugate, times_i, divide_by_real, scale_then_shift, shift_then_scale;
-    tc_omp_formula sum_lines; /* gives one element per line */
+    tc_omp_formula sum_lines;     /* gives one element per line */
+    const tc_omp_formula *direct; /* up to a NULL: see direct.h */
     const struct tc_omp_reducing *reducing;
     const struct tc_omp_sweeps *sweeps;
     const struct tc_omp_norm_steps *norm; /* see steps.h */
     const struct tc_omp_loss_steps *loss;
+    const struct tc_omp_optimizers *optimizers; /* see rules.h */
 
     /* Each list ends with {0}. */
     const tc_omp_recipe *const *pointwise; /* a list per family, and then NULL */
@@ -91,6 +95,12 @@ static inline int64_t tc_omp_max(int64_t a, int64_t b) {
 /* From `at` to the next start of a cache line, which may be `at`. */
 static inline int64_t tc_omp_bytes_to_line(const void *at) {
     return (int64_t)(-(uintptr_t)at % TC_OMP_LINE_BYTES);
+}
+
+/* Asks for the lines that a pass will soon reach from these bytes. They need not exist. */
+static inline void tc_omp_fetch_ahead(const void *at, int64_t bytes) {
+    for (int64_t line = 0; line < bytes; line += TC_OMP_LINE_BYTES)
+        __builtin_prefetch((const char *)at + TC_OMP_AHEAD_BYTES + line);
 }
 
 /* The dtype in which `dtype` is computed. */

@@ -13,6 +13,7 @@
 #include "loss.h"
 #include "move.h"
 #include "norm.h"
+#include "optimizers.h"
 #include "ordinary.h"
 #include "pointwise.h"
 #include "reduce.h"
@@ -28,6 +29,23 @@ static const tc_omp_recipe *const all_pointwise[] = {
 static const tc_omp_sweeps sweeps = {sweep_sum, sweep_maximum, sweep_minimum, sweep_normalize,
                                      sweep_normalize_grad};
 
+/* Those that use DIRECTLY_ON_VECTORS. */
+static const tc_omp_formula direct_formulas[] = {add,
+                                                 subtract,
+                                                 multiply,
+                                                 multiply_by_conjugate,
+                                                 hyperbolic_tangent,
+                                                 sigmoid,
+                                                 relu,
+                                                 relu_grad,
+                                                 silu,
+                                                 silu_grad,
+                                                 swiglu,
+                                                 swiglu_grad,
+                                                 gelu,
+                                                 gelu_grad,
+                                                 NULL};
+
 #define SIMD_TABLE(isa)                                                                            \
     {                                                                                              \
         .name = (isa), .copy = copy_tile, .convert = convert, .interleave = interleave,            \
@@ -36,7 +54,7 @@ static const tc_omp_sweeps sweeps = {sweep_sum, sweep_maximum, sweep_minimum, sw
         .scale_then_shift = scale_then_shift, .shift_then_scale = shift_then_scale,                \
         .sum_lines = sum_lines, .pointwise = all_pointwise, .linewise = linewise,                  \
         .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps, .stream = stream_bytes,   \
-        .sweeps = &sweeps,                                                                         \
+        .sweeps = &sweeps, .direct = direct_formulas, .optimizers = &optimizers,                   \
     }
 
 #endif

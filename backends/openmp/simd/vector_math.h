@@ -3,21 +3,13 @@
 #ifndef TC_OMP_VECTOR_MATH_H
 #define TC_OMP_VECTOR_MATH_H
 
-#include "loops.h"
+#include "exponential.h"
 
 #include <math.h>
 #include <sleef.h>
 
 #define SLEEF_FOR(x, name, ulps)                                                                   \
     _Generic(x, floats : SLEEF_FLOATS(name, ulps), doubles : SLEEF_DOUBLES(name, ulps))
-
-/* A vector of the type of `like`, with `value` in every lane. */
-#define vector_of(like, value) ((__typeof__((like)[0] + 0))(value) - (__typeof__(like)){0})
-
-/* In each lane, `then` where a comparison of vectors holds and `otherwise` where it does not. */
-#define vector_if(holds, then, otherwise)                                                          \
-    ((__typeof__(then))(((holds) & (__typeof__(holds))(then)) |                                    \
-                        (~(holds) & (__typeof__(holds))(otherwise))))
 
 /* SLEEF 3.5 overflows from 709.7827111 on, but e^x is finite up to 709.7827128. There we take
  * e^(x - 1)·e, which stays within 2.5 ULP. */
@@ -50,7 +42,15 @@ INLINE doubles pow_doubles(doubles x, doubles y) {
     RETURN_CONFIRMED(SLEEF_DOUBLES(pow, u10)(x, y), pow(x[i], y[i]));
 }
 
-#define vector_exp(x) _Generic(x, floats : SLEEF_FLOATS(exp, u10), doubles : exp_doubles)(x)
+INLINE doubles normal_cdf_doubles(doubles x) {
+    return (1 + SLEEF_DOUBLES(erf, u10)(x * M_SQRT1_2)) / 2;
+}
+
+INLINE doubles gelu_slope_doubles(doubles x) {
+    return normal_cdf_doubles(x) + x * (M_2_SQRTPI * M_SQRT1_2 / 2 * exp_doubles(x * x / -2));
+}
+
+#define vector_exp(x) _Generic(x, floats : exp_floats, doubles : exp_doubles)(x)
 #define vector_expm1(x) SLEEF_FOR(x, expm1, u10)(x)
 #define vector_log(x) SLEEF_FOR(x, log, u10)(x)
 #define vector_log2(x) SLEEF_FOR(x, log2, u10)(x)
@@ -60,7 +60,11 @@ INLINE doubles pow_doubles(doubles x, doubles y) {
 #define vector_cos(x) SLEEF_FOR(x, cos, u35)(x)
 #define vector_tan(x) SLEEF_FOR(x, tan, u35)(x)
 #define vector_atan(x) SLEEF_FOR(x, atan, u35)(x)
-#define vector_tanh(x) SLEEF_FOR(x, tanh, u35)(x)
+#define vector_tanh(x) _Generic(x, floats : tanh_floats, doubles : SLEEF_DOUBLES(tanh, u35))(x)
 #define vector_erf(x) SLEEF_FOR(x, erf, u10)(x)
+#define vector_normal_cdf(x)                                                                       \
+    _Generic(x, floats : normal_cdf_floats, doubles : normal_cdf_doubles)(x)
+#define vector_gelu_slope(x)                                                                       \
+    _Generic(x, floats : gelu_slope_floats, doubles : gelu_slope_doubles)(x)
 
 #endif
