@@ -1,6 +1,7 @@
 #include "admission.h"
 
 #include <dnnl.h>
+#include <omp.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -50,7 +51,7 @@ static void inspect(const void *context, int64_t begin, int64_t end, int thread)
 
 bool tc_omp_onednn_admits(const tc_job *job, tc_dtype dtype, int64_t count, const void *data) {
     atomic_bool refused = false;
-    tc_omp_share(tc_omp_team_size(job, count, count), count, inspect,
+    tc_omp_share(omp_in_parallel() ? 1 : tc_omp_team_size(job, count, count), count, inspect,
                  &(inspection){tc_omp_simd_of(job), dtype, data, &refused});
     return !refused;
 }

@@ -4,9 +4,14 @@
 #include "session.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 
-/* Of the image and the features in a run, for each thread. */
-enum { RUN_BYTES = 1 << 19 };
+enum {
+    RUN_BYTES =
+        1 << 19,     /* of the image and the features in a run, for each thread that works on it */
+    LINE_BYTES = 64, /* of the cache */
+    RUNS_PER_THREAD = 8, /* enough to share evenly */
+};
 
 /* One of the three tensors. */
 typedef struct operand {
@@ -15,24 +20,30 @@ typedef struct operand {
     char *data;
     int name;                 /* as an argument */
     dnnl_primitive_t reorder; /* to or from `room`; NULL if the layout suits oneDNN as it is */
-    void *room;
+    char *room;
+    size_t room_bytes; /* of each member of the team */
 } operand;
 
 typedef struct onednn_plan {
     tc_job *job;
-    tc_omp_session session;
     tc_omp_role unknown;
+    int team, threads; /* that share the runs, and that oneDNN has for each; one of the two is 1 */
     int64_t runs;
     operand operands[TC_OMP_ROLES];
+    dnnl_convolution_desc_t operation;
+    tc_omp_session session;
     dnnl_primitive_t convolution;
+    atomic_bool *declined;
 } onednn_plan;
 
 /* ---- Describing the call ---- */
 
-/* On narrow images oneDNN 2.6 sums garbage into a filter's gradient in bfloat16, so it never gets
- * one. Nor does it get rare windows: they must fit the image, and padding at most centre them. */
+/* In bfloat16 oneDNN 2.6 sums garbage into a filter's gradient on narrow images, and reads past the
+ * last channel if that is half of a pair. Such calls come back in float32. It gets no rare windows
+ * either: they must fit the image, and padding may at most centre them. */
 static bool is_trusted(const tc_convolution *shape, tc_dtype dtype, tc_omp_role unknown) {
-    bool usual = unknown != TC_OMP_FILTER || dtype != TC_BFLOAT16;
+    const int64_t summed = unknown == TC_OMP_IMAGE ? shape->filters : shape->channels;
+    bool usual = dtype != TC_BFLOAT16 || (unknown != TC_OMP_FILTER && summed % 2 == 0);
     for (const tc_slide *s = shape->axes; s < shape->axes + TC_SPATIAL_AXES; s++) {
         const int64_t reach = (s->size - 1) * s->dilation + 1;
         usual &= reach <= s->length && s->before <= reach / 2 && s->after <= reach / 2;
@@ -40,16 +51,27 @@ static bool is_trusted(const tc_convolution *shape, tc_dtype dtype, tc_omp_role 
     return usual;
 }
 
-/* A divisor of the batch, so that one kernel serves all runs. A filter's gradient sums over all. */
-static int64_t run_length(const tc_job *job, const tc_tensor *const *tensors, tc_omp_role unknown) {
-    const tc_type *image = &tensors[TC_OMP_IMAGE]->type;
-    const int64_t batch = image->shape[0];
-    const int64_t each = (tc_bytes(image) + tc_bytes(&tensors[TC_OMP_FEATURES]->type)) / batch;
-    const int64_t threads = ((const tc_omp_machine *)job->context)->threads;
-    int64_t run = tc_omp_min(batch, tc_omp_divide_up(threads * RUN_BYTES, each));
+/* A divisor of the batch, so that one kernel serves all runs. */
+static int64_t run_length(int64_t batch, int64_t sample_bytes, int threads) {
+    int64_t run = tc_omp_min(batch, tc_omp_divide_up((int64_t)threads * RUN_BYTES, sample_bytes));
     while (batch % run)
         run++;
-    return unknown == TC_OMP_FILTER ? batch : run;
+    return run;
+}
+
+/* A thread that has runs to itself waits for no other, and finds them in its own cache. But it
+ * needs its own copy of the filter. A filter's gradient is one sum over the whole batch. */
+static void divide_batch(onednn_plan *plan, int64_t batch, const tc_tensor *const *tensors) {
+    const int threads = ((const tc_omp_machine *)plan->job->context)->threads;
+    const int64_t bytes =
+        tc_bytes(&tensors[TC_OMP_IMAGE]->type) + tc_bytes(&tensors[TC_OMP_FEATURES]->type);
+    const int64_t runs = batch / run_length(batch, bytes / batch, 1);
+    const bool is_even = runs % threads == 0 || runs >= threads * RUNS_PER_THREAD;
+    const bool is_light = (int64_t)tc_bytes(&tensors[TC_OMP_FILTER]->type) <= bytes / threads;
+    const bool sums = plan->unknown == TC_OMP_FILTER;
+    plan->team = is_even && is_light && !sums ? threads : 1;
+    plan->threads = threads / plan->team;
+    plan->runs = sums ? 1 : batch / run_length(batch, bytes / batch, plan->threads);
 }
 
 static bool describe_operand(operand *x, const tc_convolution *shape, const tc_tensor *tensor,
@@ -72,8 +94,8 @@ static bool describe_operand(operand *x, const tc_convolution *shape, const tc_t
                                   (is_last ? channels_last : row_major)[x->type.rank]);
 }
 
-static bool describe_operation(dnnl_convolution_desc_t *operation, const onednn_plan *plan,
-                               const tc_convolution *shape) {
+static bool describe_operation(onednn_plan *plan, const tc_convolution *shape) {
+    dnnl_convolution_desc_t *operation = &plan->operation;
     dnnl_memory_desc_t any[TC_OMP_ROLES];
     for (tc_omp_role role = 0; role < TC_OMP_ROLES; role++)
         if (!tc_omp_describe_layout(&any[role], &plan->operands[role].type, dnnl_format_tag_any))
@@ -106,19 +128,24 @@ static bool describe_operation(dnnl_convolution_desc_t *operation, const onednn_
     }
 }
 
-/* False if oneDNN has no code for the convolution, or for a change of layout. */
-static bool compile(onednn_plan *plan, const dnnl_convolution_desc_t *operation) {
+/* Opens the plan's session. False if there is no code for the convolution, or a change of layout.
+ */
+static bool compile(onednn_plan *plan) {
     static const int names[TC_OMP_ROLES][TC_OMP_ROLES] = {
         [TC_OMP_IMAGE] = {DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST},
         [TC_OMP_FILTER] = {DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST},
         [TC_OMP_FEATURES] = {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}};
-    plan->convolution = tc_omp_session_compile(&plan->session, operation);
+    if (!tc_omp_session_open(&plan->session, plan->threads))
+        return false;
+    plan->convolution = tc_omp_session_compile(&plan->session, &plan->operation);
     for (tc_omp_role role = 0; role < TC_OMP_ROLES && plan->convolution; role++) {
         operand *x = &plan->operands[role];
         x->name = names[plan->unknown][role];
         const dnnl_memory_desc_t *wanted = tc_omp_argument_layout(plan->convolution, x->name);
         if (dnnl_memory_desc_equal(wanted, &x->layout))
             continue;
+        x->room_bytes =
+            tc_omp_divide_up(dnnl_memory_desc_get_size(wanted), LINE_BYTES) * LINE_BYTES;
         x->reorder = role == plan->unknown
                          ? tc_omp_session_reorder(&plan->session, &x->layout, wanted)
                          : tc_omp_session_reorder(&plan->session, wanted, &x->layout);
@@ -140,15 +167,15 @@ static bool bring_in(const onednn_plan *plan, const operand *x, void *data) {
            reorder(plan, x, x->room, data);
 }
 
-static bool convolve_run(const onednn_plan *plan, int64_t run) {
+static bool convolve_run(const onednn_plan *plan, int64_t run, bool is_first) {
     tc_omp_argument arguments[TC_OMP_ROLES];
     char *data[TC_OMP_ROLES];
     for (tc_omp_role role = 0; role < TC_OMP_ROLES; role++) {
         const operand *x = &plan->operands[role];
-        const bool is_shared = role == TC_OMP_FILTER && run > 0;
+        const bool is_shared = role == TC_OMP_FILTER;
         data[role] = x->data + (is_shared ? 0 : run * tc_bytes(&x->type));
         arguments[role] = (tc_omp_argument){x->name, x->reorder ? x->room : data[role]};
-        if (role != plan->unknown && !is_shared && !bring_in(plan, x, data[role]))
+        if (role != plan->unknown && (is_first || !is_shared) && !bring_in(plan, x, data[role]))
             return false;
     }
     const operand *result = &plan->operands[plan->unknown];
@@ -156,15 +183,37 @@ static bool convolve_run(const onednn_plan *plan, int64_t run) {
            reorder(plan, result, data[plan->unknown], result->room);
 }
 
-static tc_status convolve_runs(onednn_plan *plan, bool *done) {
+static void convolve_runs(const onednn_plan *plan, int64_t begin, int64_t end) {
+    for (int64_t run = begin; run < end && !*plan->declined; run++)
+        if (!convolve_run(plan, run, run == begin))
+            *plan->declined = true;
+}
+
+/* A primitive runs in one thread at a time, so each member takes its own from oneDNN's cache. */
+static void convolve_as_member(const void *context, int64_t begin, int64_t end, int thread) {
+    onednn_plan plan = *(const onednn_plan *)context;
+    for (operand *x = plan.operands; x < plan.operands + TC_OMP_ROLES; x++)
+        if (x->room)
+            x->room += thread * x->room_bytes;
+    if (compile(&plan))
+        convolve_runs(&plan, begin, end);
+    else
+        *plan.declined = true;
+    tc_omp_session_close(&plan.session);
+}
+
+static tc_status convolve_batch(onednn_plan *plan, bool *done) {
     for (operand *x = plan->operands; x < plan->operands + TC_OMP_ROLES; x++) {
-        const dnnl_memory_desc_t *wanted = tc_omp_argument_layout(plan->convolution, x->name);
+        void *room = NULL;
         if (x->reorder)
-            TC_TRY(tc_job_scratch_bytes(plan->job, dnnl_memory_desc_get_size(wanted), &x->room));
+            TC_TRY(tc_job_scratch_bytes(plan->job, plan->team * x->room_bytes, &room));
+        x->room = room;
     }
-    *done = true;
-    for (int64_t run = 0; run < plan->runs && *done; run++)
-        *done = convolve_run(plan, run);
+    if (plan->team == 1)
+        convolve_runs(plan, 0, plan->runs);
+    else
+        tc_omp_share(plan->team, plan->runs, convolve_as_member, plan);
+    *done = !*plan->declined;
     return TC_OK;
 }
 
@@ -178,18 +227,16 @@ tc_status tc_omp_onednn_convolve(tc_job *job, const tc_convolution *shape,
     if (!tc_omp_onednn_pays(job, filter->dtype, terms) ||
         !is_trusted(shape, filter->dtype, unknown))
         return TC_OK;
-    const int64_t run = run_length(job, tensors, unknown);
-    onednn_plan plan = {.job = job, .unknown = unknown, .runs = shape->batch / run};
+    atomic_bool declined = false;
+    onednn_plan plan = {.job = job, .unknown = unknown, .declined = &declined};
+    divide_batch(&plan, shape->batch, tensors);
     for (tc_omp_role role = 0; role < TC_OMP_ROLES; role++)
-        if (!describe_operand(&plan.operands[role], shape, tensors[role], role, run))
+        if (!describe_operand(&plan.operands[role], shape, tensors[role], role,
+                              shape->batch / plan.runs))
             return TC_OK;
-    dnnl_convolution_desc_t operation;
-    if (!describe_operation(&operation, &plan, shape))
+    if (!describe_operation(&plan, shape))
         return TC_OK;
-
-    tc_status status = TC_OK;
-    if (tc_omp_session_open(&plan.session, job) && compile(&plan, &operation))
-        status = convolve_runs(&plan, done);
+    const tc_status status = compile(&plan) ? convolve_batch(&plan, done) : TC_OK;
     tc_omp_session_close(&plan.session);
     return status;
 }

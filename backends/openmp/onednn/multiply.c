@@ -47,9 +47,10 @@ bool tc_omp_onednn_multiply(const tc_job *job, const tc_omp_products *products) 
         !admits(job, products, TC_OMP_A) || !admits(job, products, TC_OMP_B))
         return false;
 
+    const tc_omp_machine *machine = job->context;
     tc_omp_session session;
-    const bool done =
-        tc_omp_session_open(&session, job) && run(&session, &operation, products->first);
+    const bool done = tc_omp_session_open(&session, machine->threads) &&
+                      run(&session, &operation, products->first);
     tc_omp_session_close(&session);
     return done;
 }

@@ -3,9 +3,9 @@
 #include <omp.h>
 #include <string.h>
 
-bool tc_omp_session_open(tc_omp_session *session, const tc_job *job) {
-    *session = (tc_omp_session){0};
-    omp_set_num_threads(((const tc_omp_machine *)job->context)->threads);
+bool tc_omp_session_open(tc_omp_session *session, int threads) {
+    *session = (tc_omp_session){.former_threads = omp_get_max_threads()};
+    omp_set_num_threads(threads);
     /* Unless it is told to be strict, the environment can allow it a narrower dtype. */
     return dnnl_engine_create(&session->engine, dnnl_cpu, 0) == dnnl_success &&
            dnnl_stream_create(&session->stream, session->engine, dnnl_stream_in_order) ==
@@ -21,6 +21,7 @@ void tc_omp_session_close(tc_omp_session *session) {
     dnnl_primitive_attr_destroy(session->attributes);
     dnnl_stream_destroy(session->stream);
     dnnl_engine_destroy(session->engine);
+    omp_set_num_threads(session->former_threads);
 }
 
 static dnnl_primitive_t create(tc_omp_session *session, const_dnnl_primitive_desc_t choice) {

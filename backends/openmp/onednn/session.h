@@ -12,7 +12,7 @@ typedef struct tc_omp_session {
     dnnl_engine_t engine;
     dnnl_stream_t stream;
     dnnl_primitive_attr_t attributes;
-    int primitive_count;
+    int former_threads, primitive_count;
     dnnl_primitive_t primitives[TC_OMP_MAX_PRIMITIVES];
 } tc_omp_session;
 
@@ -21,8 +21,8 @@ typedef struct tc_omp_argument {
     void *data;
 } tc_omp_argument;
 
-/* It must be closed even if this fails. */
-bool tc_omp_session_open(tc_omp_session *session, const tc_job *job);
+/* It must be closed even if this fails. A member of a team may open one for a single thread. */
+bool tc_omp_session_open(tc_omp_session *session, int threads);
 void tc_omp_session_close(tc_omp_session *session);
 
 /* The session owns these. They give NULL on failure; an operation also without fast code for it. */

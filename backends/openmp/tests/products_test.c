@@ -32,19 +32,22 @@ static const form forms[] = {
     {"matmul", .shapes = {{2, 1, 33, 329}, {3, 329, 67}}},
     {"matmul", .shapes = {{9, 20001}, {20001, 25}}},
     {"matmul_grad", .shapes = {{3, 87, 131}, {131, 125}, {3, 87, 125}}},
-    {"conv2d", .shapes = {{6, 5, 171, 171}, {4, 5, 1, 2}}},
-    {"conv2d", .shapes = {{3, 67, 18, 19}, {65, 67, 1, 1}}},
-    {"conv2d", .shapes = {{2, 35, 27, 17}, {33, 35, 3, 3}}, .strides = {2, 1}, .dilations = {1, 2},
+    {"conv2d", .shapes = {{6, 6, 171, 171}, {4, 6, 1, 2}}},
+    {"conv2d", .shapes = {{3, 6, 245, 245}, {4, 6, 1, 2}}},
+    {"conv2d", .shapes = {{3, 66, 18, 19}, {65, 66, 1, 1}}},
+    {"conv2d", .shapes = {{2, 34, 27, 18}, {33, 34, 3, 3}}, .strides = {2, 1}, .dilations = {1, 2},
      .paddings = {1, 0, 2, 1}},
-    {"conv2d", .shapes = {{2, 15, 15, 70}, {66, 35, 3, 2}}, .groups = 2, .channels_last = true},
+    {"conv2d", .shapes = {{2, 15, 15, 68}, {66, 34, 3, 2}}, .groups = 2, .channels_last = true},
     {"conv2d", .shapes = {{2, 67, 63, 65}, {67, 1, 3, 3}}, .groups = 67},
-    {"conv3d", .shapes = {{1, 33, 6, 7, 9}, {35, 33, 2, 3, 3}}, .paddings = {0, 0, 1, 1, 0, 0}},
-    {"conv2d_transpose", .shapes = {{2, 33, 14, 15}, {33, 35, 3, 3}}, .strides = {2, 2}},
+    {"conv3d", .shapes = {{1, 34, 6, 7, 9}, {35, 34, 2, 3, 3}}, .paddings = {0, 0, 1, 1, 0, 0}},
+    {"conv2d_transpose", .shapes = {{2, 34, 14, 15}, {34, 35, 3, 3}}, .strides = {2, 2}},
     {"conv2d_transpose", .shapes = {{6, 4, 171, 171}, {4, 5, 1, 2}}},
     {"conv2d_grad", .shapes = {{2, 16, 17, 35}, {33, 35, 3, 3}, {2, 14, 15, 33}},
      .channels_last = true},
     {"conv2d_grad", .shapes = {{3, 67, 18, 19}, {65, 67, 1, 1}, {3, 65, 18, 19}}},
-    /* oneDNN 2.6 gets these two wrong in bfloat16. */
+    /* oneDNN 2.6 gets these wrong in bfloat16. */
+    {"conv2d", .shapes = {{1, 10, 15, 127}, {63, 127, 7, 6}}, .strides = {3, 1},
+     .paddings = {3, 3, 3, 3}, .channels_last = true},
     {"conv2d_grad", .shapes = {{3, 53, 44, 2}, {155, 53, 2, 2}, {3, 155, 44, 1}}, .strides = {1, 4},
      .paddings = {0, 1, 1, 0}},
     {"conv2d_grad", .shapes = {{2, 64, 59, 2}, {80, 64, 6, 4}, {2, 80, 60, 1}}, .strides = {1, 3},
@@ -57,6 +60,9 @@ static const tc_tensor *cast(const tc_tensor *x, tc_dtype dtype) {
     tc_type type = x->type;
     type.dtype = dtype;
     tc_tensor *result = test_tensor(type);
+    const size_t padded =
+        tc_bytes(&type) + sizeof(double); /* with NaN, to show a read past the end */
+    result->memory = memset(tc_arena_alloc(&test_arena, padded), 0xff, padded);
     tc_omp_baseline.convert(tc_numel(&type), dtype, result->memory, x->type.dtype, x->memory);
     return result;
 }
