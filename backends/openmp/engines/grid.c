@@ -69,11 +69,11 @@ static tc_loop take_last(tc_loop *loop) {
     return last;
 }
 
-void tc_omp_cut_output(tc_omp_grid *grid, int64_t side) {
+void tc_omp_cut_output(tc_omp_grid *grid, int64_t area, int64_t side) {
     tc_loop rows = tc_loop_over(&grid->tensors[0]->type, grid->tensors, grid->tensor_count);
     make_last(&rows, fastest_axis(&rows, 0));
     tc_loop cols = take_last(&rows);
-    int64_t area = side * side, width = area;
+    int64_t width = area;
     for (int i = 1; i < grid->tensor_count && width == area && rows.count > 1; i++) {
         int axis = fastest_axis(&rows, i);
         if (rows.strides[i][axis] && llabs(rows.strides[i][axis]) < llabs(cols.strides[i][0])) {

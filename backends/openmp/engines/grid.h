@@ -30,9 +30,9 @@ tc_omp_grid tc_omp_grid_of(const tc_job *job, const tc_tensor *out,
 void tc_omp_cut(tc_omp_grid *grid, const tc_loop *rows, const tc_loop *cols, int64_t area,
                 int64_t width);
 
-/* Cuts the output's own shape, which is not empty. Tiles follow the output in memory, and are
- * `side` wide and tall if an operand lies across it; otherwise they are as wide as can be. */
-void tc_omp_cut_output(tc_omp_grid *grid, int64_t side);
+/* Cuts the shape of tensors[0], which is not empty, into tiles of `area` that follow it in memory.
+ * They are `side` tall if another tensor lies across it; otherwise they are as wide as can be. */
+void tc_omp_cut_output(tc_omp_grid *grid, int64_t area, int64_t side);
 
 /* Cuts the same loops anew, into tiles of at most `area` elements that are as wide as can be. */
 void tc_omp_recut(tc_omp_grid *grid, int64_t area);

@@ -122,7 +122,7 @@ static map_plan plan_map(const tc_job *job, const tc_tensor *out,
     }
     plan.far = tc_omp_is_far(job, (int64_t)bytes);
     plan.streams = plan.far && !in_place;
-    tc_omp_cut_output(grid, TC_OMP_TILE_SIDE);
+    tc_omp_cut_output(grid, TC_OMP_TILE_AREA, TC_OMP_TILE_SIDE);
     if (grid->cols.width == TC_OMP_TILE_AREA && grid->rows.width == 1) {
         plan.chunk = chunk_of(&plan);
         tc_omp_recut(grid, RUN);

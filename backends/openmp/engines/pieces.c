@@ -4,14 +4,16 @@
 
 enum {
     TILE_BYTES = 16384,
-    NARROW_BYTES = 64, /* pieces narrower than a cache line want tall tiles */
-    TALL_ROWS = 16,
+    NARROW_BYTES = 128, /* pieces narrower than this want tall tiles */
+    TALL_ROWS = 64,
+    TALL_WIDTH_BYTES = 2048,
+    STAGED_BYTES = 4096, /* of the whole, on their way past the cache */
 };
 
 typedef struct pieces_plan {
     const tc_omp_simd *simd;
     const tc_pieces *pieces;
-    bool join;
+    bool join, far;
     int64_t width;                /* of the whole */
     int64_t tile_rows, tile_cols; /* at most */
     int64_t tiles_across;
@@ -35,6 +37,28 @@ static void interleave_rows(const pieces_plan *plan, int64_t top, int64_t rows) 
         apart[i] = tc_omp_element(pieces->tensors[i], top * pieces->starts[1]);
     plan->simd->interleave(plan->join, plan->interleaved_bytes, pieces->count, rows,
                            tc_omp_element(pieces->whole, top * plan->width), apart);
+}
+
+/* The same through a buffer, which is then streamed. */
+static void interleave_far_rows(const pieces_plan *plan, int64_t top, int64_t rows) {
+    const tc_pieces *pieces = plan->pieces;
+    const int64_t bytes = rows * (int64_t)plan->interleaved_bytes;
+    _Alignas(TC_OMP_LINE_BYTES) char buffer[STAGED_BYTES];
+    char *whole = tc_omp_element(pieces->whole, top * plan->width);
+    char *apart[TC_OMP_MAX_INTERLEAVED], *staged[TC_OMP_MAX_INTERLEAVED];
+    for (int32_t i = 0; i < pieces->count; i++) {
+        apart[i] = tc_omp_element(pieces->tensors[i], top * pieces->starts[1]);
+        staged[i] = buffer + i * bytes;
+        tc_omp_fetch_ahead(plan->join ? apart[i] : whole + i * bytes, bytes);
+    }
+    if (plan->join) {
+        plan->simd->interleave(true, plan->interleaved_bytes, pieces->count, rows, buffer, apart);
+        plan->simd->stream(whole, buffer, bytes * pieces->count);
+        return;
+    }
+    plan->simd->interleave(false, plan->interleaved_bytes, pieces->count, rows, whole, staged);
+    for (int32_t i = 0; i < pieces->count; i++)
+        plan->simd->stream(apart[i], staged[i], bytes);
 }
 
 /* The first piece that ends after `col`. */
@@ -68,7 +92,8 @@ static void copy_crossing_pieces(const pieces_plan *plan, int64_t top, int64_t r
         tc_omp_tile whole = window(pieces->whole, plan->width, top, first, rows, cols);
         tc_omp_tile piece = window(pieces->tensors[i], starts[i + 1] - starts[i], top,
                                    first - starts[i], rows, cols);
-        plan->simd->copy(plan->join ? &whole : &piece, plan->join ? &piece : &whole);
+        (plan->far ? plan->simd->copy_far : plan->simd->copy)(plan->join ? &whole : &piece,
+                                                              plan->join ? &piece : &whole);
     }
 }
 
@@ -78,7 +103,9 @@ static void move_tiles(const void *context, int64_t begin, int64_t end, int thre
     for (int64_t task = begin; task < end; task++) {
         int64_t top = task / plan->tiles_across * plan->tile_rows;
         int64_t rows = tc_omp_min(plan->tile_rows, plan->pieces->rows - top);
-        if (plan->interleaved_bytes)
+        if (plan->interleaved_bytes && plan->far)
+            interleave_far_rows(plan, top, rows);
+        else if (plan->interleaved_bytes)
             interleave_rows(plan, top, rows);
         else
             copy_crossing_pieces(plan, top, rows, task % plan->tiles_across * plan->tile_cols);
@@ -92,11 +119,14 @@ static void move_pieces(tc_job *job, const tc_pieces *pieces, bool join) {
     const int64_t size = (int64_t)tc_dtype_size(pieces->whole->type.dtype);
     const int64_t area = TILE_BYTES / size;
     bool narrow = width * size < (int64_t)NARROW_BYTES * pieces->count;
-    pieces_plan plan = {tc_omp_simd_of(job), pieces, join, width};
-    plan.tile_cols = tc_omp_min(width, narrow ? area / TALL_ROWS : area);
-    plan.tile_rows = area / plan.tile_cols;
+    pieces_plan plan = {tc_omp_simd_of(job), pieces, join, tc_omp_is_far(job, 2 * elements * size),
+                        width};
+    plan.tile_cols = tc_omp_min(width, narrow ? TALL_WIDTH_BYTES / size : area);
+    plan.tile_rows = tc_omp_max(area / plan.tile_cols, narrow ? TALL_ROWS : 1);
     plan.tiles_across = tc_omp_divide_up(width, plan.tile_cols);
     plan.interleaved_bytes = interleaved_bytes(pieces);
+    if (plan.interleaved_bytes && plan.far) /* whole lines of each piece */
+        plan.tile_rows = STAGED_BYTES / TC_OMP_MAX_INTERLEAVED / (int64_t)plan.interleaved_bytes;
     int64_t tasks = tc_omp_divide_up(pieces->rows, plan.tile_rows) * plan.tiles_across;
     tc_omp_share(tc_omp_team_size(job, tasks, elements), tasks, move_tiles, &plan);
 }

@@ -2,7 +2,7 @@
 #ifndef TC_OMP_MOVE_H
 #define TC_OMP_MOVE_H
 
-#include "loops.h"
+#include "transpose.h"
 
 /* A copy, with steps in bytes. */
 typedef struct move {
@@ -10,16 +10,22 @@ typedef struct move {
     const char *from;
     int64_t rows, cols;
     int64_t to_row, to_col, from_row, from_col;
+    bool far;
 } move;
 
 INLINE move flipped(move m) {
-    return (move){m.to, m.from, m.cols, m.rows, m.to_col, m.to_row, m.from_col, m.from_row};
+    return (move){m.to, m.from, m.cols, m.rows, m.to_col, m.to_row, m.from_col, m.from_row, m.far};
 }
 
 INLINE move starting_at(move m, int64_t row, int64_t col) {
     m.to += row * m.to_row + col * m.to_col;
     m.from += row * m.from_row + col * m.from_col;
     return m;
+}
+
+/* Whether each row of `to` starts a cache line. */
+INLINE bool is_on_lines(move m) {
+    return !tc_omp_bytes_to_line(m.to) && m.to_row % TC_OMP_LINE_BYTES == 0;
 }
 
 INLINE void move_elements(int64_t size, move m) {
@@ -46,15 +52,21 @@ INLINE void move_short_rows(int64_t size, int64_t bytes, move m) {
         char *to = m.to + row * m.to_row;
         const char *from = m.from + row * m.from_row;
         memcpy(to, from, size);
-        memcpy(to + bytes - size, from + bytes - size, size);
+        if (bytes > size)
+            memcpy(to + bytes - size, from + bytes - size, size);
     }
 }
 
 static void move_rows(int64_t bytes, move m) {
-    if (bytes > 128) {
+    /* The ends of a row that are not whole lines are read anyway, so they must be a small part. */
+    if (m.far && bytes >= (is_on_lines(m) && bytes % TC_OMP_LINE_BYTES == 0 ? 2 : 16) *
+                              (int64_t)TC_OMP_LINE_BYTES) {
+        for (int64_t row = 0; row < m.rows; row++)
+            stream_bytes(m.to + row * m.to_row, m.from + row * m.from_row, bytes);
+    } else if (bytes > 128) {
         for (int64_t row = 0; row < m.rows; row++)
             memcpy(m.to + row * m.to_row, m.from + row * m.from_row, bytes);
-    } else if (bytes > 64) {
+    } else if (bytes >= 64) {
         move_short_rows(64, bytes, m);
     } else if (bytes > 32) {
         move_short_rows(32, bytes, m);
@@ -108,28 +120,40 @@ INLINE void transpose_square(int64_t size, move m) {
     UNROLLED for (int64_t i = 0; i < side; i++) memcpy(m.to + i * m.to_row, &lines[i], 16);
 }
 
-INLINE void move_sized(int64_t size, move m) {
-    const int64_t side = 16 / size;
-    if (m.to_row == size && m.from_col == size)
-        m = flipped(m);
-    if (m.to_col != size || m.from_row != size || m.from_col == 0 || m.rows < side ||
-        m.cols < side) {
-        move_elements(size, m);
-        return;
-    }
-    /* The shorter side runs fastest, so that cache lines are finished while they are still there.
-     * The last square of each side overlaps the one before it, so that there are no edges. */
+/* The shorter side runs fastest, so that cache lines are finished while they are still there. The
+ * last square of each side overlaps the one before it, so that there are no edges. */
+INLINE void transpose_squares(int64_t size, int64_t side, move m) {
     const bool tall = m.rows >= m.cols;
     const int64_t longer = tall ? m.rows : m.cols, shorter = tall ? m.cols : m.rows;
     for (int64_t i = 0; i < longer; i += side) {
         for (int64_t j = 0; j < shorter; j += side) {
             int64_t slow = tc_omp_min(i, longer - side), fast = tc_omp_min(j, shorter - side);
-            transpose_square(size, starting_at(m, tall ? slow : fast, tall ? fast : slow));
+            const move at = starting_at(m, tall ? slow : fast, tall ? fast : slow);
+            if (side * size == 16)
+                transpose_square(size, at);
+#if VECTOR_BYTES > 16
+            else if (VECTOR_BYTES == TC_OMP_LINE_BYTES && m.far && is_on_lines(at))
+                transpose_wide(size, at.to, at.to_row, at.from, at.from_col, true);
+            else
+                transpose_wide(size, at.to, at.to_row, at.from, at.from_col, false);
+#endif
         }
     }
 }
 
-static void copy_tile(const tc_omp_tile *to, const tc_omp_tile *from) {
+INLINE void move_sized(int64_t size, move m) {
+    if (m.to_row == size && m.from_col == size)
+        m = flipped(m);
+    const int64_t shorter_bytes = tc_omp_min(m.rows, m.cols) * size;
+    if (m.to_col != size || m.from_row != size || m.from_col == 0 || shorter_bytes < 16)
+        move_elements(size, m);
+    else if (VECTOR_BYTES > 16 && shorter_bytes >= VECTOR_BYTES)
+        transpose_squares(size, VECTOR_BYTES / size, m);
+    else
+        transpose_squares(size, 16 / size, m);
+}
+
+static void move_tile(const tc_omp_tile *to, const tc_omp_tile *from, bool far) {
     const int64_t size = (int64_t)tc_dtype_size(to->dtype);
     move m = {to->data,
               from->data,
@@ -138,7 +162,8 @@ static void copy_tile(const tc_omp_tile *to, const tc_omp_tile *from) {
               to->row_step * size,
               to->col_step * size,
               from->row_step * size,
-              from->col_step * size};
+              from->col_step * size,
+              far};
     if (m.cols == 1)
         m = flipped(m);
     if (m.to_col == size && m.from_col == size && m.cols > 1)
@@ -153,6 +178,14 @@ static void copy_tile(const tc_omp_tile *to, const tc_omp_tile *from) {
         move_sized(8, m);
     else
         move_elements(16, m);
+}
+
+static void copy_tile(const tc_omp_tile *to, const tc_omp_tile *from) {
+    move_tile(to, from, false);
+}
+
+static void copy_far_tile(const tc_omp_tile *to, const tc_omp_tile *from) {
+    move_tile(to, from, true);
 }
 
 #endif

@@ -50,6 +50,8 @@ typedef struct tc_omp_simd {
 
     /* Between tiles of one dtype and shape that do not overlap. */
     void (*copy)(const tc_omp_tile *to, const tc_omp_tile *from);
+    /* The same, but past the cache where that pays, in a worker of tc_omp_share. */
+    void (*copy_far)(const tc_omp_tile *to, const tc_omp_tile *from);
     /* memcpy past the cache, in a worker of tc_omp_share: see stream.h. */
     void (*stream)(void *to, const void *from, int64_t bytes);
     /* The op `cast`, on dense arrays that are not both of one 16-bit float. */

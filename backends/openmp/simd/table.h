@@ -55,6 +55,7 @@ static const tc_omp_formula direct_formulas[] = {add,
         .sum_lines = sum_lines, .pointwise = all_pointwise, .linewise = linewise,                  \
         .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps, .stream = stream_bytes,   \
         .sweeps = &sweeps, .direct = direct_formulas, .optimizers = &optimizers,                   \
+        .copy_far = copy_far_tile,                                                                 \
     }
 
 #endif
