@@ -24,11 +24,16 @@ bool tc_op_saves_attribute(const tc_op *op, const char *name) {
     return tc_attr_index(op->vjp.op ? tc_op_find(op->vjp.op) : op, name) >= 0;
 }
 
+static int32_t count_arguments(const tc_call *call) {
+    int32_t count = 0;
+    for (int32_t i = 0; i < call->input_count; i++)
+        count += call->inputs[i].count;
+    return count;
+}
+
 tc_argument *tc_arguments(const tc_call *call, tc_arena *arena, int32_t *count) {
     const tc_op *op = tc_op_find(call->op);
-    *count = 0;
-    for (int32_t i = 0; i < call->input_count; i++)
-        *count += call->inputs[i].count;
+    *count = count_arguments(call);
     tc_argument *arguments = TC_NEW(arena, tc_argument, *count), *next = arguments;
     for (int32_t i = 0; i < call->input_count; i++) {
         for (int32_t j = 0; j < call->inputs[i].count; j++) {
@@ -113,17 +118,19 @@ tc_call *tc_vjp_call(tc_derivation *d) {
     return call;
 }
 
-static void first_derivative(tc_derivation *d, const tc_argument *arguments, int32_t count) {
+/* The gradient op has an output for each input that is not marked TC_NO_GRAD. */
+static void first_derivative(tc_derivation *d, const tc_op *op, int32_t count) {
     tc_call *call = tc_vjp_call(d);
-    bool *wanted = tc_call_set_outputs(call, d->arena, count);
-    call->output_count = 0;
-    for (int32_t i = 0; i < count; i++)
-        if (!(arguments[i].port->flags & TC_NO_GRAD))
-            wanted[call->output_count++] = d->wanted[i];
+    bool *wanted = TC_NEW(d->arena, bool, count);
+    call->wanted = wanted;
+    const tc_input *inputs = d->call->inputs;
+    for (int32_t i = 0, at = 0; i < d->call->input_count; at += inputs[i++].count)
+        for (int32_t j = 0; j < inputs[i].count && !(op->inputs[i].flags & TC_NO_GRAD); j++)
+            wanted[call->output_count++] = d->wanted[at + j];
     const tc_tensor **gradients = tc_derive_all(d, call);
-    for (int32_t i = 0; i < count; i++)
-        if (!(arguments[i].port->flags & TC_NO_GRAD))
-            d->found[i] = *gradients++;
+    for (int32_t i = 0, at = 0; i < d->call->input_count; at += inputs[i++].count)
+        for (int32_t j = 0; j < inputs[i].count && !(op->inputs[i].flags & TC_NO_GRAD); j++)
+            d->found[at + j] = *gradients++;
 }
 
 /* ---- Second derivatives ---- */
@@ -201,20 +208,20 @@ void tc_second_of_bilinear(tc_derivation *d) {
 
 tc_status tc_differentiate(tc_derivation *d) {
     const tc_op *op = tc_op_find(d->call->op);
-    int32_t count;
-    const tc_argument *arguments = tc_arguments(d->call, d->arena, &count);
-    const tc_tensor **inputs = TC_NEW(d->arena, const tc_tensor *, count);
-    for (int32_t i = 0; i < count; i++)
-        inputs[i] = arguments[i].tensor;
+    const int32_t count = count_arguments(d->call);
+    const tc_tensor **inputs = TC_NEW(d->arena, const tc_tensor *, 2 * (size_t)count);
     d->inputs = inputs;
-    d->found = TC_NEW(d->arena, const tc_tensor *, count);
+    d->found = inputs + count;
+    for (int32_t i = 0; i < d->call->input_count; i++)
+        for (int32_t j = 0; j < d->call->inputs[i].count; j++)
+            *inputs++ = d->call->inputs[i].tensors[j];
     d->status = TC_OK;
     if (op->forward)
         op->forward->vjp.second(d);
     else if (op->vjp.first)
         op->vjp.first(d);
     else
-        first_derivative(d, arguments, count);
+        first_derivative(d, op, count);
     for (int32_t i = 0; i < count; i++)
         d->found[i] = d->wanted[i] ? d->found[i] : NULL;
     return d->status;

@@ -130,6 +130,13 @@ static map_plan plan_map(const tc_job *job, const tc_tensor *out,
     return plan;
 }
 
+static bool lies_like(const tc_tensor *a, const tc_tensor *b) {
+    bool alike = a->type.dtype == b->type.dtype && a->type.rank == b->type.rank;
+    for (int d = 0; alike && d < a->type.rank; d++)
+        alike = a->type.shape[d] == b->type.shape[d] && a->strides[d] == b->strides[d];
+    return alike;
+}
+
 /* At most a tile, all dense and of one work dtype: planning would take longer than the formula. */
 static bool maps_at_once(const tc_tensor *out, const tc_omp_expression *expression,
                          int64_t elements) {
@@ -137,14 +144,14 @@ static bool maps_at_once(const tc_tensor *out, const tc_omp_expression *expressi
     if (elements > TC_OMP_TILE_AREA || dtype != tc_omp_work_dtype(dtype) || !tc_is_contiguous(out))
         return false;
     tc_omp_span span = {dtype, elements, elements, tc_data(out), .context = expression->context};
-    for (int i = 0; i < TC_OMP_MAX_OPERANDS && expression->operands[i]; i++) {
-        const tc_tensor *operand = expression->operands[i];
-        if (!tc_type_equal(&operand->type, &out->type) || !tc_is_contiguous(operand))
+    int count = 0;
+    for (; count < TC_OMP_MAX_OPERANDS && expression->operands[count]; count++) {
+        if (!lies_like(expression->operands[count], out))
             return false;
-        span.in[i] = tc_data(operand);
+        span.in[count] = tc_data(expression->operands[count]);
     }
-    for (int i = 1; i < TC_OMP_MAX_OPERANDS; i++)
-        span.in[i] = span.in[i] ? span.in[i] : span.in[0];
+    for (; count < TC_OMP_MAX_OPERANDS; count++)
+        span.in[count] = span.in[0];
     if (expression->formula)
         expression->formula(&span);
     else

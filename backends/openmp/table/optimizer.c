@@ -130,16 +130,12 @@ static float draw(uint64_t key, int32_t column) {
     return (float)((bits >> 40) + 1) * 0x1p-24F;
 }
 
-/* Rule S5, and the u of rule S9. Adding 0 gives a lone -0 the sign that it has in a sum. */
-INLINE float step_of(float merged, double scale, float divisor) {
-    return (float)((merged + 0.0F) * scale) / divisor;
-}
-
 void tc_omp_update_row(const tc_omp_training *training, uint64_t key, int32_t slot,
                        const float *merged, int32_t size, float *row) {
     const tc_table_config *config = training->config;
     const tc_row_layout layout = training->layout;
-    const float show = merged[TC_SLOT_SHOW] + 0.0F, click = merged[TC_SLOT_CLICK] + 0.0F;
+    const float show = merged[TC_SLOT_SHOW] + 0.0F; /* never -0 (rule S6) */
+    const float click = merged[TC_SLOT_CLICK];
     row[TC_ROW_SHOW] += show;
     row[TC_ROW_CLICK] += click;
     row[TC_ROW_DELTA_SCORE] += tc_omp_score(config, show, click);
@@ -149,15 +145,15 @@ void tc_omp_update_row(const tc_omp_training *training, uint64_t key, int32_t sl
     bool skips_division = config->optimizer == TC_SGD ||
                           (config->multi_node &&
                            (config->optimizer == TC_ADAGRAD || config->optimizer == TC_ADAGRAD_V2));
-    const float divisor = skips_division ? 1 : show;
-    float u = step_of(merged[TC_SLOT_EMBED_W], training->scale, divisor);
+    const float factor = training->scale, divisor = skips_division ? 1 : show;
+    float u = merged[TC_SLOT_EMBED_W] * factor / divisor;
     update(config, (part){&u, row + layout.embed_state, 1, 1}, false, slot, row + TC_ROW_EMBED_W);
     if (row[TC_ROW_HAS_EMBEDX] != 0) {
         part embedx = {training->steps, row + layout.embedx_state, size - TC_SLOT_EMBEDX,
                        config->embedx_dim};
 #pragma omp simd
         for (int32_t i = 0; i < embedx.count; i++)
-            embedx.u[i] = step_of(merged[TC_SLOT_EMBEDX + i], training->scale, divisor);
+            embedx.u[i] = merged[TC_SLOT_EMBEDX + i] * factor / divisor;
         if (embedx.count)
             update(config, embedx, true, slot, row + TC_ROW_EMBEDX);
     } else if (tc_omp_score(config, row[TC_ROW_SHOW], row[TC_ROW_CLICK]) >=

@@ -13,7 +13,7 @@ typedef struct tc_omp_training {
     const tc_table_config *config;
     tc_row_layout layout;
     const float *fresh; /* a new row */
-    double scale;       /* the -B of rule S5 */
+    float scale;        /* the -B of rule S5 */
     float *steps;       /* room for embedx */
 } tc_omp_training;
 

@@ -2,10 +2,9 @@
 #ifndef TC_OMP_PAGES_H
 #define TC_OMP_PAGES_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "simd/simd.h"
 
-enum { TC_OMP_FETCH_BYTES = 64, TC_OMP_HUGE_PAGE_BYTES = 2 << 20 };
+enum { TC_OMP_HUGE_PAGE_BYTES = 2 << 20 };
 
 /* Zeroed memory that costs nothing until it is written, or NULL. Past its first `small_bytes` it
  * asks for huge pages. */
@@ -17,9 +16,9 @@ void tc_omp_trim_pages(void *start, size_t bytes, size_t kept_bytes);
 
 /* Asks for the cache lines of at least one byte. The processor follows a long run by itself. */
 static inline __attribute__((always_inline)) void tc_omp_prefetch(const void *start, size_t bytes) {
-    enum { MOST_BYTES = 16 * TC_OMP_FETCH_BYTES };
+    enum { MOST_BYTES = 16 * TC_OMP_LINE_BYTES };
     bytes = bytes < MOST_BYTES ? bytes : MOST_BYTES;
-    for (size_t at = 0; at < bytes; at += TC_OMP_FETCH_BYTES)
+    for (size_t at = 0; at < bytes; at += TC_OMP_LINE_BYTES)
         __builtin_prefetch((const char *)start + at);
     __builtin_prefetch((const char *)start + bytes - 1);
 }

@@ -158,10 +158,10 @@ static bool reserve_records(tc_omp_store *store, int64_t count) {
     return true;
 }
 
-/* An index that `count` rows fill by half. Its pages take no memory until they are written, and by
+/* An index that `count` rows fill by 8/15. Its pages take no memory until they are written, and by
  * then the old ones are gone; calloc and free promise neither. */
 static bool replace_index(tc_omp_store *store, int64_t count) {
-    uint64_t slot_count = (uint64_t)tc_omp_max(LEAST_SLOTS, 2 * count);
+    uint64_t slot_count = (uint64_t)tc_omp_max(LEAST_SLOTS, 15 * count / 8);
     void *index = tc_omp_map_pages(slot_count * sizeof *store->index, 0);
     if (!index)
         return false;

@@ -2,7 +2,7 @@
  *
  * Records, each a key and its row, lie densely in chunks that never move. An open-addressing index
  * holds a record's number beside 32 bits of its key's hash, so that a probe rarely touches a record
- * in vain. Growing rebuilds only the index: 8 bytes a slot, from 50% to 75% full, which is less
+ * in vain. Growing rebuilds only the index: 8 bytes a slot, from 53% to 75% full, which is less
  * than half of even the narrowest records. */
 #ifndef TC_OMP_STORE_H
 #define TC_OMP_STORE_H
@@ -14,7 +14,7 @@
 
 #define TC_OMP_NO_ROW UINT32_MAX
 
-enum { TC_OMP_KEY_FLOATS = 2, TC_OMP_LOOKAHEAD = 16, TC_OMP_LOOKUP_BLOCK = 64 };
+enum { TC_OMP_KEY_FLOATS = 2, TC_OMP_LOOKAHEAD = 16, TC_OMP_LOOKUP_BLOCK = 256 };
 
 typedef struct tc_omp_store {
     const tc_omp_machine *machine;

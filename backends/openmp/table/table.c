@@ -1,20 +1,23 @@
 #include "table.h"
 
+#include "deal.h"
 #include "groups.h"
 #include "optimizer.h"
 #include "store.h"
+#include "trail.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_FLOATS = TC_OMP_FETCH_BYTES / sizeof(float) };
+enum { LINE_FLOATS = TC_OMP_LINE_BYTES / sizeof(float) };
 
 struct tc_omp_table {
     tc_table_config config;
     tc_row_layout layout;
     tc_omp_store store;
     tc_omp_consent consent;
+    tc_omp_trail trail;
     float fresh[]; /* a new row */
 };
 
@@ -32,6 +35,7 @@ tc_omp_table *tc_omp_table_new(const tc_omp_machine *machine, const tc_table_con
 
 void tc_omp_table_free(tc_omp_table *table) {
     tc_omp_free_store(&table->store);
+    tc_omp_forget_trail(&table->trail);
     free(table);
 }
 
@@ -73,20 +77,19 @@ static void count_ids(request *r) {
 }
 
 static tc_status line_up(request *r) {
-    const tc_omp_batch *batch = r->batch;
     r->keys = tc_arena_try(&r->arena, (size_t)r->count * sizeof *r->keys);
-    r->slot_of = tc_arena_try(&r->arena, (size_t)r->count * sizeof *r->slot_of);
-    r->numbers = tc_arena_try(&r->arena, (size_t)r->count * sizeof *r->numbers);
-    if (!r->keys || !r->slot_of || !r->numbers)
+    if (!r->keys)
         return no_memory(r);
-    for (int32_t s = 0; s < batch->slot_count; s++) {
-        const int64_t start = r->starts[s], count = batch->slots[s].count;
-        for (int64_t i = 0; i < count; i++) {
-            r->keys[start + i] = batch->slots[s].keys[i];
-            r->slot_of[start + i] = s;
-        }
-    }
+    for (int32_t s = 0; s < r->batch->slot_count; s++)
+        for (int64_t i = 0, start = r->starts[s], count = r->batch->slots[s].count; i < count; i++)
+            r->keys[start + i] = r->batch->slots[s].keys[i];
     return TC_OK;
+}
+
+static tc_status group_keys(request *r) {
+    TC_TRY(tc_omp_group(r->keys, r->count, 0, r->threads, &r->arena, &r->groups, r->error));
+    r->numbers = tc_arena_try(&r->arena, (size_t)r->groups.count * sizeof *r->numbers);
+    return r->numbers ? TC_OK : no_memory(r);
 }
 
 static const tc_omp_slot *slot_at(const request *r, int64_t id) {
@@ -107,7 +110,7 @@ static void look_up(const void *context, int64_t begin, int64_t end, int thread)
 static void ask(request *r, int64_t count, const uint64_t *keys) {
     r->asked = keys;
     r->asked_count = count;
-    tc_omp_share(r->threads, count, look_up, r);
+    tc_omp_deal(r->threads, count, look_up, r);
 }
 
 static tc_status reserve_missing(request *r) {
@@ -136,8 +139,7 @@ static tc_status refuse_missing(const request *r) {
 /* Rule S4. Groups the keys, and finds each group's row or room for it. */
 static tc_status find_rows(request *r) {
     tc_missing_key missing_key = r->table->config.missing_key;
-    TC_TRY(line_up(r));
-    TC_TRY(tc_omp_group(r->keys, r->count, 0, r->threads, &r->arena, &r->groups, r->error));
+    TC_TRY(group_keys(r));
     ask(r, r->groups.count, r->groups.keys);
     if (missing_key == TC_MISSING_IS_ZEROS)
         return TC_OK;
@@ -159,9 +161,11 @@ static void copy_out(const float *row, int32_t size, float *to) {
 }
 
 /* Gives true if a key that is not padding has no row. */
-static bool pull_block(const tc_omp_store *store, const tc_omp_slot *slot, int64_t first,
-                       int64_t count) {
-    uint32_t numbers[TC_OMP_LOOKUP_BLOCK];
+static bool pull_block(const request *r, int32_t s, int64_t first, int64_t count) {
+    const tc_omp_store *store = &r->table->store;
+    const tc_omp_slot *slot = &r->batch->slots[s];
+    uint32_t *numbers = r->table->trail.numbers + r->starts[s] + first;
+    memcpy(r->keys + r->starts[s] + first, slot->keys + first, (size_t)count * sizeof *r->keys);
     const int32_t size = slot->size;
     tc_omp_look_up(store, count, slot->keys + first, TC_ROW_EMBEDX + size - TC_SLOT_EMBEDX,
                    numbers);
@@ -177,11 +181,11 @@ static bool pull_block(const tc_omp_store *store, const tc_omp_slot *slot, int64
 
 static void pull_ids(const void *context, int64_t begin, int64_t end, int thread) {
     const request *r = context;
-    for (int32_t s = 0; s < r->batch->slot_count; s++) {
+    for (int32_t s = 0; s < r->batch->slot_count && r->starts[s] < end; s++) {
         const tc_omp_slot *slot = &r->batch->slots[s];
         int64_t stop = tc_omp_min(slot->count, end - r->starts[s]);
         for (int64_t i = tc_omp_max(0, begin - r->starts[s]); i < stop; i += TC_OMP_LOOKUP_BLOCK)
-            if (pull_block(&r->table->store, slot, i, tc_omp_min(TC_OMP_LOOKUP_BLOCK, stop - i)))
+            if (pull_block(r, s, i, tc_omp_min(TC_OMP_LOOKUP_BLOCK, stop - i)))
                 r->misses[thread] = true;
     }
 }
@@ -189,9 +193,13 @@ static void pull_ids(const void *context, int64_t begin, int64_t end, int thread
 /* A new row pulls zeros, so the missing keys can wait until the end. */
 static tc_status prepare_pull(request *r) {
     count_ids(r);
+    if (!tc_omp_start_trail(&r->table->trail, r->count))
+        return no_memory(r);
+    r->keys = r->table->trail.keys;
     r->misses = TC_NEW(&r->arena, bool, r->threads);
-    tc_omp_share(r->threads, r->count, pull_ids, r);
+    tc_omp_deal(r->threads, r->count, pull_ids, r);
     bool misses = memchr(r->misses, true, (size_t)r->threads);
+    r->table->trail.is_whole = !misses;
     return misses && r->table->config.missing_key != TC_MISSING_IS_ZEROS ? find_rows(r) : TC_OK;
 }
 
@@ -228,7 +236,7 @@ static void push_groups(const void *context, int64_t begin, int64_t end, int thr
     const tc_omp_table *table = r->table;
     const tc_omp_groups *groups = &r->groups;
     const tc_omp_training training = {&table->config, table->layout, table->fresh,
-                                      -(double)r->batch->size, r->steps + (size_t)thread * r->room};
+                                      -(float)r->batch->size, r->steps + (size_t)thread * r->room};
     for (int64_t group = begin; group < end; group++) {
         const uint32_t later = r->numbers[tc_omp_min(group + TC_OMP_LOOKAHEAD, end - 1)];
         if (later != TC_OMP_NO_ROW)
@@ -246,8 +254,21 @@ static void push_groups(const void *context, int64_t begin, int64_t end, int thr
     }
 }
 
+static void follow_trail(const void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const request *r = context;
+    for (int64_t group = begin; group < end; group++)
+        r->numbers[group] = r->table->trail.numbers[r->groups.positions[r->groups.starts[group]]];
+}
+
 static tc_status prepare_push(request *r) {
     count_ids(r);
+    r->slot_of = tc_arena_try(&r->arena, (size_t)r->count * sizeof *r->slot_of);
+    if (!r->slot_of)
+        return no_memory(r);
+    for (int32_t s = 0; s < r->batch->slot_count; s++)
+        for (int64_t i = 0, start = r->starts[s], count = r->batch->slots[s].count; i < count; i++)
+            r->slot_of[start + i] = s;
     /* Whole cache lines, so that no vector sum depends on its thread's alignment, and one spare to
      * keep the threads apart. */
     int64_t lines = tc_omp_divide_up(r->table->config.embedx_dim + TC_SLOT_EMBEDX, LINE_FLOATS);
@@ -255,7 +276,14 @@ static tc_status prepare_push(request *r) {
     r->sums = TC_NEW(&r->arena, double, (size_t)r->threads * r->room);
     r->merged = TC_NEW(&r->arena, float, (size_t)r->threads * r->room);
     r->steps = TC_NEW(&r->arena, float, (size_t)r->threads * r->room);
-    return find_rows(r);
+    if (!tc_omp_is_on_trail(&r->table->trail, r->batch)) {
+        TC_TRY(line_up(r));
+        return find_rows(r);
+    }
+    r->keys = r->table->trail.keys;
+    TC_TRY(group_keys(r));
+    tc_omp_share(r->threads, r->groups.count, follow_trail, r);
+    return TC_OK;
 }
 
 /* `prepare` does all that can fail, and changes no key or row. */
@@ -264,7 +292,7 @@ static tc_status serve(tc_status (*prepare)(request *), tc_omp_worker update, re
     if (status == TC_OK && r.table->config.missing_key == TC_MISSING_IS_INSERTED)
         add_missing(&r);
     if (status == TC_OK && update)
-        tc_omp_share(r.threads, r.groups.count, update, &r);
+        tc_omp_deal(r.threads, r.groups.count, update, &r);
     tc_arena_free(&r.arena);
     return status;
 }
@@ -338,6 +366,7 @@ tc_status tc_omp_shrink(tc_omp_table *table, tc_error *error) {
     tc_status status = agreed(table, TC_OK, error);
     if (status == TC_OK) {
         tc_omp_share(tc_omp_store_team(&table->store, count, 0), count, age_rows, &plan);
+        tc_omp_forget_trail(&table->trail);
         tc_omp_keep_rows(&table->store, plan.kept);
     }
     free(plan.kept);

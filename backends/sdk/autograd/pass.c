@@ -169,9 +169,23 @@ static tc_status add(pass *p, const tc_tensor *x, const tc_tensor *y, const tc_t
     return emit(&p->derivation, call, sum);
 }
 
+/* One more reference. It is mostly that of a recent temporary, which saves counting up and down. */
+static tc_var *keep(pass *p, const tc_tensor *tensor) {
+    for (size_t back = 1; back <= p->temporary_count && back <= TC_MAX_PORTS; back++) {
+        tc_var **held = &p->temporaries[p->temporary_count - back];
+        if (*held == tc_var_of(tensor)) {
+            *held = p->temporaries[--p->temporary_count];
+            return tc_var_of(tensor);
+        }
+    }
+    return tc_var_of(tc_sdk_retain(tensor));
+}
+
+/* The old gradient becomes a temporary, so whatever was one still lasts until `sweep`. */
 static void replace(pass *p, slot *at, const tc_tensor *gradient) {
-    temporary(p, at->gradient);
-    at->gradient = tc_var_of(tc_sdk_retain(gradient));
+    tc_var *old = at->gradient;
+    at->gradient = keep(p, gradient);
+    temporary(p, old);
 }
 
 static tc_status deliver(pass *p, tc_edge to, const tc_tensor *gradient) {

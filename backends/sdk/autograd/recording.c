@@ -51,6 +51,13 @@ static const tc_tensor *data_of(void *context, const tc_tensor *tensor) {
     return tc_var_of(tensor)->buffer ? tc_var_of(tensor)->buffer->data : tensor;
 }
 
+static bool has_views(const tc_op *op) {
+    const tc_port *port = op->outputs;
+    while (port->name && !port->view)
+        port++;
+    return port->view;
+}
+
 static tc_buffer *viewed_input(const tc_call *call, const tc_tensor *output) {
     for (int32_t i = 0; i < call->input_count; i++) {
         for (int32_t j = 0; j < call->inputs[i].count; j++) {
@@ -75,8 +82,8 @@ static tc_status run(application *a, const tc_tensor **outputs) {
             ++*tc_version_of(tc_var_of(target)->buffer);
             var = tc_var_of(tc_sdk_retain(target));
         } else if (made[i]) {
-            tc_buffer *viewed = viewed_input(a->call, made[i]);
-            viewed = viewed && tc_output_port(a->call, i)->view ? viewed : NULL;
+            bool is_view = has_views(a->op) && tc_output_port(a->call, i)->view;
+            tc_buffer *viewed = is_view ? viewed_input(a->call, made[i]) : NULL;
             if (tc_wrap(a->eager, made[i], viewed, &var, a->error) != TC_OK)
                 status = TC_FAILED;
         }
@@ -233,12 +240,16 @@ tc_status tc_apply(tc_eager *eager, const tc_call *call, tc_grad_mode mode,
     const tc_op *op = tc_op_find(call->op);
     if (!op)
         return tc_unsupported(error, "the catalogue has no op %s", call->op);
-    tc_call named = *call;
-    named.op = op->name; /* which is found fastest */
+    tc_call named;
+    if (call->op != op->name) { /* the catalogue finds its own string fastest */
+        named = *call;
+        named.op = op->name;
+        call = &named;
+    }
     alignas(max_align_t) char room[384];
     tc_arena arena;
     tc_arena_start(&arena, room, sizeof room);
-    application a = {eager, &named, op, &arena, error};
+    application a = {eager, call, op, &arena, error};
     for (int32_t i = 0; i < call->output_count; i++)
         outputs[i] = NULL;
     tc_status status = apply(&a, mode, outputs);

@@ -188,9 +188,13 @@ static tc_status run(void *context, const tc_call *call, tc_error *error) {
     alignas(max_align_t) char room[256];
     tc_arena arena;
     tc_arena_start(&arena, room, sizeof room);
-    dispatch d = {.job = {.context = sdk->context, .arena = &arena, .error = error},
-                  .sdk = sdk,
-                  .original = call};
+    dispatch d; /* in pieces, since gcc is slow to clear a struct this large */
+    d.job = (tc_job){.context = sdk->context, .arena = &arena, .error = error};
+    d.sdk = sdk;
+    d.original = call;
+    d.status = TC_OK;
+    d.scratch = NULL;
+    d.scratch_count = 0;
     tc_status status = run_job(&d);
     for (size_t i = 0; i < d.scratch_count; i++)
         call->host->release(call, d.scratch[i]);
