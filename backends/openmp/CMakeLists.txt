@@ -86,6 +86,6 @@ if(BUILD_TESTING AND TARGET conformance-runner)
   endforeach()
   # With no cache, every case takes the paths of tensors that are too large for it.
   add_test(NAME suite-openmp-uncached COMMAND $<TARGET_FILE:conformance-runner> --backend openmp
-           --option cache_mib=0 --out "${CMAKE_CURRENT_BINARY_DIR}/report-uncached")
+           --option cache_mib=0 ${sample} --out "${CMAKE_CURRENT_BINARY_DIR}/report-uncached")
   set_tests_properties(suite-openmp-uncached PROPERTIES LABELS suite)
 endif()

@@ -14,7 +14,7 @@
     WITH_ARRAYS(TC_ONLY(TC_UINT8), uint8_t, EACH_REAL(element, 1, expression))
 
 /* The C library's function for a float or a double. These become single instructions. */
-#define IN_ITS_WIDTH(function, x) _Generic(x, float : function##f, double : function)(x)
+#define IN_ITS_WIDTH(function, x) _Generic((x), float : function##f, double : (function))(x)
 
 /* For an integer span, whose attributes are in its range. */
 static int64_t whole_attribute(const tc_omp_span *span, const char *name) {
