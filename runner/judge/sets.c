@@ -16,6 +16,12 @@ static bool is_for_training(const tc_step *step) {
            strcmp(family, "loss") == 0;
 }
 
+/* cvm, fused_seqpool_cvm and their gradients. Ops of other families read a LoD too. */
+static bool pools_rows(const tc_step *step) {
+    const tc_op *op = step->call ? tc_op_find(step->call->op) : NULL;
+    return op && (op->inputs[0].flags & TC_READS_LOD) && strcmp(tc_op_family(op), "embedding") == 0;
+}
+
 /* The first that applies of those that need more of a backend than kernels; else TRAINING. */
 static int own_set(const tc_case *loaded) {
     const tc_program *program = &loaded->program;
@@ -23,9 +29,8 @@ static int own_set(const tc_case *loaded) {
                      (unsigned)program->tests_inference << CHECKS;
     for (int32_t i = 0; i < program->step_count; i++) {
         const tc_step *step = &program->steps[i];
-        bool pools = step->call && (tc_op_find(step->call->op)->inputs[0].flags & TC_READS_LOD);
-        needs |= (unsigned)(step->tables.count || pools) << SPARSE | (unsigned)(step->error != 0)
-                                                                         << CHECKS;
+        needs |= (unsigned)(step->tables.count || pools_rows(step)) << SPARSE;
+        needs |= (unsigned)(step->error != 0) << CHECKS;
     }
     for (int32_t id = 0; id < program->values.count; id++) {
         const tc_source *source = program->values.items[id]->source;
@@ -38,11 +43,18 @@ static int own_set(const tc_case *loaded) {
     return TRAINING;
 }
 
-/* What a backend needs to compute in a dtype: masks, indices, and float32 for statistics. */
+/* What a backend needs to compute in a dtype: masks, indices, and the float that holds a 16-bit
+ * float's statistics, an integer's quotient or a complex number's magnitude. */
 static tc_dtypes company_of(tc_dtype dtype) {
-    bool is_short = dtype == TC_FLOAT16 || dtype == TC_BFLOAT16;
-    return TC_ONLY(dtype) | TC_ONLY(TC_BOOL) | TC_ONLY(TC_UINT8) | TC_LONG_INTEGERS |
-           (is_short ? TC_ONLY(TC_FLOAT32) : 0);
+    tc_dtype real = dtype == TC_FLOAT64 || dtype == TC_COMPLEX128 ? TC_FLOAT64 : TC_FLOAT32;
+    return TC_ONLY(dtype) | TC_ONLY(TC_BOOL) | TC_ONLY(TC_UINT8) | TC_LONG_INTEGERS | TC_ONLY(real);
+}
+
+/* A table's rows are float32. */
+static tc_dtype dtype_of(const tc_step *step) {
+    if (step->call)
+        return tc_call_dtype(step->call);
+    return step->tables.count ? TC_FLOAT32 : TC_UNDEFINED;
 }
 
 tc_membership tc_membership_of(const tc_case *loaded) {
@@ -59,8 +71,7 @@ tc_membership tc_membership_of(const tc_case *loaded) {
         if (program->values.items[id]->kind == TC_VALUE_TENSOR)
             held |= TC_ONLY(program->values.items[id]->tensor.type.dtype);
     for (int32_t i = 0; i < program->step_count; i++) {
-        tc_dtype dtype =
-            program->steps[i].call ? tc_call_dtype(program->steps[i].call) : TC_UNDEFINED;
+        tc_dtype dtype = dtype_of(&program->steps[i]);
         if (dtype != TC_UNDEFINED && !(held & ~company_of(dtype)))
             member.dtypes |= TC_ONLY(dtype);
     }

@@ -50,6 +50,36 @@ START_TEST(a_required_set_decides_the_exit_status)
 }
 END_TEST
 
+#define ONE(dtype) "'tensors': {'x': {'dtype': '" dtype "', 'shape': [1, 3], 'fill': 'iota'}}, "
+
+static const struct {
+    const char *body, *in, *not_in;
+} members[] = {
+    {ONE("int32") "'steps': [{'op': 'full_batch_size_like', 'in': {'input': 'x'},"
+                  " 'attrs': {'shape': [1], 'value': 1, 'input_dim_idx': 0, 'output_dim_idx': 0, "
+                  "'dtype': 'int32'}}]",
+     "inference:int32", "sparse"},
+    {ONE("int8") "'steps': [{'op': 'exp', 'in': {'x': 'x'}}]", "inference:int8", "all:float32"},
+    {ONE("complex64") "'steps': [{'op': 'abs', 'in': {'x': 'x'}}]", "inference:complex64",
+     "all:float32"},
+    {ONE("complex128") "'steps': [{'op': 'abs', 'in': {'x': 'x'}}]", "inference:complex128",
+     "all:float64"},
+    {"'steps': [{'do': 'create_table', 'name': 't', 'embedx_dim': 0},"
+     " {'do': 'shrink_table', 'table': 't'}]",
+     "sparse:float32", "training"},
+};
+
+START_TEST(a_case_is_in_the_sets_of_what_it_tests)
+{
+    tc_write_json("cases.json",
+                  tc_format(&tc_test_arena, "{'format': 1, 'cases': [{'name': 'one', %s}]}",
+                            members[_i].body));
+#define REQUIRING(set) tc_shell("$RUNNER --backend openmp --cases cases.json --require %s", set)
+    ck_assert_exit(REQUIRING(members[_i].in), 0);
+    ck_assert_contains(REQUIRING(members[_i].not_in).output, "this run has no case of it");
+}
+END_TEST
+
 START_TEST(a_waived_case_is_in_the_way)
 {
     tc_write_json("known.json",
@@ -93,6 +123,7 @@ END_TEST
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, a_required_set_decides_the_exit_status, 0, (int)TC_COUNT(runs));
+    tcase_add_loop_test(tests, a_case_is_in_the_sets_of_what_it_tests, 0, (int)TC_COUNT(members));
     tcase_add_test(tests, a_waived_case_is_in_the_way);
     tcase_add_test(tests, a_part_of_the_suite_claims_nothing);
     tcase_add_test(tests, the_headline_names_sets_and_their_parts);
