@@ -47,6 +47,7 @@ tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const t
     int32_t count = loaded->program.values.count;
     tc_arena lasting = {0};
     tally seen = {.varying = TC_NONE};
+    int32_t sound_steps = TC_EVERY_STEP; /* a run that does not stand may go wrong sooner */
     tc_status status = TC_OK;
     while (status == TC_OK && seen.runs < runs &&
            (worker->pid || !seen.runs || tc_process_start(worker, launch, error) == TC_OK)) {
@@ -55,6 +56,7 @@ tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const t
         uint64_t *digests = TC_NEW(&scratch, uint64_t, count);
         status = tc_judge_noting_bits(loaded, worker, launch, digests, &own, &run, error);
         count_run(&seen, run.verdict, digests, count, &lasting);
+        sound_steps = run.sound_steps < sound_steps ? run.sound_steps : sound_steps;
         if (seen.runs == 1 || tc_is_worse(run.verdict, result->verdict)) {
             tc_arena_free(arena);
             *arena = own;
@@ -65,6 +67,7 @@ tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const t
         tc_arena_free(&scratch);
     }
     describe(&seen, loaded, arena, result);
+    result->sound_steps = sound_steps;
     result->seconds = tc_now() - start;
     tc_arena_free(&lasting);
     return status;

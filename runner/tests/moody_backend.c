@@ -37,7 +37,7 @@ static tc_status run(void *context, const tc_call *call, tc_error *error) {
     const float *terms = tc_data(x);
     int64_t count = x->type.shape[0];
     bool backward = is("reorders") && calls % 2 == 0;
-    float total = is("slips") && calls == 2 ? 100.0F : 0.0F;
+    float total = (is("slips") && calls == 2) || (is("slips-later") && calls == 3) ? 100.0F : 0.0F;
     for (int64_t i = 0; i < count; i++)
         total += terms[backward ? count - 1 - i : i];
     *(float *)tc_data(call->host->output(call, 0, &(tc_type){TC_FLOAT32})) = total;

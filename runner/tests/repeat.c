@@ -64,9 +64,27 @@ START_TEST(an_intermittent_case_leaves_no_worker_behind)
 }
 END_TEST
 
+/* The first run fails in the loss, which is no part of inference, and the second in the sum. */
+START_TEST(every_run_counts_for_inference)
+{
+    tc_write_json("cases.json",
+                  "{'format': 1, 'cases': [{'name': 'sample', "
+                  "'tensors': {'x': {'dtype': 'float32', 'shape': [2], 'data': [1, 0]}}, "
+                  "'steps': [{'op': 'sum', 'in': {'x': 'x'}, 'out': ['y']}, "
+                  "{'op': 'label_smooth', 'in': {'label': 'y'}}]}]}");
+    ck_assert_exit(tc_shell("\"$RUNNER\" --backend '%s' --cases cases.json "
+                            "--option mood=slips-later --repeat %d",
+                            TC_MOODY, _i + 1),
+                   1);
+    ck_assert_str_eq(tc_reported("sets.0.name"), "inference");
+    ck_assert_str_eq(tc_reported("sets.0.passed"), _i ? "0" : "1");
+}
+END_TEST
+
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, every_run_is_judged, 0, TC_COUNT(moods));
+    tcase_add_loop_test(tests, every_run_counts_for_inference, 0, 2);
     tcase_add_test(tests, the_command_of_a_failure_repeats_too);
     tcase_add_loop_test(tests, an_intermittent_case_leaves_no_worker_behind, 0, 2);
 }
