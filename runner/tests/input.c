@@ -67,6 +67,16 @@ static const struct {
      "does not define relu for int32"},
     {WITH_TENSOR("'dtype': 'float32', 'shape': [], 'fill': {'kind': 'normal', 'sd': 1}"),
      "mean \"std\"?"},
+    {WITH_STEPS("{'op': 'rms_norm', 'in': {'x': 'x', 'norm_weight': 'x'}, "
+                "'attrs': {'begin_norm_axis': 0, 'quant_scale': 1}}"),
+     "does not define rms_norm with a quantized output"},
+    {WITH_STEPS("{'op': 'rnn', 'in': {'x': 'x', 'pre_state': ['x'], 'weight_list': ['x'], "
+                "'dropout_state_in': 'x'}, 'attrs': {'num_layers': 2, 'dropout_prob': 0.5}}"),
+     "does not define dropout between the layers of an rnn"},
+    {FILE_OF("'tensors': {'x': {'dtype': 'float16', 'shape': [1, 2, 1, 8], 'fill': 'iota'}}, "
+             "'steps': [{'op': 'flash_attn', 'in': {'q': 'x', 'k': 'x', 'v': 'x'}, "
+             "'attrs': {'dropout': 0.5}}]"),
+     "dropout in flash_attn is outside the spec"},
     {WITH_STEPS("{'op': 'concatt'}"), "did you mean \"concat\"?"},
     {WITH_STEPS("{'op': 'relu'}"), "relu needs the input \"x\""},
     {WITH_STEPS("{'op': 'relu', 'in': {'x': 'xx'}}"),

@@ -72,6 +72,32 @@ START_TEST(changes_nothing_without_consent)
 }
 END_TEST
 
+/* Pushes `show` to one key, or else pulls it. */
+static float visit(tc_omp_table *table, uint64_t key, float show) {
+    float values[TC_SLOT_EMBEDX] = {[TC_SLOT_SHOW] = show};
+    tc_omp_batch batch = {1, &(tc_omp_slot){1, &key, TC_SLOT_EMBEDX, values}, 1};
+    ck_assert_int_eq((show ? tc_omp_push : tc_omp_pull)(table, &batch, &(tc_error){0}), TC_OK);
+    return values[TC_SLOT_SHOW];
+}
+
+START_TEST(pushes_to_no_stale_row_of_a_pull)
+{
+    tc_omp_table *table = new_table(TC_MISSING_IS_INSERTED, NULL);
+    visit(table, 1, 0);
+    visit(table, 1, 0);
+    visit(table, 2, 1000); /* as many ids as the pull had, but others */
+    ck_assert_float_eq(visit(table, 1, 0), 0);
+    ck_assert_float_eq(visit(table, 2, 0), 1000);
+
+    ck_assert_int_eq(tc_omp_shrink(table, &(tc_error){0}), TC_OK);
+    ck_assert_int_eq(tc_omp_row_count(table), 1); /* so key 2 has moved */
+    visit(table, 2, 1000);
+    ck_assert_float_eq_tol(visit(table, 2, 0),
+                           1000 * tc_default_table_config().show_click_decay_rate + 1000, 0.01);
+    tc_omp_table_free(table);
+}
+END_TEST
+
 START_TEST(keeps_its_index_in_proportion_as_it_grows_and_shrinks)
 {
     enum { COUNT = 20000, KEPT = 1000 };
@@ -99,5 +125,6 @@ void tc_add_tests(TCase *tests) {
                         TC_ADAGRAD_V2 + 1);
     tcase_add_loop_test(tests, names_the_first_missing_key, 0, 2);
     tcase_add_test(tests, changes_nothing_without_consent);
+    tcase_add_test(tests, pushes_to_no_stale_row_of_a_pull);
     tcase_add_test(tests, keeps_its_index_in_proportion_as_it_grows_and_shrinks);
 }
