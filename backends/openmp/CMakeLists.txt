@@ -74,7 +74,7 @@ endif()
 # The default run takes the highest instruction set; these take the others.
 if(BUILD_TESTING AND TARGET conformance-runner)
   list(POP_BACK isas)
-  set(sample)
+  tc_sample(sample 5)
   if(TC_SANITIZE)
     tc_sample(sample 19)
   endif()

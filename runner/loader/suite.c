@@ -53,8 +53,10 @@ static tc_status add_case(tc_suite *suite, const tc_json *json, const tc_names *
     TC_TRY(tc_json_require(json, "name", &name, error));
     TC_TRY(tc_json_string(name, &entry.name, error));
     entry.is_workload = tc_json_get(json, "bench");
-    if (entry.is_workload != suite->takes_workloads)
+    if (entry.is_workload != suite->takes_workloads) {
+        suite->left_out = json;
         return TC_OK;
+    }
     TC_TRY(tc_json_string(tc_json_get(json, "about"), &entry.about, error));
     TC_TRY(tc_read_matrix(tc_json_get(json, "matrix"), sets, suite->arena, matrix, error));
     for (; entry.combination < matrix->combinations; entry.combination++) {
@@ -118,7 +120,8 @@ static tc_status visit(tc_suite *suite, FTS *tree, FTSENT *found, tc_error *erro
 tc_status tc_suite_add(tc_suite *suite, const char *path, tc_error *error) {
     size_t before = suite->count;
     suite->ids.arena = suite->arena;
-    uint64_t digest = suite->digest = before ? suite->digest : TC_HASH_START;
+    suite->left_out = NULL;
+    suite->digest = before ? suite->digest : TC_HASH_START;
     FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, by_name);
     if (!tree)
         return tc_fail(error, "%s: %s", path, strerror(errno));
@@ -126,12 +129,13 @@ tc_status tc_suite_add(tc_suite *suite, const char *path, tc_error *error) {
     for (FTSENT *found; status == TC_OK && (found = fts_read(tree));)
         status = visit(suite, tree, found, error);
     fts_close(tree);
-    if (status == TC_OK && suite->count == before)
-        return tc_fail(error, "%s: %s", path,
-                       suite->digest == digest  ? "there is no .json file in this folder"
-                       : suite->takes_workloads ? "no case has a \"bench\", so none is a workload"
-                                                : "these are workloads, which only `bench` runs");
-    return status;
+    if (status != TC_OK || suite->count > before)
+        return status;
+    if (!suite->left_out)
+        return tc_fail(error, "%s: there is no .json file in this folder", path);
+    return tc_json_fail(suite->left_out, error, "%s",
+                        suite->takes_workloads ? "no case has a \"bench\", so none is a workload"
+                                               : "these are workloads, which only `bench` runs");
 }
 
 /* ---- Globs ---- */

@@ -28,7 +28,8 @@ typedef struct tc_suite {
     size_t count;
     tc_names ids;
     uint64_t digest;
-    bool takes_workloads; /* and leaves out all other cases; otherwise it leaves out workloads */
+    bool takes_workloads;    /* and leaves out all other cases; otherwise it leaves out workloads */
+    const tc_json *left_out; /* the last such case of the path that is being added */
 } tc_suite;
 
 /* Adds a file, or every .json file below a folder in the order of their names. */

@@ -71,11 +71,8 @@ if(TC_SANITIZE)
   add_suite_test(cuda-sim cuda-sim ${sample} --require all)
 else()
   add_suite_test(openmp openmp --tier full --require all)
-  tc_sample(sample 7)
+  tc_sample(sample 7) # the bundle's test runs the whole quick tier
   add_suite_test(cuda-sim cuda-sim --tier full ${sample} --require all)
-  if(sample)
-    add_suite_test(cuda-sim-quick cuda-sim --require all)
-  endif()
 endif()
 add_suite_test(cuda-sim-engines cuda-sim
   --cases "${PROJECT_SOURCE_DIR}/backends/cuda/tests/engines.json")

@@ -67,7 +67,7 @@ INLINE floats widened(tc_dtype dtype, halves x) {
 #else
     if (dtype == TC_BFLOAT16)
         return (floats)(__builtin_convertvector(x, float_bits) << 16);
-    floats wide;
+    floats wide = {0};
     UNROLLED for (int lane = 0; lane < LANES; lane++) wide[lane] = from_float16(x[lane]);
     return wide;
 #endif

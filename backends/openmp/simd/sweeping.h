@@ -76,7 +76,7 @@ INLINE floats combined(folding how, floats a, floats b) {
 
 INLINE float across_lanes(folding how, floats x) {
     UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
-        floats swapped;
+        floats swapped = {0};
         UNROLLED for (int lane = 0; lane < LANES; lane++) swapped[lane] = x[lane ^ half];
         x = combined(how, x, swapped);
     }
