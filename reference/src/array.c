@@ -115,12 +115,20 @@ static uint64_t round_bound(tc_dtype part, tc_real bound, int outward, bool sign
     return bits;
 }
 
+/* An element that is overwritten keeps nothing of what it was. */
+static void forget_bounds(tc_array *array, int64_t first_part, int64_t parts) {
+    if (array->flags)
+        memset(array->flags + first_part, 0, (size_t)parts);
+}
+
 static void put_part(tc_array *array, int64_t index, uint64_t value, uint64_t low, uint64_t high,
                      bool may_be_nan) {
     tc_dtype part = part_of(array);
     tc_put_bits(part, array->tensor.memory, index, value);
-    if (low == value && high == value && may_be_nan == tc_is_nan(part, value))
+    if (low == value && high == value && may_be_nan == tc_is_nan(part, value)) {
+        forget_bounds(array, index, 1);
         return;
+    }
     tc_put_bits(part, array->low, index, low);
     tc_put_bits(part, array->high, index, high);
     array->flags[index] = TC_BOUNDED | (may_be_nan ? TC_MAY_BE_NAN : 0);
@@ -143,6 +151,7 @@ static void store(tc_array *array, int64_t index, tc_number value, bool signed_z
     tc_dtype dtype = dtype_of(array);
     if (!tc_dtype_is_inexact(dtype)) {
         tc_put_bits(dtype, array->tensor.memory, index, value.integer);
+        forget_bounds(array, index, 1);
         if (value.undefined)
             array->flags[index] = TC_NOT_JUDGED;
     } else if (tc_parts(dtype) == 1) {
@@ -180,6 +189,8 @@ static void move_held(tc_array *to, int64_t at, const tc_array *from, int64_t st
         copy_run(to->flags, at, from->flags, start, count, (size_t)tc_parts(dtype_of(to)));
         copy_run(to->low, at, from->low, start, count, size);
         copy_run(to->high, at, from->high, start, count, size);
+    } else {
+        forget_bounds(to, at * tc_parts(dtype_of(to)), count * tc_parts(dtype_of(to)));
     }
     for (int64_t i = 0; to->numbers && i < count; i++)
         to->numbers[at + i] = tc_load(from, start + i);
@@ -214,6 +225,7 @@ static void cast_exact(tc_array *to, int64_t at, const tc_array *from, int64_t i
     if (parts == 2)
         im = tc_decode(source, tc_get_bits(source, from->tensor.memory, 2 * index + 1));
 
+    forget_bounds(to, at * tc_parts(dtype_of(to)), tc_parts(dtype_of(to)));
     switch (tc_dtype_kind(dtype_of(to))) {
     case TC_KIND_BOOL:
         tc_put_bits(TC_BOOL, to->tensor.memory, at, !tc_is_zero(re) || !tc_is_zero(im));

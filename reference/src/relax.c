@@ -140,7 +140,8 @@ static void narrow_integers(tc_array *array, bool were_floats) {
         tc_number x = tc_load(array, i);
         uint64_t narrow = (uint64_t)tc_integer_of(TC_INT32, x.integer & UINT32_MAX);
         tc_store(array, i,
-                 (tc_number){.integer = narrow, .undefined = were_floats && narrow != x.integer});
+                 (tc_number){.integer = narrow,
+                             .undefined = x.undefined || (were_floats && narrow != x.integer)});
     }
 }
 

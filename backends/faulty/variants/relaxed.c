@@ -77,17 +77,20 @@ static const tc_tensor *narrowed(void *context, const tc_tensor *tensor) {
     return outline;
 }
 
-/* The indices that an op gives beside its values stay whole. */
+/* The indices that an op draws, or gives beside its values, stay whole. */
 static tc_dtype held_in(const tc_call *call, int32_t output, tc_dtype dtype) {
-    unsigned flags = tc_output_port(call, output)->flags;
-    return dtype == TC_INT64 && (flags & TC_NO_GRAD) ? dtype : narrow(dtype);
+    bool is_index = (tc_output_port(call, output)->flags & TC_NO_GRAD) ||
+                    ((tc_op_find(call->op)->traits & TC_RANDOM) && tc_call_dtype(call) != dtype);
+    return dtype == TC_INT64 && is_index ? dtype : narrow(dtype);
 }
 
 static tc_status in_32_bits(tc_job *job) {
     const tc_call *call = job->call;
     const tc_type *types = job->types;
     const tc_tensor **outputs = job->outputs;
-    job->call = tc_call_map(call, job->arena, narrowed, job);
+    tc_call *on_copies = tc_call_map(call, job->arena, narrowed, job);
+    on_copies->inplace = false;
+    job->call = on_copies;
     if (tc_makes_own_outputs(job)) {
         job->call = call;
         return tc_sound_kernel(job);

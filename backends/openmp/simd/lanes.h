@@ -25,7 +25,7 @@ INLINE floats first_lanes(floats x, int lanes, float rest) {
 #if VECTOR_BYTES == 64
     return _mm512_mask_mov_ps(all_lanes(rest), (1u << lanes) - 1, x);
 #else
-    floats index;
+    floats index = {0};
     UNROLLED for (int lane = 0; lane < LANES; lane++) index[lane] = (float)lane;
     return vector_if(index < (float)lanes, x, all_lanes(rest));
 #endif
@@ -37,7 +37,7 @@ INLINE floats first_lanes(floats x, int lanes, float rest) {
 INLINE floats widened(tc_dtype dtype, halves x) {
     if (dtype == TC_FLOAT16)
         return _mm512_cvtph_ps((__m256i)x);
-    float_bits sources;
+    float_bits sources = {0};
     UNROLLED for (uint32_t lane = 0; lane < LANES; lane++) sources[lane] = lane << 16;
     return (floats)_mm512_maskz_permutexvar_epi16(0xaaaaaaaa, (__m512i)sources,
                                                   _mm512_castsi256_si512((__m256i)x));
@@ -51,7 +51,7 @@ INLINE halves narrowed(tc_dtype dtype, floats x) {
                                                          (__m512i)x, _mm512_set1_epi32(0x17fff));
     const __m512i bits =
         _mm512_mask_add_epi32((__m512i)x, rounds, (__m512i)x, _mm512_set1_epi32(0x8000));
-    halves sources;
+    halves sources = {0};
     UNROLLED for (int lane = 0; lane < LANES; lane++) sources[lane] = (uint16_t)(2 * lane + 1);
     return (halves)_mm512_castsi512_si256(
         _mm512_permutexvar_epi16(_mm512_castsi256_si512((__m256i)sources), bits));
@@ -81,7 +81,7 @@ INLINE halves narrowed(tc_dtype dtype, floats x) {
 #if VECTOR_BYTES == 32
     return (halves)_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
 #else
-    halves narrow;
+    halves narrow = {0};
     UNROLLED for (int lane = 0; lane < LANES; lane++) narrow[lane] = to_float16(x[lane]);
     return narrow;
 #endif
