@@ -98,13 +98,18 @@ static tc_number flat_grad(const tc_at *at) {
     return tc_masked(at->m, at->g);
 }
 
+/* Rule N15. */
+static bool may_be_cut(tc_math m, tc_number bound) {
+    return (m.relaxations & TC_NARROW_64) && (int64_t)bound.integer != (int32_t)bound.integer;
+}
+
 static tc_number clip(const tc_at *at) {
     tc_number least = at->attrs[0];
     tc_number most = at->attrs[1];
     if (!has_integers(at))
         return tc_min(tc_max(at->x, least), most);
-    if (at->x.undefined)
-        return at->x;
+    if (at->x.undefined || may_be_cut(at->m, least) || may_be_cut(at->m, most))
+        return tc_not_judged(at->x);
     if (is_lower(at->x, least))
         return least;
     return is_lower(most, at->x) ? most : at->x;

@@ -88,6 +88,8 @@ static tc_status in_32_bits(tc_job *job) {
     const tc_call *call = job->call;
     const tc_type *types = job->types;
     const tc_tensor **outputs = job->outputs;
+    if (tc_call_dtype(call) == TC_INT64 && (tc_op_find(call->op)->inputs[0].flags & TC_INDEX))
+        return tc_sound_kernel(job);
     tc_call *on_copies = tc_call_map(call, job->arena, narrowed, job);
     on_copies->inplace = false;
     job->call = on_copies;
@@ -125,8 +127,8 @@ const tc_quirk tc_relaxed_variants[] = {
      .relaxations = TC_FAST_MATH},
     {"fast-math-low", "fast functions that err downward", FUNCTIONS, FAST(-1),
      .relaxations = TC_FAST_MATH},
-    {"narrow-64", "holds 64-bit data in 32 bits", "*64* *128*", .ops = "*", in_32_bits,
-     .relaxations = TC_NARROW_64},
+    {"narrow-64", "holds 64-bit data in 32 bits", "*64* *128* clip/* one_hot/*", .ops = "*",
+     in_32_bits, .relaxations = TC_NARROW_64},
     {0},
 };
 
