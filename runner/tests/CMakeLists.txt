@@ -88,3 +88,8 @@ foreach(backend openmp cuda-sim)
   set_tests_properties(fuzz-${backend} PROPERTIES LABELS suite
     FAIL_REGULAR_EXPRESSION " [1-9][0-9]* unsupported")
 endforeach()
+
+# They take minutes under a sanitizer, where the suite and the fuzzer run the same code.
+if(TC_SANITIZE AND NOT DEFINED ENV{TC_THOROUGH})
+  set_tests_properties(generated gradients PROPERTIES DISABLED ON)
+endif()
