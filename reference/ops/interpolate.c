@@ -33,6 +33,7 @@ static place place_of(const resizing *r, int64_t index, bool in_output) {
     p.outer = index / r->inner;
     for (int d = WIDTH; d >= DEPTH; d--) {
         int64_t length = in_output ? r->axes[d].to : r->axes[d].from;
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an empty tensor has no index */
         p.at[d] = p.outer % length;
         p.outer /= length;
     }

@@ -63,6 +63,7 @@ static window window_at(const tc_pooling *shape, int64_t number) {
 /* The pixel that is element k of a window, counted row by row. */
 static int64_t pixel_at(const plane *p, const window *w, int64_t k) {
     const int64_t width = extent_of(w->columns);
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an empty window has no element */
     return (w->rows.first + k / width) * p->shape->width.length + w->columns.first + k % width;
 }
 

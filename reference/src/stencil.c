@@ -120,8 +120,9 @@ void tc_spread(tc_evaluation *e, tc_array *x_grad, const tc_stencil *stencils, i
             tc_sum sum = tc_sum_start(e->m);
             for (int64_t link = pickers.first[at]; link; link = pickers.next[link - 1]) {
                 const use *u = &uses[link - 1];
-                tc_sum_add(&sum,
-                           tc_weighed(e->m, shares[u->stencil], &stencils[u->stencil], u->tap));
+                /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a link is a use */
+                const int64_t s = u->stencil;
+                tc_sum_add(&sum, tc_weighed(e->m, shares[s], &stencils[s], u->tap));
             }
             tc_number total = tc_sum_result(&sum);
             tc_store(x_grad, (at / plane * channels + c) * plane + at % plane,

@@ -94,12 +94,12 @@ static tc_status check_result(tc_check *check, int32_t result, tc_pieces *pieces
     length = takes_all ? elements : length;
     for (int64_t i = 0; i < (takes_all ? 1 : WINDOWS); i++) {
         int64_t first = tc_sample_place(i, result, elements - length + 1);
-        tc_array *piece = NULL;
-        if (pieces)
+        tc_array *piece;
+        if (!whole)
             TC_TRY(tc_evaluate_piece(pieces, result, (tc_range){first, first + length}, &t->arena,
                                      &piece, t->error));
         TC_TRY(tc_check_stretch(check, (tc_stretch){result, &value->tensor.type, first, length},
-                                piece ? piece : whole, piece ? 0 : first));
+                                whole ? whole : piece, whole ? first : 0));
     }
     return tc_demand_sharpness(check, value->name);
 }
@@ -139,7 +139,7 @@ static tc_status check_call(tc_check *check) {
     }
     for (int32_t i = 0; i < check->workload->judged; i++)
         if (!step->outputs.items[i]->opaque)
-            TC_TRY(check_result(check, i, pieces, pieces ? NULL : whole.items[i]));
+            TC_TRY(check_result(check, i, pieces, whole.items ? whole.items[i] : NULL));
     return TC_OK;
 }
 

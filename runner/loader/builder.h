@@ -18,7 +18,7 @@ typedef struct tc_builder {
     bool in_pass;            /* they are its parts */
     int64_t round;           /* of the innermost `repeat`, or -1 */
     bool asks_for_gradients; /* some tensor says "stop_gradient": false, or is pulled */
-    bool steers_gradients; /* with no_grad or clear_gradient, as a training loop does */
+    bool steers_gradients;   /* with no_grad or clear_gradient, as a training loop does */
     const char *obstacle;    /* NULL, or what keeps the case from the eager mode */
     const tc_json *obstacle_step;
 } tc_builder;

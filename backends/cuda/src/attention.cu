@@ -104,7 +104,7 @@ __global__ void __launch_bounds__(BLOCK, FEW_BLOCKS<float>)
 /* A tensor like q or k, and its float32 twin with a matrix for each key head. */
 class Packed {
   public:
-    tc_tensor matrices;
+    tc_tensor matrices = {};
 
     /* `tensor` is NULL for a gradient that is not wanted. */
     tc_status make_room(tc_job *job, const tc_tensor *tensor, int64_t key_heads) {

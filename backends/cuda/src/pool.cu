@@ -102,12 +102,13 @@ __global__ void __launch_bounds__(BLOCK)
         Pool::Place window = p.locate(i, p.height.s.count, p.width.s.count);
         Span rows = p.height.pixels(window.row);
         Span columns = p.width.pixels(window.column);
-        int64_t area = i < windows ? rows.length() * columns.length() : 0;
+        const int64_t width = columns.length();
+        int64_t area = i < windows ? rows.length() * width : 0;
         Pooled<M> pooled = {p.averages ? 0 : -M{INFINITY}, NOWHERE};
-        for (int64_t k = team.member(); k < area; k += team.size) {
-            int64_t index = p.index_of({window.plane, rows.first + k / columns.length(),
-                                        columns.first + k % columns.length(), window.lane},
-                                       p.height.s.length, p.width.s.length);
+        for (int64_t k = team.member(); width > 0 && k < area; k += team.size) {
+            int64_t index = p.index_of(
+                {window.plane, rows.first + k / width, columns.first + k % width, window.lane},
+                p.height.s.length, p.width.s.length);
             pooled = merge(pooled, {widen(load(x + index)), index});
         }
         pooled = team_reduce(team, pooled, merge);

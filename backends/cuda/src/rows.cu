@@ -117,11 +117,11 @@ __global__ void __launch_bounds__(BLOCK)
 
 /* Rows move in the widest words that their addresses and length allow. */
 template <class Run>
-tc_status with_row_word(const Rows &rows, const tc_tensor *whole, const tc_tensor *part,
+tc_status with_row_word(const Rows &rows, const tc_tensor *whole, const void *part,
                         const Run &run) {
     uintptr_t bits = VECTOR_BYTES | rows.whole.inner * tc_dtype_size(whole->type.dtype) |
                      reinterpret_cast<uintptr_t>(tc_data(whole)) |
-                     reinterpret_cast<uintptr_t>(part ? tc_data(part) : nullptr);
+                     reinterpret_cast<uintptr_t>(part);
     return with_word(bits & -bits, [&](auto tag) {
         return run(tag, layout_of(rows, whole, sizeof(TypeOf<decltype(tag)>)));
     });
@@ -129,7 +129,7 @@ tc_status with_row_word(const Rows &rows, const tc_tensor *whole, const tc_tenso
 
 tc_status move_rows(tc_job *job, const Rows &rows, bool gathers, const tc_tensor *whole,
                     const tc_tensor *part) {
-    return with_row_word(rows, whole, part, [&](auto tag, Layout layout) {
+    return with_row_word(rows, whole, tc_data(part), [&](auto tag, Layout layout) {
         using T = TypeOf<decltype(tag)>;
         return launch_items(job, move_kernel<T>, layout.items(), layout, rows.at, gathers,
                             data<T>(whole), data<T>(part));
@@ -214,7 +214,7 @@ tc_status scatter_rows(tc_job *job, const Rows &rows, Effect effect, const tc_te
     TC_TRY(group_keys(job, rows.at, rows.count, bits_for(rows.whole.length - 1), &groups));
     if (effect != Effect::replace)
         return add_rows(job, rows, groups, effect == Effect::add, whole, part);
-    return with_row_word(rows, whole, part, [&](auto tag, Layout layout) {
+    return with_row_word(rows, whole, part ? tc_data(part) : nullptr, [&](auto tag, Layout layout) {
         using T = TypeOf<decltype(tag)>;
         return launch_items(job, replace_kernel<T>, layout.items(), layout, groups, data<T>(whole),
                             part ? data<const T>(part) : nullptr);

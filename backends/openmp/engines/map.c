@@ -35,6 +35,7 @@ static void map_row(const map_plan *plan, tc_omp_stage *stage, const tc_omp_tile
         chunks[i].data = (char *)tiles[i].data + row * tiles[i].row_step * sizes[i];
         chunks[i].rows = 1;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the output is a tile */
     const int64_t head = plan->streams ? tc_omp_bytes_to_line(chunks->data) / sizes[0] : 0;
     int64_t cols = head ? head : plan->chunk;
     for (int64_t left = tiles->cols; left; left -= cols, cols = plan->chunk) {
@@ -155,6 +156,7 @@ static bool maps_at_once(const tc_tensor *out, const tc_omp_expression *expressi
     if (expression->formula)
         expression->formula(&span);
     else
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a copy has an operand */
         memmove(span.out, span.in[0], (size_t)elements * tc_dtype_size(dtype));
     return true;
 }

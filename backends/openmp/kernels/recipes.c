@@ -32,6 +32,7 @@ static void express(const tc_job *job, int32_t output, tc_omp_expression *expres
 
 /* True for the gradient of an input that was broadcast. */
 static bool is_smaller(const tc_type *out, const tc_type *operand) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each recipe has an operand */
     if (out->rank < operand->rank)
         return true;
     for (int back = 1; back <= operand->rank; back++)

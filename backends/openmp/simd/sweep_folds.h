@@ -9,6 +9,7 @@ INLINE unsigned nans_in(floats x) {
 #if VECTOR_BYTES == 64
     return _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q);
 #elif VECTOR_BYTES == 32
+    /* NOLINTNEXTLINE(misc-redundant-expression): true for NaN */
     return (unsigned)_mm256_movemask_ps((__m256)(x != x));
 #else
     unsigned nans = 0;

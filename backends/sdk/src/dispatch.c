@@ -167,6 +167,7 @@ static tc_status run_job(dispatch *d) {
     job->outputs = TC_NEW(job->arena, const tc_tensor *, call->output_count);
 
     bool own_outputs = kernel->flags & TC_KERNEL_OWN_OUTPUTS;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no unknown op is admitted */
     bool has_work = own_outputs || (op->traits & TC_CHECKS_DATA);
     for (int32_t i = 0; i < call->output_count && !own_outputs; i++) {
         if (!call->wanted[i])
