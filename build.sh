@@ -33,7 +33,10 @@ EOF
 
 # configure PRESET [CMAKE ARGUMENTS]. Like `compile`, it leaves standard output to the runner.
 configure() {
-    cmake -S "$root" --preset "$@" >&2 || die "CMake could not configure the build" 3
+    local thorough=OFF
+    [[ ! -v TC_THOROUGH ]] || thorough=ON
+    cmake -S "$root" --preset "$@" -DTC_THOROUGH=$thorough >&2 ||
+        die "CMake could not configure the build" 3
 }
 
 configure_once() {

@@ -67,13 +67,10 @@ set_target_properties(conformance-runner PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(conformance-runner conformance-worker copier)
 tc_embed(conformance-runner tc_help_text cli/help.txt)
+tc_export(conformance-runner runner)
 
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${TC_SHARE_DIR}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/cases" "${PROJECT_BINARY_DIR}/${TC_SHARE_DIR}/cases" SYMBOLIC)
-
-install(TARGETS conformance-runner DESTINATION bin)
-install(TARGETS conformance-worker tc-worker copier DESTINATION "${TC_PRIVATE_DIR}")
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/cases" DESTINATION "${TC_SHARE_DIR}")
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -17,7 +17,7 @@ endif()
 # The faults crash and leak on purpose, so a sanitizer would catch them in the suite's place.
 if(BUILD_TESTING AND NOT TC_SANITIZE)
   set(sample)
-  if(NOT DEFINED ENV{TC_THOROUGH})
+  if(NOT TC_THOROUGH)
     set(sample --sample 5)
   endif()
   foreach(kind fault variant)

@@ -1,7 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS src/*.c autograd/*.c)
 add_library(tc_sdk STATIC ${sources})
-target_include_directories(tc_sdk PUBLIC include)
+target_include_directories(tc_sdk PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 target_link_libraries(tc_sdk PUBLIC tc_spec)
+tc_export(tc_sdk sdk)
 
 if(BUILD_TESTING)
   tc_add_test(engine SOURCES tests/engine.c tests/scalars.c LIBRARIES tc_sdk)

@@ -49,7 +49,7 @@ target_compile_definitions(test-tables PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:br
 add_subdirectory(fuzzers)
 
 # Under a sanitizer the suites below run the same reference, and `programs` the coverage.
-if(NOT TC_SANITIZE AND DEFINED ENV{TC_THOROUGH})
+if(NOT TC_SANITIZE AND TC_THOROUGH)
   add_test(NAME coverage COMMAND conformance-runner check)
 elseif(NOT TC_SANITIZE)
   add_test(NAME coverage COMMAND conformance-runner check --tier quick)
@@ -90,6 +90,6 @@ foreach(backend openmp cuda-sim)
 endforeach()
 
 # They take minutes under a sanitizer, where the suite and the fuzzer run the same code.
-if(TC_SANITIZE AND NOT DEFINED ENV{TC_THOROUGH})
+if(TC_SANITIZE AND NOT TC_THOROUGH)
   set_tests_properties(generated gradients PROPERTIES DISABLED ON)
 endif()

@@ -20,7 +20,18 @@ function(tc_add_backend name)
   if(NOT TC_SANITIZE)
     target_link_options(backend-${name} PRIVATE LINKER:--no-undefined)
   endif()
-  install(TARGETS backend-${name} LIBRARY DESTINATION "${TC_BACKEND_DIR}")
+  set_property(GLOBAL APPEND PROPERTY TC_BACKENDS ${name})
+endfunction()
+
+# tc_export(TARGET NAME): other projects know TARGET as TensorConformance::NAME, installed or not.
+function(tc_export target name)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(TensorConformance::${name} ALIAS ${target})
+  else()
+    add_library(TensorConformance::${name} ALIAS ${target})
+  endif()
 endfunction()
 
 # tc_add_test(NAME SOURCES ... LIBRARIES ...): a Check program. Its sources define tc_add_tests().
@@ -33,10 +44,10 @@ function(tc_add_test name)
   add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 
-# tc_sample(VARIABLE N): the runner's arguments for every Nth case, or none if TC_THOROUGH is in the
-# environment. Cases come in runs of 2, 3, 4 or 12 dtypes, so N should have no such factor.
+# tc_sample(VARIABLE N): the runner's arguments for every Nth case, or none with TC_THOROUGH.
+# Cases come in runs of 2, 3, 4 or 12 dtypes, so N should have no such factor.
 function(tc_sample variable every)
-  if(DEFINED ENV{TC_THOROUGH})
+  if(TC_THOROUGH)
     set(${variable} "" PARENT_SCOPE)
   else()
     set(${variable} --shard 1/${every} PARENT_SCOPE)
