@@ -138,6 +138,7 @@ static cJSON *build_case(builder *b, const tc_result *result) {
     put_seconds(b, entry, result->seconds);
     if (result->verdict != TC_PASS) /* on every pass, it would be a third of the file */
         put_text(b, entry, "about", result->about);
+    put_text(b, entry, "device", result->device);
     put_text(b, entry, "varies", result->varies);
     put_text(b, entry, "waiver", result->waiver);
     if (result->failure)
@@ -229,19 +230,45 @@ static void put_rules(builder *b, cJSON *head, const tc_report *report) {
     }
 }
 
+static void put_selection(builder *b, cJSON *head, const tc_selection *selection) {
+    if (!selection->digest)
+        return;
+    cJSON *object = put(b, head, "selection", cJSON_CreateObject());
+    put_integer(b, object, "cases", (int64_t)selection->cases);
+    put_text(b, object, "digest", selection->digest);
+    put_text(b, object, "tier", selection->tier);
+    put_integer(b, object, "shard", selection->shard);
+    put_integer(b, object, "shards", selection->shards);
+}
+
+static void put_parts(builder *b, cJSON *head, const tc_report *report) {
+    cJSON *parts = report->part_count ? put(b, head, "parts", cJSON_CreateArray()) : NULL;
+    for (size_t i = 0; i < report->part_count; i++) {
+        cJSON *object = put(b, parts, NULL, cJSON_CreateObject());
+        put_text(b, object, "command", report->parts[i].command);
+        put_text(b, object, "started", report->parts[i].started);
+        put_seconds(b, object, report->parts[i].seconds);
+    }
+}
+
 static cJSON *build_head(builder *b, const tc_report *report) {
     cJSON *head = cJSON_CreateObject();
     put_integer(b, head, "format", TC_REPORT_FORMAT);
     put_summary(b, head, report);
+    put_text(b, head, "partial", report->partial);
     put_sets(b, head, report);
     put_missing_gradients(b, head, report);
     put_backend(b, head, "backend", &report->backend);
+    if (report->option_count)
+        put_texts(b, head, "options", report->options, report->option_count);
     cJSON *suite = put(b, head, "suite", cJSON_CreateObject());
     put_text(b, suite, "version", report->suite_version);
     put_text(b, suite, "digest", report->suite_digest);
+    put_selection(b, head, &report->selection);
     put_text(b, head, "command", report->command);
     put_text(b, head, "started", report->started);
     put_seconds(b, head, report->seconds);
+    put_parts(b, head, report);
     if (report->repeat > 1)
         put_integer(b, head, "repeat", report->repeat);
     put_waivers(b, head, report);
@@ -293,4 +320,17 @@ tc_status tc_json_render(const tc_report *report, tc_text *json, tc_error *error
     }
     tc_text_printf(json, "\n]}\n");
     return b.exhausted ? tc_fail(error, "out of memory while writing report.json") : TC_OK;
+}
+
+tc_status tc_json_render_results(const tc_result *results, size_t count, tc_text *json,
+                                 tc_error *error) {
+    builder b = {0};
+    cJSON *object = cJSON_CreateObject();
+    put_rules(&b, object, &(tc_report){.results = results, .result_count = count});
+    cJSON *cases = put(&b, object, "cases", cJSON_CreateArray());
+    for (size_t i = 0; i < count; i++)
+        put(&b, cases, NULL, build_case(&b, &results[i]));
+    print(&b, object, json);
+    release(&b, object);
+    return b.exhausted ? tc_fail(error, "out of memory while writing a result") : TC_OK;
 }

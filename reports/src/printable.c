@@ -2,6 +2,7 @@
 #include "writers.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 /* The length of the well-formed UTF-8 character at `bytes`, or 0. */
@@ -64,6 +65,6 @@ void tc_append_xml_line(tc_text *text, const char *string) {
 }
 
 const char *tc_seconds_text(tc_arena *arena, double seconds) {
-    int64_t ticks = seconds > 0 && seconds < 1e12 ? (int64_t)(seconds * 1e4) : 0;
+    int64_t ticks = seconds > 0 && seconds < 1e12 ? llround(seconds * 1e4) : 0;
     return tc_format(arena, "%" PRId64 ".%04" PRId64, ticks / 10000, ticks % 10000);
 }

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <tc/report.h>
 
-tc_status tc_json_render(const tc_report *report, tc_text *json, tc_error *error);
 void tc_html_write(const char *json, FILE *file);
 void tc_junit_write(const tc_report *report, FILE *file);
 

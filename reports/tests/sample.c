@@ -41,7 +41,7 @@ static const tc_result mixed_results[] = {
     {"split/rows[T=float32]", .verdict = TC_PASS, USES({"split", TC_FLOAT32}), .elements = 900,
      .modes = {{true, TC_PASS}}, .varies = "the bits of <y> vary between runs, as the spec allows"},
     {"exp/near-overflow[T=float16]", .verdict = TC_PASS, USES({"exp", TC_FLOAT16}), .elements = 94,
-     .blunt = 7},
+     .blunt = 7, .device = "npu:1"},
     {"split/bad-axis", .verdict = TC_PASS, USES({"split", TC_INT64}), .checked_by_sdk = true},
     {"exp/after-split[T=float32]", "An exponential of a part.", TC_FAIL,
      .message = "exp: 4 of 6 elements of y are outside their bounds",
@@ -65,9 +65,17 @@ static void make_mixed(tc_report *report) {
     static const tc_waiver waivers[] = {{"mean/*", "ticket 12", 2}, {HOSTILE, HOSTILE, 0}};
     static const char *const errors[] = {"a worker exited with status 9", HOSTILE};
     static const char *const unchecked[] = {"guard zones of device memory", HOSTILE};
+    static const char *const options[] = {"isa=avx2", "hostile=" HOSTILE};
+    static const tc_part parts[] = {{HOSTILE, "2026-01-02T03:04:05Z", 0.0029},
+                                    {"conformance-runner --resume", "2026-01-02T04:00:00Z", 12}};
     report->results = mixed_results;
     report->result_count = TC_COUNT(mixed_results);
     report->repeat = 3;
+    report->selection = (tc_selection){40, "9a7b3d2c485f0c1e", "quick", 2, 4};
+    report->options = options;
+    report->option_count = TC_COUNT(options);
+    report->parts = parts;
+    report->part_count = TC_COUNT(parts);
     report->waivers = waivers;
     report->waiver_count = TC_COUNT(waivers);
     report->errors = errors;

@@ -1,10 +1,9 @@
 #include "judge/waivers.h"
+#include "results/read.h"
 
 #include <cJSON.h>
 
 #include <string.h>
-
-enum { MAX_REPORT_BYTES = 512 << 20 };
 
 static bool is_blank(const char *text) {
     return !text[strspn(text, " \t\n")];
@@ -80,32 +79,19 @@ void tc_apply_waivers(tc_waivers *waivers, const tc_entry *entry, tc_result *res
 /* ---- A draft from a report ---- */
 
 /* Failures share an entry if they share a reason: the one they had, or else their diagnosis. */
-static const char *reason_for(tc_arena *arena, const tc_json *result) {
-    const tc_json *failure = tc_json_get(result, "failure");
-    const char *words[] = {"", "failure", "of the spec"};
-    tc_error ignored;
-    tc_json_string(tc_json_get(result, "waiver"), &words[0], &ignored);
-    tc_json_string(tc_json_get(failure, "diagnosis"), &words[1], &ignored);
-    tc_json_string(tc_json_get(failure, "rule"), &words[2], &ignored);
-    return is_blank(words[0])
-               ? tc_format(arena, "Not yet explained: %s, rule %s", words[1], words[2])
-               : words[0];
+static const char *reason_for(tc_arena *arena, const tc_result *result) {
+    const tc_failure *failure = result->failure ? result->failure : &(tc_failure){0};
+    if (result->waiver && !is_blank(result->waiver))
+        return result->waiver;
+    return tc_format(arena, "Not yet explained: %s, rule %s",
+                     failure->diagnosis ? failure->diagnosis : "failure",
+                     failure->rule ? failure->rule : "of the spec");
 }
 
-static tc_status add_result(const tc_json *result, tc_names *by_reason, cJSON *failures,
-                            tc_error *error) {
-    const tc_json *id;
-    const tc_json *status;
-    TC_TRY(tc_json_require(result, "id", &id, error));
-    TC_TRY(tc_json_require(result, "status", &status, error));
-    TC_TRY(tc_json_expect(id, TC_JSON_STRING, error));
-    int kind;
-    TC_TRY(
-        tc_json_choice(status, "status",
-                       TC_KEYS("fail", "crash", "timeout", "xfail", "pass", "xpass", "unsupported"),
-                       &kind, error));
-    if (kind > 3)
-        return TC_OK;
+static void add_result(const tc_result *result, tc_names *by_reason, cJSON *failures) {
+    if (result->verdict == TC_PASS || result->verdict == TC_XPASS ||
+        result->verdict == TC_NOT_SUPPORTED)
+        return;
     const char *reason = reason_for(by_reason->arena, result);
     cJSON *globs = tc_names_get(by_reason, reason);
     if (!globs) {
@@ -115,22 +101,7 @@ static tc_status add_result(const tc_json *result, tc_names *by_reason, cJSON *f
         globs = cJSON_AddArrayToObject(entry, "cases");
         tc_names_put(by_reason, reason, globs);
     }
-    cJSON_AddItemToArray(globs, cJSON_CreateString(tc_glob_quote(by_reason->arena, id->text)));
-    return TC_OK;
-}
-
-static tc_status read_report(const char *path, tc_arena *arena, cJSON *failures, tc_error *error) {
-    tc_json report;
-    const tc_json *results;
-    tc_names by_reason = {arena};
-    TC_TRY(tc_json_read(path, MAX_REPORT_BYTES, arena, &report, NULL, error));
-    TC_TRY(tc_json_format(&report, error));
-    TC_TRY(tc_json_require(&report, "summary", &results, error));
-    TC_TRY(tc_json_require(&report, "cases", &results, error));
-    TC_TRY(tc_json_expect(results, TC_JSON_ARRAY, error));
-    for (int32_t i = 0; i < results->count; i++)
-        TC_TRY(add_result(&results->items[i], &by_reason, failures, error));
-    return TC_OK;
+    cJSON_AddItemToArray(globs, cJSON_CreateString(tc_glob_quote(by_reason->arena, result->id)));
 }
 
 static void append_string(tc_text *text, const char *before, const cJSON *string,
@@ -153,10 +124,13 @@ static void append_failures(tc_text *text, const cJSON *failures) {
 }
 
 tc_status tc_draft_waivers(const char *report_path, tc_text *draft, tc_error *error) {
+    tc_filed_report filed;
+    TC_TRY(tc_read_report(report_path, draft->arena, &filed, error));
+    tc_names by_reason = {draft->arena};
     cJSON *failures = cJSON_CreateArray();
-    tc_status status = read_report(report_path, draft->arena, failures, error);
-    if (status == TC_OK)
-        append_failures(draft, failures);
+    for (size_t i = 0; i < filed.report.result_count; i++)
+        add_result(&filed.report.results[i], &by_reason, failures);
+    append_failures(draft, failures);
     cJSON_Delete(failures);
-    return status;
+    return TC_OK;
 }

@@ -76,6 +76,7 @@ typedef struct tc_result {
     const tc_failure *failure; /* NULL if there is none */
     const tc_drawing *graph;   /* NULL if it is not drawn */
     const char *varies;        /* NULL, or one line on what differed between its runs */
+    const char *device;        /* NULL unless the run had several */
     int32_t sound_steps;       /* the leading steps that surely went right in every mode */
 } tc_result;
 
@@ -112,6 +113,20 @@ typedef struct tc_missing_gradient {
     tc_dtypes dtypes;
 } tc_missing_gradient;
 
+/* The cases that were chosen, and which share of them a run took. */
+typedef struct tc_selection {
+    size_t cases;       /* in all shards */
+    const char *digest; /* of their ids, in any order; NULL if only the shard is known */
+    const char *tier;   /* if they are a whole tier of the shipped suite; else NULL */
+    long shard, shards; /* from 1 */
+} tc_selection;
+
+/* One invocation of the runner. */
+typedef struct tc_part {
+    const char *command, *started;
+    double seconds;
+} tc_part;
+
 typedef struct tc_report {
     const char *suite_version;
     const char *suite_digest; /* of the case files that were read */
@@ -132,6 +147,12 @@ typedef struct tc_report {
     const tc_missing_gradient *missing_gradients;
     size_t missing_gradient_count;
     const struct tc_bench *bench; /* NULL, or timings; `results` are then their checks */
+    tc_selection selection;
+    const char *const *options; /* KEY=VALUE, as the backend got them */
+    size_t option_count;
+    const tc_part *parts; /* if the results were merged or resumed: the runs that gave them */
+    size_t part_count;
+    const char *partial; /* NULL, or why cases did not run. It is among the errors too. */
 } tc_report;
 
 typedef struct tc_summary {
@@ -159,6 +180,12 @@ const char *tc_conformance_text(const tc_report *report, tc_arena *arena);
 tc_status tc_report_prepare(const char *directory, tc_error *error);
 /* Writes report.json, report.html and junit.xml. Each replaces an older one whole or not at all. */
 tc_status tc_report_write(const tc_report *report, const char *directory, tc_error *error);
+
+/* Appends the text of report.json. */
+tc_status tc_json_render(const tc_report *report, tc_text *json, tc_error *error);
+/* Appends, on one line, an object with just the keys of report.json that these results need. */
+tc_status tc_json_render_results(const tc_result *results, size_t count, tc_text *json,
+                                 tc_error *error);
 
 /* Appends a result that is not a pass as lines for a terminal, with control characters escaped. */
 void tc_result_describe(const tc_result *result, tc_text *text);
