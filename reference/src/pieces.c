@@ -90,6 +90,7 @@ typedef struct comparer {
     const char *actual;
     const void *poison;
     tc_error *error;
+    uint8_t *marks; /* NULL, or a byte per element of `actual` */
 } comparer;
 
 static size_t bytes_of(const comparer *c, int64_t elements) {
@@ -105,6 +106,7 @@ static void add_to(tc_comparison *total, tc_comparison more) {
     total->wrong += more.wrong;
     total->blunt += more.blunt;
     total->poisoned += more.poisoned;
+    tc_add_budget(total, more.has_budget, more.budget_used);
 }
 
 static tc_status compare_plainly(const comparer *c, tc_range range, tc_comparison *total) {
@@ -114,6 +116,9 @@ static tc_status compare_plainly(const comparer *c, tc_range range, tc_compariso
     if (status == TC_OK) {
         piece->tensor.type = (tc_type){c->tensor->type.dtype, 1, {range.end - range.first}};
         tc_comparison found = tc_compare(piece, actual_at(c, range.first), c->poison);
+        if (found.wrong && c->marks)
+            tc_mark_wrong(piece, actual_at(c, range.first), c->poison,
+                          c->marks + (range.first - c->first));
         found.worst += range.first;
         add_to(total, found);
     }
@@ -148,6 +153,9 @@ static tc_status compare_along(const comparer *c, int axis, tc_range range, tc_c
         if (!is_echo) {
             last = (tc_comparison){0};
             TC_TRY(compare_slices(c, axis, tc_overlap((tc_range){at, at + stretch}, range), &last));
+        } else if (last.wrong && c->marks) {
+            uint8_t *marks = c->marks + (at - c->first);
+            memcpy(marks, marks - stretch, (size_t)stretch);
         }
         add_to(total, last);
     }
@@ -155,13 +163,15 @@ static tc_status compare_along(const comparer *c, int axis, tc_range range, tc_c
 }
 
 tc_status tc_compare_piece(tc_pieces *pieces, int32_t output, tc_range window, const void *actual,
-                           const void *poison, tc_comparison *found, tc_error *error) {
+                           const void *poison, uint8_t *marks, tc_comparison *found,
+                           tc_error *error) {
     const tc_evaluation *e = &pieces->blank;
     comparer c = {pieces, output, &e->outputs[output]->tensor, 0, window.first, actual,
                   poison, error};
     unsigned axes = pieces->definition->repeats ? pieces->definition->repeats(e) : ~0U;
     for (int d = 0; e->period && d < c.tensor->type.rank; d++)
         c.axes |= c.tensor->type.shape[d] > e->period ? axes & 1U << d : 0;
+    c.marks = marks;
     *found = (tc_comparison){0};
     return compare_along(&c, 0, window, found);
 }

@@ -128,6 +128,8 @@ tc_row_comparison tc_compare_rows(const tc_table_config *config, const tc_rows *
             TC_PUSH(arena, draws, found.drawn, row[TC_ROW_EMBEDX + k]);
         found.elements.wrong += elements.wrong;
         found.elements.blunt += is_drawn ? 0 : elements.blunt; /* draws are judged together */
+        tc_add_budget(&found.elements, elements.has_budget && !is_drawn,
+                      is_drawn ? 0 : elements.budget_used);
         if (elements.wrong && found.fault == TC_ROWS_AGREE) {
             note_fault(&found, TC_ROW_WRONG, expected->keys[i]);
             found.allowed = tc_arena_copy(arena, &allowed, sizeof allowed);

@@ -36,20 +36,40 @@ static uint64_t distance(const tc_array *expected, const void *actual, int64_t i
     return at > tc_order(part, high) ? steps_between(tc_order(part, high), at) : 0;
 }
 
-static bool is_blunt(const tc_array *expected, int64_t index) {
-    uint8_t flags = expected->flags ? expected->flags[index] : 0;
-    if (!(flags & TC_BOUNDED))
-        return flags & TC_NOT_JUDGED;
-    tc_dtype dtype = expected->tensor.type.dtype;
-    double value = tc_part_as_double(dtype, expected->tensor.memory, index);
-    double low = tc_part_as_double(dtype, expected->low, index);
-    double high = tc_part_as_double(dtype, expected->high, index);
+static bool is_too_wide(double value, double low, double high) {
     if (!isfinite(value))
         return low < high;
     if (isinf(low) || isinf(high))
         return true;
     double wrong = 1.25 * value;
     return value != 0 && ((low <= 0 && 0 <= high) || (low <= wrong && wrong <= high && low < high));
+}
+
+/* How far a part is from the exact value, over how far it may be on that side. */
+static double share_of_budget(double got, double value, double low, double high, bool passes) {
+    if (isnan(got))
+        return passes ? 0 : INFINITY;
+    double share = got == value ? 0 : fabs((got - value) / ((got < value ? low : high) - value));
+    return passes ? share : fmax(share, nextafter(1, 2));
+}
+
+/* False if the part is blunt. Else adds what it used of its budget to `result`. */
+static bool weigh(const tc_array *expected, const void *actual, int64_t index, bool passes,
+                  tc_comparison *result) {
+    uint8_t flags = expected->flags ? expected->flags[index] : 0;
+    if (!(flags & TC_BOUNDED))
+        return !(flags & TC_NOT_JUDGED);
+    tc_dtype dtype = expected->tensor.type.dtype;
+    double value = tc_part_as_double(dtype, expected->tensor.memory, index);
+    double low = tc_part_as_double(dtype, expected->low, index);
+    double high = tc_part_as_double(dtype, expected->high, index);
+    if (is_too_wide(value, low, high))
+        return false;
+    if (low < high && !(flags & TC_NOT_JUDGED))
+        tc_add_budget(
+            result, true,
+            share_of_budget(tc_part_as_double(dtype, actual, index), value, low, high, passes));
+    return true;
 }
 
 /* True if a part holds the poison, and that is not the right answer by chance. */
@@ -86,7 +106,7 @@ tc_comparison tc_compare(const tc_array *expected, const void *actual, const voi
             poisoned = poisoned || is_poisoned(expected, actual, poison, at);
             uint64_t part_off = distance(expected, actual, at);
             off = part_off > off ? part_off : off;
-            blunt = blunt || is_blunt(expected, at);
+            blunt = !weigh(expected, actual, at, !part_off, &result) || blunt;
         }
         off = poisoned && !off ? UINT64_MAX : off;
         result.wrong += off > 0;
@@ -98,4 +118,14 @@ tc_comparison tc_compare(const tc_array *expected, const void *actual, const voi
         }
     }
     return result;
+}
+
+void tc_mark_wrong(const tc_array *expected, const void *actual, const void *poison,
+                   uint8_t *marks) {
+    int parts = tc_parts(expected->tensor.type.dtype);
+    int64_t count = tc_numel(&expected->tensor.type);
+    memset(marks, 0, (size_t)count);
+    for (int64_t at = 0; at < count * parts; at++)
+        if (distance(expected, actual, at) || is_poisoned(expected, actual, poison, at))
+            marks[at / parts] = 1;
 }

@@ -3,6 +3,7 @@
 #include <tc/reference.h>
 #include <tc/test.h>
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A vector from words; "n*v" repeats v. */
@@ -176,7 +177,35 @@ START_TEST(the_worst_element_is_the_farthest_and_poison_is_no_nan)
 }
 END_TEST
 
+/* The exact value is 8, and the bounds are 7 and 8.5. */
+static const struct {
+    float actual;
+    double share;
+} shares[] = {{8, 0}, {7.75F, 0.25}, {8.25F, 0.5}, {7, 1}, {8.5F, 1}, {9, 2}, {NAN, INFINITY}};
+
+START_TEST(the_share_of_the_budget_is_taken_on_the_side_of_the_error)
+{
+    tc_arena arena = {0};
+    /* The second element is blunt, and the third exact. */
+    tc_array *out = tc_array_of(&arena, &(tc_type){TC_FLOAT32, 1, {3}}, (float[]){8, 1, 5});
+    out->flags = (uint8_t[]){TC_BOUNDED, TC_BOUNDED, 0};
+    out->low = (float[]){7, -1, 0};
+    out->high = (float[]){8.5F, 2, 0};
+    float actual[] = {shares[_i].actual, 2, 5};
+    tc_comparison found = tc_compare(out, actual, NULL);
+    ck_assert(found.has_budget && found.budget_used == shares[_i].share);
+    uint8_t marks[] = {7, 7, 7};
+    tc_mark_wrong(out, actual, NULL, marks);
+    ck_assert(marks[0] == (shares[_i].share > 1) && !marks[1] && !marks[2]);
+    out->flags[0] = 0;
+    ck_assert(!tc_compare(out, actual, NULL).has_budget);
+    tc_arena_free(&arena);
+}
+END_TEST
+
 void tc_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, the_share_of_the_budget_is_taken_on_the_side_of_the_error, 0,
+                        TC_COUNT(shares));
     tcase_add_loop_test(tests, a_budget_passes_the_right_answer_and_stops_the_wrong_one, 0,
                         TC_COUNT(rows));
     tcase_add_test(tests, bounds_that_admit_zero_are_blunt);

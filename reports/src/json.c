@@ -87,6 +87,17 @@ static void put_uses(builder *b, cJSON *entry, const tc_result *result) {
     }
 }
 
+/* In the order of `uses`, and ending with the last that has a budget. */
+static void put_budgets(builder *b, cJSON *entry, const tc_result *result) {
+    size_t count = result->use_count;
+    while (count && !result->uses[count - 1].has_budget)
+        count--;
+    cJSON *shares = count ? put(b, entry, "budget_used", cJSON_CreateArray()) : NULL;
+    for (const tc_use *use = result->uses; count--; use++)
+        put(b, shares, NULL,
+            use->has_budget ? cJSON_CreateNumber(use->budget_used) : cJSON_CreateNull());
+}
+
 static void put_modes(builder *b, cJSON *entry, const tc_result *result) {
     cJSON *modes = NULL;
     for (tc_mode mode = 0; mode < TC_MODE_COUNT; mode++) {
@@ -128,6 +139,7 @@ static cJSON *build_case(builder *b, const tc_result *result) {
     put_ops(b, entry, result);
     put_text(b, entry, "message", tc_or_empty(result->message));
     put_uses(b, entry, result);
+    put_budgets(b, entry, result);
     put_modes(b, entry, result);
     if (result->checked_by_sdk)
         put_text(b, entry, "checked_by", "sdk");

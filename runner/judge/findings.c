@@ -4,6 +4,7 @@
 #include <tc/rules.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static const tc_step *current_step(const tc_trial *t) {
@@ -21,6 +22,29 @@ tc_use *tc_note_use(tc_trial *t, const tc_call *call) {
     TC_PUSH(t->lasting, uses, result->use_count, use);
     result->uses = uses;
     return &uses[result->use_count - 1];
+}
+
+void tc_note_budget(tc_trial *t, tc_comparison found) {
+    const tc_step *step = current_step(t);
+    if (!found.has_budget || !step || !step->call)
+        return;
+    tc_use *use = tc_note_use(t, step->call);
+    use->has_budget = true;
+    use->budget_used =
+        fmax(use->budget_used, fmin(ceil(1000 * found.budget_used) / 1000, TC_MOST_BUDGET_USED));
+}
+
+void tc_merge_budgets(tc_result *result, const tc_result *other) {
+    for (size_t i = 0; i < other->use_count; i++) {
+        const tc_use *from = &other->uses[i];
+        for (size_t j = 0; from->has_budget && j < result->use_count; j++) {
+            tc_use *use = (tc_use *)&result->uses[j];
+            if (use->op == from->op && use->dtype == from->dtype) {
+                use->has_budget = true;
+                use->budget_used = fmax(use->budget_used, from->budget_used);
+            }
+        }
+    }
 }
 
 /* The step's own op, and the composition that it is a part of. */
@@ -171,6 +195,7 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
         tc_note_bits(t, value, actual, tc_bytes(type));
         t->result->elements += tc_numel(type);
         t->result->blunt += found.blunt;
+        tc_note_budget(t, found);
         t->ledger.arrays[value->id] = got->array;
         if (found.wrong)
             tc_report_elements(t, value, expected, actual, found, tc_numel(type));

@@ -81,6 +81,8 @@ static void merge(tc_result *result, tc_mode mode, const tc_result *in_mode) {
     tc_result before = *result;
     if (!has_run(&before) || tc_is_worse(in_mode->verdict, before.verdict))
         *result = *in_mode;
+    tc_merge_budgets(result, &before);
+    tc_merge_budgets(result, in_mode);
     for (int other = 0; other < TC_MODE_COUNT; other++)
         result->modes[other] = before.modes[other];
     result->modes[mode] = (tc_mode_result){true, in_mode->verdict};

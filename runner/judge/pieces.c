@@ -30,8 +30,8 @@ static tc_status narrow_answers(tc_trial *t, int32_t index, tc_range window, con
     answers left = {0};
     for (int i = 0; i < t->answers->count; i++) {
         tc_comparison own;
-        TC_TRY(
-            tc_compare_piece(t->answers->items[i], index, window, actual, poison, &own, t->error));
+        TC_TRY(tc_compare_piece(t->answers->items[i], index, window, actual, poison, NULL, &own,
+                                t->error));
         if (i == 0 || (!own.wrong && left.count == 0))
             *found = own;
         if (!own.wrong)
@@ -58,6 +58,7 @@ static tc_status judge_piece(tc_trial *t, int32_t index, tc_range window, const 
     tc_note_bits(t, value, actual, (size_t)(window.end - window.first) * tc_dtype_size(dtype));
     t->result->elements += window.end - window.first;
     t->result->blunt += found.blunt;
+    tc_note_budget(t, found);
     if (!found.wrong)
         return TC_OK;
     tc_array *expected;

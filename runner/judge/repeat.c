@@ -58,10 +58,13 @@ tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const t
         count_run(&seen, run.verdict, digests, count, &lasting);
         sound_steps = run.sound_steps < sound_steps ? run.sound_steps : sound_steps;
         if (seen.runs == 1 || tc_is_worse(run.verdict, result->verdict)) {
+            if (seen.runs > 1)
+                tc_merge_budgets(&run, result);
             tc_arena_free(arena);
             *arena = own;
             *result = run;
         } else {
+            tc_merge_budgets(result, &run);
             tc_arena_free(&own);
         }
         tc_arena_free(&scratch);

@@ -61,6 +61,7 @@ static void judge_table(tc_trial *t, const tc_value *value, const tc_rows *actua
     tc_note_bits(t, value, actual->array->tensor.memory, tc_bytes(&actual->array->tensor.type));
     t->result->elements += total;
     t->result->blunt += found.elements.blunt;
+    tc_note_budget(t, found.elements);
     if (found.fault == TC_ROW_WRONG)
         report_row(t, value, &found, total);
     else if (found.fault == TC_NOT_UNIFORM)

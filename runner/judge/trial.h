@@ -57,6 +57,10 @@ tc_failure *tc_convict(tc_trial *t, tc_verdict verdict, const char *diagnosis, c
 
 /* Notes that the current step exercises its op and dtype. */
 tc_use *tc_note_use(tc_trial *t, const tc_call *call);
+/* Notes what an output of the current step used of its budget. */
+void tc_note_budget(tc_trial *t, tc_comparison found);
+/* Raises the shares of the budget in `result` to those of another run of its case. */
+void tc_merge_budgets(tc_result *result, const tc_result *other);
 
 /* ---- judge.c ---- */
 

@@ -122,12 +122,23 @@ tc_use tc_read_use(reader *r, const tc_json *cell) {
     return (tc_use){""};
 }
 
+static void read_budget(reader *r, const tc_json *share, tc_use *use) {
+    use->has_budget = share->kind != TC_JSON_NULL && of_kind(r, share, TC_JSON_NUMBER);
+    use->budget_used = use->has_budget ? strtod(share->text, NULL) : 0;
+    if (use->budget_used < 0 || use->budget_used > TC_MOST_BUDGET_USED)
+        went_well(r, tc_json_fail(share, next_error(r), "a share of the budget is from 0 to %d",
+                                  TC_MOST_BUDGET_USED));
+}
+
 static void read_uses(reader *r, const tc_json *json, tc_result *result) {
     const tc_json *cells = list_at(r, json, "uses", TC_JSON_STRING);
     const tc_json *blamed = list_at(r, json, "blamed", TC_JSON_STRING);
+    const tc_json *shares = of_kind(r, tc_json_get(json, "budget_used"), TC_JSON_ARRAY);
     tc_use *uses = TC_NEW(r->arena, tc_use, cells->count);
     for (int32_t i = 0; i < cells->count; i++) {
         uses[i] = tc_read_use(r, &cells->items[i]);
+        if (shares && i < shares->count)
+            read_budget(r, &shares->items[i], &uses[i]);
         for (int32_t j = 0; j < blamed->count; j++)
             uses[i].blamed |= strcmp(blamed->items[j].text, cells->items[i].text) == 0;
     }

@@ -50,7 +50,7 @@ static tc_comparison compare(tc_pieces *pieces, int32_t output, const tc_array *
     tc_comparison found;
     tc_error error;
     if (tc_compare_piece(pieces, output, window, element_at(whole, actual, window.first), NULL,
-                         &found, &error) != TC_OK)
+                         NULL, &found, &error) != TC_OK)
         ck_abort_msg("%s", error.message);
     return found;
 }

@@ -1,6 +1,8 @@
 /* --repeat shows what varies between runs, and fails only what is wrong. */
 #include "harness.h"
 
+#include <stdlib.h>
+
 /* From the left the small terms are lost one by one, and from the right they are not. */
 static const char order_matters[] =
     "{'format': 1, 'cases': [{'name': 'sample', "
@@ -35,6 +37,25 @@ START_TEST(every_run_is_judged)
     ck_assert_contains(log.output, moods[_i].varies);
     ck_assert_int_eq(tc_shell("grep -q 'between runs' conformance-report/junit.xml").status,
                      *moods[_i].varies ? 0 : 1);
+}
+END_TEST
+
+/* Only the second run, which adds from the right, loses the small terms. */
+START_TEST(the_share_of_the_budget_is_the_largest_of_all_runs)
+{
+    tc_write_json("right.json",
+                  "{'format': 1, 'cases': [{'name': 'sample', "
+                  "'tensors': {'x': {'dtype': 'float32', 'shape': [3], 'data': [1, 1, 16777216]}}, "
+                  "'steps': [{'op': 'sum', 'in': {'x': 'x'}, 'out': ['total']}]}]}");
+    for (int runs = 1; runs <= 3; runs++) {
+        ck_assert_exit(tc_shell("\"$RUNNER\" --backend '%s' --cases right.json --repeat %d "
+                                "--option mood=reorders",
+                                TC_MOODY, runs),
+                       0);
+        ck_assert_str_eq(tc_reported("cases.0.budget_used.0"), runs == 1 ? "0" : "1");
+    }
+    ck_assert_exit(run("slips", 3), 1);
+    ck_assert_double_gt(strtod(tc_reported("cases.0.budget_used.0"), NULL), 1);
 }
 END_TEST
 
@@ -85,6 +106,7 @@ void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, every_run_is_judged, 0, TC_COUNT(moods));
     tcase_add_loop_test(tests, every_run_counts_for_inference, 0, 2);
+    tcase_add_test(tests, the_share_of_the_budget_is_the_largest_of_all_runs);
     tcase_add_test(tests, the_command_of_a_failure_repeats_too);
     tcase_add_loop_test(tests, an_intermittent_case_leaves_no_worker_behind, 0, 2);
 }

@@ -25,8 +25,10 @@ tc_status tc_evaluate_piece(tc_pieces *pieces, int32_t output, tc_range window, 
                             tc_array **piece, tc_error *error);
 
 /* As tc_compare, where `actual` holds the elements in `window`. The worst element is given by its
- * index in the whole output, and is one near the first that is wrong. */
+ * index in the whole output, and is one near the first that is wrong. `marks` is NULL, or a
+ * zero byte per element of the window, which is set as by tc_mark_wrong. */
 tc_status tc_compare_piece(tc_pieces *pieces, int32_t output, tc_range window, const void *actual,
-                           const void *poison, tc_comparison *found, tc_error *error);
+                           const void *poison, uint8_t *marks, tc_comparison *found,
+                           tc_error *error);
 
 #endif

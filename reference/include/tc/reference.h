@@ -77,10 +77,20 @@ typedef struct tc_comparison {
     int64_t wrong, blunt; /* elements */
     int64_t poisoned;     /* the wrong ones that hold the poison */
     int64_t worst;        /* the wrong one that is farthest from its bounds */
+    bool has_budget;      /* an element that is not blunt may take several values */
+    double budget_used;   /* by the farthest of those: 0 at the exact value, 1 at its bound */
 } tc_comparison;
+
+static inline void tc_add_budget(tc_comparison *total, bool has_budget, double used) {
+    total->has_budget = total->has_budget || has_budget;
+    total->budget_used = used > total->budget_used ? used : total->budget_used;
+}
 
 /* `poison` is NULL, or the element that `actual` started out as. That never passes for a NaN. */
 tc_comparison tc_compare(const tc_array *expected, const void *actual, const void *poison);
+/* Sets a byte per element: 1 where tc_compare finds it wrong, else 0. */
+void tc_mark_wrong(const tc_array *expected, const void *actual, const void *poison,
+                   uint8_t *marks);
 
 /* ---- Elements as text ---- */
 

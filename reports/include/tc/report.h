@@ -54,8 +54,15 @@ typedef struct tc_failure {
 typedef struct tc_use {
     const char *op;
     tc_dtype dtype;
-    bool blamed; /* the case failed, or was unsupported, at this op and dtype */
+    bool blamed;     /* the case failed, or was unsupported, at this op and dtype */
+    bool has_budget; /* false if its results are exact, or if none was judged */
+    /* The largest share of its budget that a judged element used, rounded up to a thousandth: 0 at
+     * the exact value as rounded, 1 at the bound, and above 1 only if it is wrong. */
+    double budget_used;
 } tc_use;
+
+/* Stands for this share or any larger one. */
+#define TC_MOST_BUDGET_USED 1000
 
 typedef struct tc_mode_result {
     bool ran;
