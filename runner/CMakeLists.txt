@@ -26,7 +26,7 @@ set_target_properties(tc-worker conformance-worker PROPERTIES
 add_library(tc_runner STATIC
   loader/actions.c loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/handles.c
   loader/json.c loader/lods.c loader/matrix.c loader/names.c loader/period.c loader/print.c
-  loader/steps.c loader/suite.c loader/tables.c loader/tensors.c
+  loader/steps.c loader/suite.c loader/tables.c loader/tensors.c loader/write.c
   coverage/demand.c coverage/observe.c coverage/survey.c
   judge/carry.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
   judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/pieces.c judge/process.c
@@ -38,7 +38,7 @@ tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 
 file(GLOB hints CONFIGURE_DEPENDS fuzz/hints/*.c)
 add_library(tc_fuzz STATIC ${hints}
-  fuzz/draft.c fuzz/write.c
+  fuzz/draft.c
   fuzz/attributes.c fuzz/calls.c fuzz/draw.c fuzz/generate.c fuzz/graphs.c fuzz/hints.c
   fuzz/sketch.c fuzz/tables.c
   fuzz/isolate.c fuzz/literal.c fuzz/prune.c fuzz/resize.c fuzz/rewire.c fuzz/shrink.c)

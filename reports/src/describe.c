@@ -22,6 +22,7 @@ static void describe_mismatch(const tc_mismatch *mismatch, tc_text *text, tc_are
     field(text, scratch, "output",
           tc_format(scratch, "%s (%" PRId64 " of %" PRId64 " wrong)", tc_or_empty(mismatch->output),
                     mismatch->wrong, mismatch->total));
+    field(text, scratch, "where", mismatch->where);
     field(text, scratch, "worst at", mismatch->index);
     field(text, scratch, "expected", mismatch->expected);
     field(text, scratch, "actual", mismatch->actual);

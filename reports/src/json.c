@@ -108,31 +108,7 @@ static void put_modes(builder *b, cJSON *entry, const tc_result *result) {
     }
 }
 
-static void put_mismatch(builder *b, cJSON *failure, const tc_mismatch *mismatch) {
-    cJSON *object = put(b, failure, "mismatch", cJSON_CreateObject());
-    put_text(b, object, "output", mismatch->output);
-    put_text(b, object, "index", mismatch->index);
-    put_text(b, object, "expected", mismatch->expected);
-    put_text(b, object, "actual", mismatch->actual);
-    put_text(b, object, "allowed", mismatch->allowed);
-    put_integer(b, object, "wrong", mismatch->wrong);
-    put_integer(b, object, "total", mismatch->total);
-}
-
-static void put_failure(builder *b, cJSON *entry, const tc_failure *failure) {
-    cJSON *object = put(b, entry, "failure", cJSON_CreateObject());
-    put_text(b, object, "diagnosis", failure->diagnosis);
-    if (failure->step)
-        put_integer(b, object, "step", failure->step);
-    put_text(b, object, "call", failure->call);
-    put_text(b, object, "rule", failure->rule);
-    if (failure->mismatch)
-        put_mismatch(b, object, failure->mismatch);
-    put_text(b, object, "log", failure->log);
-    put_text(b, object, "repeat", failure->repeat);
-}
-
-static cJSON *build_case(builder *b, const tc_result *result) {
+static cJSON *build_case(builder *b, const tc_result *result, const tc_case_texts *texts) {
     cJSON *entry = cJSON_CreateObject();
     put_text(b, entry, "id", tc_or_empty(result->id));
     put_text(b, entry, "status", tc_verdict_name(result->verdict));
@@ -154,7 +130,7 @@ static cJSON *build_case(builder *b, const tc_result *result) {
     put_text(b, entry, "varies", result->varies);
     put_text(b, entry, "waiver", result->waiver);
     if (result->failure)
-        put_failure(b, entry, result->failure);
+        tc_put_failure(b, entry, result->failure, texts);
     if (result->graph)
         put_graph(b, entry, result->graph);
     return entry;
@@ -314,8 +290,11 @@ static void release(builder *b, cJSON *tree) {
 
 tc_status tc_json_render(const tc_report *report, tc_text *json, tc_error *error) {
     builder b = {0};
+    tc_arena lasting = {0};
+    tc_case_texts texts = tc_gather_case_texts(report->results, report->result_count, &lasting);
     tc_text_printf(json, "{\n");
     cJSON *head = build_head(&b, report), *member;
+    tc_put_case_texts(&b, head, &texts);
     cJSON_ArrayForEach(member, head) {
         tc_text_printf(json, "\"%s\": ", member->string);
         print(&b, member, json);
@@ -326,11 +305,12 @@ tc_status tc_json_render(const tc_report *report, tc_text *json, tc_error *error
     tc_text_printf(json, "\"cases\": [");
     for (size_t i = 0; i < report->result_count; i++) {
         tc_text_printf(json, i ? ",\n" : "\n");
-        cJSON *entry = build_case(&b, &report->results[i]);
+        cJSON *entry = build_case(&b, &report->results[i], &texts);
         print(&b, entry, json);
         release(&b, entry);
     }
     tc_text_printf(json, "\n]}\n");
+    tc_arena_free(&lasting);
     return b.exhausted ? tc_fail(error, "out of memory while writing report.json") : TC_OK;
 }
 
@@ -339,9 +319,11 @@ tc_status tc_json_render_results(const tc_result *results, size_t count, tc_text
     builder b = {0};
     cJSON *object = cJSON_CreateObject();
     put_rules(&b, object, &(tc_report){.results = results, .result_count = count});
+    tc_case_texts texts = tc_gather_case_texts(results, count, &b.strings);
+    tc_put_case_texts(&b, object, &texts);
     cJSON *cases = put(&b, object, "cases", cJSON_CreateArray());
     for (size_t i = 0; i < count; i++)
-        put(&b, cases, NULL, build_case(&b, &results[i]));
+        put(&b, cases, NULL, build_case(&b, &results[i], &texts));
     print(&b, object, json);
     release(&b, object);
     return b.exhausted ? tc_fail(error, "out of memory while writing a result") : TC_OK;

@@ -47,6 +47,19 @@ static inline void put_flag(builder *b, cJSON *parent, const char *key, bool fla
         put(b, parent, key, cJSON_CreateTrue());
 }
 
+/* ---- json_failure.c ---- */
+
+/* The texts of all reproducers, sorted and each once. */
+typedef struct tc_case_texts {
+    const char **items;
+    size_t count;
+} tc_case_texts;
+
+tc_case_texts tc_gather_case_texts(const tc_result *results, size_t count, tc_arena *arena);
+void tc_put_case_texts(builder *b, cJSON *head, const tc_case_texts *texts);
+void tc_put_failure(builder *b, cJSON *entry, const tc_failure *failure,
+                    const tc_case_texts *texts);
+
 /* json_bench.c: adds the timings to `object`. */
 void tc_put_bench(builder *b, cJSON *object, const tc_bench *bench);
 

@@ -31,29 +31,39 @@ static bool is_printable(uint32_t code) {
     return !control && !reorders_text && !not_in_xml;
 }
 
-static void append_escaped(tc_text *text, const char *string, bool keep_lines) {
+typedef enum form { ONE_LINE, LINES, JSON_LINES } form;
+
+static void append_escaped(tc_text *text, const char *string, form as) {
     const unsigned char *at = (const unsigned char *)tc_or_empty(string), *plain = at;
     while (*at) {
         uint32_t code;
         size_t length = decode(at, &code);
-        if (length && (is_printable(code) || (keep_lines && (code == '\n' || code == '\t')))) {
+        if (length && (is_printable(code) || (as != ONE_LINE && (code == '\n' || code == '\t')))) {
             at += length;
             continue;
         }
         tc_text_append(text, plain, (size_t)(at - plain));
-        tc_text_printf(text, "\\x%02x", *at);
-        plain = ++at;
+        bool is_whole = as == JSON_LINES && length;
+        tc_text_printf(text, is_whole ? "\\u%04x" : "\\x%02x", is_whole ? code : *at);
+        at += is_whole ? length : 1;
+        plain = at;
     }
     tc_text_append(text, plain, (size_t)(at - plain));
 }
 
 void tc_text_append_printable(tc_text *text, const char *string) {
-    append_escaped(text, string, false);
+    append_escaped(text, string, ONE_LINE);
 }
 
 const char *tc_printable_lines(tc_arena *arena, const char *string) {
     tc_text text = {.arena = arena};
-    append_escaped(&text, string, true);
+    append_escaped(&text, string, LINES);
+    return tc_text_string(&text);
+}
+
+const char *tc_printable_json(tc_arena *arena, const char *json) {
+    tc_text text = {.arena = arena};
+    append_escaped(&text, json, JSON_LINES);
     return tc_text_string(&text);
 }
 

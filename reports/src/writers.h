@@ -11,6 +11,9 @@ void tc_junit_write(const tc_report *report, FILE *file);
 /* As tc_text_append_printable, but line feeds and tabs stay. NULL gives "". */
 const char *tc_printable_lines(tc_arena *arena, const char *string);
 
+/* The same for the text of a JSON file, with escapes that keep its meaning. */
+const char *tc_printable_json(tc_arena *arena, const char *json);
+
 /* Appends `string` as printable text on one line, to stand between two tags. */
 void tc_append_xml_line(tc_text *text, const char *string);
 

@@ -1,4 +1,5 @@
 tc_add_test(reports SOURCES writers.c LIBRARIES tc_reports PkgConfig::CJSON)
+tc_add_test(error-maps SOURCES maps.c LIBRARIES tc_reports)
 
 add_executable(sample-report sample.c sample_bench.c sample_graphs.c)
 target_link_libraries(sample-report PRIVATE tc_reports)

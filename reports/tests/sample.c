@@ -17,15 +17,22 @@
 #define USES(...)                                                                                  \
     .uses = (const tc_use[]){__VA_ARGS__}, .use_count = TC_COUNT(((const tc_use[]){__VA_ARGS__}))
 
+#define TEXTS(...) (const char *[]){__VA_ARGS__}, TC_COUNT(((const char *[]){__VA_ARGS__}))
+
+static const tc_error_map last_columns = {
+    (const tc_map_axis[]){{"row", 2, "66"}, {"column", 3, ".99"}}, 2, 0, 1, TEXTS(".99", ".99")};
+
 static const tc_failure wrong_value = {
     .diagnosis = "wrong-value",
     .step = 2,
     .call = "y: float32[2,3] = exp(x)",
     .rule = "N3",
     .rule_text = "Division and functions may be off by the limits of OpenCL's full profile.",
-    .mismatch = &(const tc_mismatch){"y: float32[2,3]", "[1,2]", "2.7182817", "2.71875",
-                                     "[2.718281, 2.7182825]", 4, 6},
-    .repeat = "conformance-runner --backend sample --filter 'exp/after-split*'"};
+    .mismatch =
+        &(const tc_mismatch){"y: float32[2,3]", "[1,2]", "2.7182817", "2.71875",
+                             "[2.718281, 2.7182825]", 4, 6, "the last 2 columns", &last_columns},
+    .repeat = "conformance-runner --backend sample --filter 'exp/after-split*'",
+    .reproducer = &(const tc_reproducer){TEXTS("{\"format\": 1, ", "\"cases\": []}\n")}};
 
 static const tc_failure hostile = {
     HOSTILE,
@@ -33,9 +40,11 @@ static const tc_failure hostile = {
     HOSTILE,
     HOSTILE,
     HOSTILE,
-    &(const tc_mismatch){HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE, 1, 1},
+    &(const tc_mismatch){HOSTILE, HOSTILE, HOSTILE, HOSTILE, HOSTILE, 1, 1, HOSTILE,
+                         &(const tc_error_map){&(const tc_map_axis){HOSTILE, 3, "9.?"}, 1}},
     "first line\n" HOSTILE,
-    HOSTILE};
+    HOSTILE,
+    &(const tc_reproducer){TEXTS("\"</script>\""), TEXTS("captured/x.npy", HOSTILE)}};
 
 static const tc_result mixed_results[] = {
     {"split/rows[T=float32]", .verdict = TC_PASS, USES({"split", TC_FLOAT32}), .elements = 900,
@@ -49,7 +58,8 @@ static const tc_result mixed_results[] = {
      .elements = 6, .modes = {{true, TC_FAIL}, {true, TC_PASS}}, .failure = &wrong_value},
     {"concat/many-inputs", .verdict = TC_CRASH, .message = "the worker died of SIGSEGV",
      USES({"concat", TC_INT8}, {"cast", TC_INT8}),
-     .failure = &(const tc_failure){"crash", .log = "launching 300 inputs\n"}},
+     .failure = &(const tc_failure){"crash", .log = "launching 300 inputs\n",
+                                    .reproducer = &(const tc_reproducer){0}}},
     {"sum/long", .verdict = TC_TIMEOUT, .message = "no answer in 60 s", USES({"sum", TC_FLOAT64}),
      .failure = &(const tc_failure){"timeout"}},
     {"add/complex", .verdict = TC_NOT_SUPPORTED, .message = "add has no kernel for complex64",

@@ -4,6 +4,7 @@
 #define TC_DRAFT_H
 
 #include "loader/suite.h"
+#include "loader/write.h"
 
 /* ---- Making values. Texts and items are borrowed. ---- */
 
@@ -48,8 +49,5 @@ tc_status tc_load_draft(const tc_json *json, const tc_limits *limits, tc_arena *
                         tc_case *loaded, tc_error *error);
 /* Finds the faults of a case that show only once its values are computed. */
 tc_status tc_rehearse(const tc_case *loaded, tc_error *error);
-
-/* write.c: a case file that holds the one case, with a line for each tensor and each step. */
-const char *tc_case_file_text(tc_arena *arena, const tc_json *json);
 
 #endif

@@ -133,9 +133,28 @@ static const char *rule_of_results(tc_trial *t) {
     return step->backward ? "E4" : tc_action_rule(step->action);
 }
 
+/* By the call's "data_format", which says nothing of a filter. */
+static int channel_axis_of(const tc_trial *t, const tc_value *output) {
+    const tc_step *step = current_step(t);
+    const tc_attr *format = NULL;
+    for (int32_t i = 0; step->call && i < step->call->attr_count; i++)
+        if (strcmp(step->call->attrs[i]->name, "data_format") == 0)
+            format = step->call->attrs[i];
+    if (!format || !format->text || !*format->text)
+        return 0;
+    const tc_port *ports = tc_op_find(step->call->op)->outputs;
+    for (int32_t i = 0; i < step->outputs.count && i < TC_MAX_PORTS; i++)
+        if (step->outputs.items[i] == output && ports[i].name && strstr(ports[i].name, "filter"))
+            return 0;
+    return strchr(format->text, '\0')[-1] == 'C' ? output->tensor.type.rank - 1 : 1;
+}
+
 void tc_report_elements(tc_trial *t, const tc_value *value, const tc_array *expected,
-                        const void *actual, tc_comparison found, int64_t judged) {
+                        const void *actual, tc_comparison found, tc_marks marks) {
     const tc_type *type = &expected->tensor.type;
+    int64_t judged = marks.end;
+    marks.type = type;
+    marks.channel_axis = channel_axis_of(t, value);
     const char *name = value->name;
     int64_t held_at = found.worst - expected->window.first;
     tc_arena *arena = t->lasting;
@@ -147,7 +166,9 @@ void tc_report_elements(tc_trial *t, const tc_value *value, const tc_array *expe
         .actual = tc_element_text(arena, type->dtype, actual, held_at),
         .allowed = tc_allowed_text(arena, expected, held_at),
         .wrong = found.wrong,
-        .total = judged};
+        .total = judged,
+        .where = marks.wrong ? tc_locate_errors(&marks, arena) : NULL,
+        .map = marks.wrong ? tc_map_errors(&marks, arena) : NULL};
     const char *rest = judged < tc_numel(type) ? "; its later pieces were not judged" : "";
     /* A wrong byte can equal the poison by chance, so a few among many prove nothing. */
     bool unwritten =
@@ -167,6 +188,26 @@ void tc_report_elements(tc_trial *t, const tc_value *value, const tc_array *expe
 static bool lod_is_judged(const tc_step *step, int32_t index) {
     return step->call && !tc_symbol_of(step->outputs.items[index])->lod_is_open &&
            (tc_lod_source(step->call, index) || tc_inplace_target(step->call, index));
+}
+
+static void judge_elements(tc_trial *t, const tc_value *value, const tc_received *got,
+                           const tc_array *expected) {
+    const tc_type *type = &expected->tensor.type;
+    const void *actual = got->array->tensor.memory;
+    const void *poison = got->poisoned ? tc_poison(type->dtype) : NULL;
+    tc_comparison found = tc_compare(expected, actual, poison);
+    tc_note_bits(t, value, actual, tc_bytes(type));
+    t->result->elements += tc_numel(type);
+    t->result->blunt += found.blunt;
+    tc_note_budget(t, found);
+    t->ledger.arrays[value->id] = got->array;
+    if (!found.wrong)
+        return;
+    uint8_t *wrong = tc_arena_try(&t->step_arena, (size_t)tc_numel(type));
+    if (wrong)
+        tc_mark_wrong(expected, actual, poison, wrong);
+    tc_report_elements(t, value, expected, actual, found,
+                       (tc_marks){.end = tc_numel(type), .wrong = wrong});
 }
 
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
@@ -189,16 +230,7 @@ void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected) {
     } else if (t->loaded->program.period) {
         t->ledger.arrays[value->id] = got->array; /* its elements were judged as they came */
     } else {
-        const void *actual = got->array->tensor.memory;
-        tc_comparison found =
-            tc_compare(expected, actual, got->poisoned ? tc_poison(type->dtype) : NULL);
-        tc_note_bits(t, value, actual, tc_bytes(type));
-        t->result->elements += tc_numel(type);
-        t->result->blunt += found.blunt;
-        tc_note_budget(t, found);
-        t->ledger.arrays[value->id] = got->array;
-        if (found.wrong)
-            tc_report_elements(t, value, expected, actual, found, tc_numel(type));
+        judge_elements(t, value, got, expected);
     }
 }
 

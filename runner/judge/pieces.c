@@ -53,20 +53,23 @@ static tc_status judge_piece(tc_trial *t, int32_t index, tc_range window, const 
         TC_TRY(open_answers(t, bound));
     }
     tc_comparison found = {0};
-    TC_TRY(narrow_answers(t, index, window, actual,
-                          t->received[index].poisoned ? tc_poison(dtype) : NULL, &found));
+    const void *poison = t->received[index].poisoned ? tc_poison(dtype) : NULL;
+    TC_TRY(narrow_answers(t, index, window, actual, poison, &found));
     tc_note_bits(t, value, actual, (size_t)(window.end - window.first) * tc_dtype_size(dtype));
     t->result->elements += window.end - window.first;
     t->result->blunt += found.blunt;
     tc_note_budget(t, found);
     if (!found.wrong)
         return TC_OK;
+    uint8_t *wrong = TC_NEW(&t->step_arena, uint8_t, window.end - window.first);
+    TC_TRY(tc_compare_piece(t->answers->items[0], index, window, actual, poison, wrong, &found,
+                            t->error));
     tc_array *expected;
     TC_TRY(tc_evaluate_piece(t->answers->items[0], index, (tc_range){found.worst, found.worst + 1},
                              &t->step_arena, &expected, t->error));
     tc_report_elements(t, value, expected,
                        actual + (size_t)(found.worst - window.first) * tc_dtype_size(dtype), found,
-                       window.end);
+                       (tc_marks){.first = window.first, .end = window.end, .wrong = wrong});
     return TC_OK;
 }
 

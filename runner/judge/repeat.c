@@ -1,5 +1,6 @@
 /* A case that is run several times, to show what varies. */
 #include "judge/trial.h"
+#include "loader/write.h"
 
 void tc_note_bits(tc_trial *t, const tc_value *value, const void *bytes, size_t count) {
     if (t->digests)
@@ -39,10 +40,8 @@ static void describe(const tally *seen, const tc_case *loaded, tc_arena *arena, 
     }
 }
 
-tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
-                              long runs, tc_arena *arena, tc_result *result, tc_error *error) {
-    if (runs == 1)
-        return tc_judge(loaded, worker, launch, arena, result, error);
+static tc_status judge_runs(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
+                            long runs, tc_arena *arena, tc_result *result, tc_error *error) {
     double start = tc_now();
     int32_t count = loaded->program.values.count;
     tc_arena lasting = {0};
@@ -74,4 +73,13 @@ tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const t
     result->seconds = tc_now() - start;
     tc_arena_free(&lasting);
     return status;
+}
+
+tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
+                              long runs, tc_arena *arena, tc_result *result, tc_error *error) {
+    TC_TRY(runs == 1 ? tc_judge(loaded, worker, launch, arena, result, error)
+                     : judge_runs(loaded, worker, launch, runs, arena, result, error));
+    if (result->failure)
+        ((tc_failure *)result->failure)->reproducer = tc_reproducer_of(loaded, arena);
+    return TC_OK;
 }

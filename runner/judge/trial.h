@@ -91,10 +91,10 @@ tc_settings tc_settings_with_claims(const tc_trial *t, tc_arena *arena);
 /* Those that the current step wants. */
 void tc_judge_outputs(tc_trial *t, const tc_arrays *expected);
 void tc_judge_output(tc_trial *t, int32_t index, const tc_array *expected);
-/* Convicts for the wrong ones among the first `judged` elements of an output. `actual` holds those
- * in the window of `expected`. */
+/* Convicts for the wrong ones among the first `marks.end` elements of an output. `actual` holds
+ * those in the window of `expected`. With no `marks.wrong`, the failure gets no map. */
 void tc_report_elements(tc_trial *t, const tc_value *value, const tc_array *expected,
-                        const void *actual, tc_comparison found, int64_t judged);
+                        const void *actual, tc_comparison found, tc_marks marks);
 
 void tc_judge_refusal(tc_trial *t, const tc_answer *answer, const tc_error *expected);
 

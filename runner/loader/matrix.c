@@ -81,7 +81,7 @@ tc_status tc_read_matrix(const tc_json *json, const tc_names *sets, tc_arena *ar
     return TC_OK;
 }
 
-static const tc_choice *chosen(const tc_matrix *matrix, int32_t combination, int32_t variable) {
+const tc_choice *tc_matrix_choice(const tc_matrix *matrix, int32_t combination, int32_t variable) {
     for (int32_t i = matrix->count - 1; i > variable; i--)
         combination /= matrix->variables[i].count;
     return &matrix->variables[variable].choices[combination % matrix->variables[variable].count];
@@ -93,7 +93,8 @@ const char *tc_matrix_id(const tc_matrix *matrix, int32_t combination, const cha
     tc_text_printf(&id, "%s", name);
     for (int32_t i = 0; i < matrix->count; i++)
         tc_text_printf(&id, "%s%s=%s%s", i ? "," : "[", matrix->variables[i].name,
-                       chosen(matrix, combination, i)->label, i == matrix->count - 1 ? "]" : "");
+                       tc_matrix_choice(matrix, combination, i)->label,
+                       i == matrix->count - 1 ? "]" : "");
     return id.data;
 }
 
@@ -111,7 +112,7 @@ static tc_status look_up(substitution *s, const tc_json *at, const char *name, s
                          const tc_choice **choice) {
     tc_suggestion nearest = {tc_format(s->arena, "%.*s", (int)length, name)};
     for (int32_t i = 0; i < s->matrix->count; i++) {
-        *choice = chosen(s->matrix, s->combination, i);
+        *choice = tc_matrix_choice(s->matrix, s->combination, i);
         if (strcmp(s->matrix->variables[i].name, nearest.wanted) == 0)
             return TC_OK;
         tc_consider(&nearest, s->matrix->variables[i].name);

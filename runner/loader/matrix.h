@@ -27,6 +27,8 @@ typedef struct tc_matrix {
 tc_status tc_read_matrix(const tc_json *json, const tc_names *sets, tc_arena *arena,
                          tc_matrix *matrix, tc_error *error);
 
+const tc_choice *tc_matrix_choice(const tc_matrix *matrix, int32_t combination, int32_t variable);
+
 /* "name[T=float32,S=[2,3]]" */
 const char *tc_matrix_id(const tc_matrix *matrix, int32_t combination, const char *name,
                          tc_arena *arena);

@@ -73,6 +73,40 @@ static const tc_drawing *read_graph(reader *r, const tc_json *json) {
 
 /* ---- A failure ---- */
 
+static const tc_error_map *read_map(reader *r, const tc_json *json) {
+    if (!json)
+        return NULL;
+    const tc_json *list = list_at(r, json, "axes", TC_JSON_OBJECT);
+    tc_map_axis *axes = TC_NEW(r->arena, tc_map_axis, list->count);
+    for (int32_t d = 0; d < list->count; d++)
+        axes[d] = (tc_map_axis){as_text(r, required(r, &list->items[d], "name")),
+                                count_at(r, &list->items[d], "size"),
+                                as_text(r, required(r, &list->items[d], "bins"))};
+    tc_error_map *map = TC_NEW(r->arena, tc_error_map, 1);
+    *map = (tc_error_map){axes, (size_t)list->count,
+                          (int32_t)as_count(r, tc_json_get(json, "down"), list->count - 1),
+                          (int32_t)as_count(r, tc_json_get(json, "across"), list->count - 1)};
+    map->rows = texts_at(r, json, "rows", &map->row_count);
+    return map;
+}
+
+static const tc_reproducer *read_reproducer(reader *r, const tc_json *json, const tc_json *report) {
+    if (!json)
+        return NULL;
+    const tc_json *places = list_at(r, json, "texts", TC_JSON_NUMBER);
+    const tc_json *texts =
+        places->count ? of_kind(r, required(r, report, "case_texts"), TC_JSON_ARRAY) : NULL;
+    tc_reproducer *reproducer = TC_NEW(r->arena, tc_reproducer, 1);
+    for (int32_t i = 0; texts && i < places->count; i++) {
+        int64_t place = as_count(r, &places->items[i], texts->count - 1);
+        if (r->status == TC_OK)
+            TC_PUSH(r->arena, reproducer->texts, reproducer->text_count,
+                    as_text(r, &texts->items[place]));
+    }
+    reproducer->files = texts_at(r, json, "files", &reproducer->file_count);
+    return reproducer;
+}
+
 static const tc_mismatch *read_mismatch(reader *r, const tc_json *json) {
     if (!json)
         return NULL;
@@ -83,7 +117,9 @@ static const tc_mismatch *read_mismatch(reader *r, const tc_json *json) {
                               .actual = text_at(r, json, "actual"),
                               .allowed = text_at(r, json, "allowed"),
                               .wrong = count_at(r, json, "wrong"),
-                              .total = count_at(r, json, "total")};
+                              .total = count_at(r, json, "total"),
+                              .where = text_at(r, json, "where"),
+                              .map = read_map(r, object_at(r, json, "map"))};
     return mismatch;
 }
 
@@ -98,6 +134,7 @@ static const tc_failure *read_failure(reader *r, const tc_json *json, const tc_j
                             .mismatch = read_mismatch(r, object_at(r, json, "mismatch")),
                             .log = text_at(r, json, "log"),
                             .repeat = text_at(r, json, "repeat")};
+    failure->reproducer = read_reproducer(r, object_at(r, json, "reproducer"), report);
     if (failure->rule)
         failure->rule_text = text_at(r, object_at(r, report, "rules"), failure->rule);
     return failure;

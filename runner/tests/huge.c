@@ -52,6 +52,21 @@ START_TEST(a_fault_is_found_in_any_piece)
 }
 END_TEST
 
+START_TEST(the_map_of_a_fault_in_a_piece_is_that_of_the_whole_output)
+{
+    ck_assert_exit(run(three_pieces, "$BROKEN", "--option fault=wrong-at-599999"), 1);
+    ck_assert_str_eq(tc_reported("cases.0.failure.mismatch.where"), "the last element");
+    ck_assert_str_eq(tc_reported("cases.0.failure.mismatch.map.axes.0.bins"),
+                     "...............................9");
+    ck_assert_exit(run(three_pieces, "$BROKEN", "--option fault=wrong-at-262144"), 1);
+    ck_assert_str_eq(tc_reported("cases.0.failure.mismatch.where"),
+                     "element 262144, as far as it was judged");
+    /* Bins 4 to 27 hold about 25,000 elements each, and 524,288 were judged. */
+    ck_assert_str_eq(tc_reported("cases.0.failure.mismatch.map.axes.0.bins"),
+                     "..............1..........???????");
+}
+END_TEST
+
 /* The products pass 2^32 only in the second piece. */
 START_TEST(a_relaxation_holds_in_pieces_only_if_declared)
 {
@@ -151,6 +166,7 @@ END_TEST
 
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
+    tcase_add_test(tests, the_map_of_a_fault_in_a_piece_is_that_of_the_whole_output);
     tcase_add_loop_test(tests, every_element_is_judged, 0, TC_COUNT(memories));
     tcase_add_loop_test(tests, a_fault_is_found_in_any_piece, 0, 2 * TC_COUNT(faults));
     tcase_add_test(tests, a_relaxation_holds_in_pieces_only_if_declared);

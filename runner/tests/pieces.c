@@ -89,6 +89,20 @@ static void check_echoes(const char *id, tc_pieces *pieces, int32_t output, cons
     }
 }
 
+/* Errors that repeat are marked in the stretches that are never evaluated too. */
+static void check_marks(const char *id, tc_pieces *pieces, int32_t output, const tc_array *whole) {
+    const tc_type *type = &whole->tensor.type;
+    int64_t count = tc_numel(type);
+    char *actual = tc_arena_copy(&arena, whole->tensor.memory, tc_bytes(type));
+    for (int64_t i = 0; i < count; i += PERIOD)
+        ((char *)element_at(whole, actual, i + 1))[-1] ^= 1;
+    uint8_t *due = TC_NEW(&arena, uint8_t, count), *marks = TC_NEW(&arena, uint8_t, count);
+    tc_mark_wrong(whole, actual, NULL, due);
+    ck_assert(tc_compare_piece(pieces, output, (tc_range){0, count}, actual, NULL, marks,
+                               &(tc_comparison){0}, &(tc_error){0}) == TC_OK);
+    ck_assert_msg(memcmp(marks, due, (size_t)count) == 0, "%s has other marks in a piece", id);
+}
+
 /* Gives how many of the spoiled elements were wrong. */
 static int64_t check_spoiled(const char *id, tc_pieces *pieces, int32_t output,
                              const tc_array *whole) {
@@ -129,6 +143,7 @@ static void check_call(const char *id, const tc_call *call, record *seen) {
             continue;
         check_bounds(id, pieces, i, wholes.items[i]);
         check_echoes(id, pieces, i, wholes.items[i]);
+        check_marks(id, pieces, i, wholes.items[i]);
         if (seen->calls < SPOILED_CALLS)
             seen->caught += check_spoiled(id, pieces, i, wholes.items[i]);
     }

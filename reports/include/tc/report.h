@@ -6,6 +6,7 @@
 #include <tc/drawing.h>
 #include <tc/dtype.h>
 #include <tc/error.h>
+#include <tc/error_map.h>
 
 #define TC_REPORT_FORMAT 1
 
@@ -31,9 +32,21 @@ typedef struct tc_mismatch {
     const char *output; /* "y: float32[2,3]" */
     const char *index;  /* "[1,2]" */
     const char *expected, *actual;
-    const char *allowed;  /* "[0.99, 1.01]", "exactly 3", "NaN" */
-    int64_t wrong, total; /* elements of that output */
+    const char *allowed;     /* "[0.99, 1.01]", "exactly 3", "NaN" */
+    int64_t wrong, total;    /* elements of that output */
+    const char *where;       /* NULL, or where the wrong ones lie: "the last column" */
+    const tc_error_map *map; /* NULL, or the same as a picture */
 } tc_mismatch;
+
+enum { TC_MOST_REPRODUCER_BYTES = 256 << 10 };
+
+/* A case file that holds one case. A report stores a text once, however many share it. */
+typedef struct tc_reproducer {
+    const char **texts; /* to be joined; none if the file would be too large */
+    size_t text_count;
+    const char **files; /* the .npy files that it reads, as it names them */
+    size_t file_count;
+} tc_reproducer;
 
 /* The first thing that went wrong in a case. */
 typedef struct tc_failure {
@@ -45,9 +58,10 @@ typedef struct tc_failure {
     int step;         /* from 1, as `explain` numbers them; 0 if no step is to blame */
     const char *call; /* that step as `explain` prints it */
     const char *rule, *rule_text;
-    const tc_mismatch *mismatch; /* NULL unless elements are wrong */
-    const char *log;             /* the end of what the worker printed */
-    const char *repeat;          /* one shell command that runs this case again */
+    const tc_mismatch *mismatch;     /* NULL unless elements are wrong */
+    const char *log;                 /* the end of what the worker printed */
+    const char *repeat;              /* one shell command that runs this case again */
+    const tc_reproducer *reproducer; /* may be NULL */
 } tc_failure;
 
 /* An op and dtype that a case exercises: a cell of the report's matrix. */
