@@ -67,7 +67,7 @@ static tc_number load_as_real(const tc_array *array, int64_t index) {
     return (tc_number){.re = load_part(array, 2 * index), .im = load_part(array, 2 * index + 1)};
 }
 
-tc_number tc_load(const tc_array *array, int64_t index) {
+TC_FLAT tc_number tc_load(const tc_array *array, int64_t index) {
     tc_dtype dtype = dtype_of(array);
     if (tc_dtype_is_inexact(dtype))
         return load_as_real(array, index);
@@ -134,7 +134,7 @@ static void put_part(tc_array *array, int64_t index, uint64_t value, uint64_t lo
     array->flags[index] = TC_BOUNDED | (may_be_nan ? TC_MAY_BE_NAN : 0);
 }
 
-static void store_part(tc_array *array, int64_t index, tc_interval x, bool signed_zero) {
+TC_FLAT static void store_part(tc_array *array, int64_t index, tc_interval x, bool signed_zero) {
     tc_dtype part = part_of(array);
     /* Only a rounding to this dtype, or to one that holds all its values, can be the last. */
     if (x.owes != TC_UNDEFINED && tc_dtype_promote(x.owes, part) != x.owes)

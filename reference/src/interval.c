@@ -1,14 +1,5 @@
 #include "interval.h"
 
-tc_interval tc_point(tc_real x) {
-    return (tc_interval){.exact = x,
-                         .low = x,
-                         .high = x,
-                         .owes = TC_UNDEFINED,
-                         .may_be_nan = tc_real_is(x, MPFR_NAN_KIND),
-                         .is_point = true};
-}
-
 tc_interval tc_anything(tc_real exact) {
     return (tc_interval){.exact = exact,
                          .low = tc_real_infinity(-1),
@@ -27,7 +18,7 @@ static bool same_point(tc_interval a, tc_interval b) {
     return a.may_be_nan || tc_real_compare(a.exact, b.exact) == 0;
 }
 
-tc_interval tc_hull(tc_interval a, tc_interval b) {
+TC_FLAT tc_interval tc_hull(tc_interval a, tc_interval b) {
     return (tc_interval){.exact = a.exact,
                          .low = tc_real_min(a.low, b.low),
                          .high = tc_real_max(a.high, b.high),
@@ -46,18 +37,14 @@ static tc_interval widen_ends(tc_interval x, tc_real below, tc_real above) {
     return x;
 }
 
-tc_interval tc_widen(tc_interval x, tc_real margin) {
+TC_FLAT tc_interval tc_widen(tc_interval x, tc_real margin) {
     return widen_ends(x, margin, margin);
 }
 
 /* ---- Rule N4 ---- */
 
-static int64_t least_exponent(tc_dtype format) {
-    return 2 - tc_dtype_table[format].max_exponent - tc_dtype_table[format].precision;
-}
-
 tc_real tc_smallest_subnormal(tc_dtype format) {
-    return tc_real_power_of_two(least_exponent(format));
+    return tc_real_power_of_two(tc_least_exponent(format));
 }
 
 bool tc_overflows(tc_real magnitude, tc_dtype format) {
@@ -70,7 +57,7 @@ static bool is_representable(tc_real x, tc_dtype format) {
     if (!tc_real_is(x, MPFR_REGULAR_KIND))
         return true;
     int64_t lowest = tc_real_lowest_bit(x);
-    return x.exponent - lowest <= precision_of(format) && lowest >= least_exponent(format) &&
+    return x.exponent - lowest <= precision_of(format) && lowest >= tc_least_exponent(format) &&
            x.exponent <= tc_dtype_table[format].max_exponent + 1;
 }
 
@@ -80,14 +67,15 @@ static tc_real rounding_error(tc_real x, tc_dtype format) {
         return tc_real_of_int(0);
     tc_real error = tc_real_abs(x);
     error.exponent -= precision_of(format);
-    if (error.exponent >= least_exponent(format))
+    if (error.exponent >= tc_least_exponent(format))
         return error;
-    tc_real floor = tc_real_power_of_two(least_exponent(format) - 1);
+    tc_real floor = tc_real_power_of_two(tc_least_exponent(format) - 1);
     /* So far below the floor that MPFR's own range could end, u·|x| is nothing. */
-    return x.exponent < 2 * least_exponent(format) ? floor : tc_real_add(error, floor, MPFR_RNDU);
+    return x.exponent < 2 * tc_least_exponent(format) ? floor
+                                                      : tc_real_add(error, floor, MPFR_RNDU);
 }
 
-tc_interval tc_settle(tc_interval x) {
+TC_FLAT tc_interval tc_settle(tc_interval x) {
     tc_dtype format = x.owes;
     x.owes = TC_UNDEFINED;
     if (format == TC_UNDEFINED || (x.is_point && is_representable(x.exact, format)))
@@ -192,15 +180,7 @@ static bool passes_through(tc_dtype format, tc_interval x, tc_interval other, in
     return x.owes == format && is_exactly(other, identity);
 }
 
-tc_interval tc_interval_neg(tc_interval x) {
-    tc_real low = tc_real_neg(x.high);
-    x.high = tc_real_neg(x.low);
-    x.low = low;
-    x.exact = tc_real_neg(x.exact);
-    return x;
-}
-
-tc_interval tc_interval_add(tc_dtype format, tc_interval a, tc_interval b) {
+TC_FLAT tc_interval tc_interval_add(tc_dtype format, tc_interval a, tc_interval b) {
     if (passes_through(format, a, b, 0))
         return a;
     if (passes_through(format, b, a, 0))
@@ -208,7 +188,7 @@ tc_interval tc_interval_add(tc_dtype format, tc_interval a, tc_interval b) {
     return tc_owing(at_corners(mpfr_add, tc_settle(a), tc_settle(b)), format);
 }
 
-tc_interval tc_interval_mul(tc_dtype format, tc_interval a, tc_interval b) {
+TC_FLAT tc_interval tc_interval_mul(tc_dtype format, tc_interval a, tc_interval b) {
     if (passes_through(format, a, b, 1))
         return a;
     if (passes_through(format, b, a, 1))
@@ -229,7 +209,7 @@ tc_interval tc_interval_mul(tc_dtype format, tc_interval a, tc_interval b) {
 /* `ulps` units in the last place at the end `x` of an interval. Nearer to its other end, just
  * past a power of two, the unit may be twice as large. */
 static tc_real ulp_margin(tc_real x, tc_real other, tc_dtype format, double ulps) {
-    int64_t unit = least_exponent(format);
+    int64_t unit = tc_least_exponent(format);
     if (tc_real_is(x, MPFR_REGULAR_KIND) && x.exponent - precision_of(format) > unit)
         unit = x.exponent - precision_of(format);
     if (tc_real_is(other, MPFR_INF_KIND) ||
@@ -255,7 +235,7 @@ static bool is_infinite_point(tc_interval x) {
     return x.is_point && tc_real_is(x.exact, MPFR_INF_KIND);
 }
 
-tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b) {
+TC_FLAT tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b) {
     static const tc_function division = {.ulps_16 = 1, .ulps_32 = 2.5, .ulps_64 = 0};
     a = tc_settle(a);
     b = tc_settle(b);

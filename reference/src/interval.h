@@ -32,7 +32,15 @@ typedef struct tc_function {
     tc_course course;
 } tc_function;
 
-tc_interval tc_point(tc_real x);
+static inline tc_interval tc_point(tc_real x) {
+    return (tc_interval){.exact = x,
+                         .low = x,
+                         .high = x,
+                         .owes = TC_UNDEFINED,
+                         .may_be_nan = tc_real_is(x, MPFR_NAN_KIND),
+                         .is_point = true};
+}
+
 /* Every number and NaN too. */
 tc_interval tc_anything(tc_real exact);
 /* What either allows. The exact value is that of `a`. */
@@ -48,8 +56,15 @@ tc_interval tc_owing(tc_interval x, tc_dtype format);
 bool tc_overflows(tc_real magnitude, tc_dtype format);
 tc_real tc_smallest_subnormal(tc_dtype format);
 
+static inline tc_interval tc_interval_neg(tc_interval x) {
+    tc_real low = tc_real_neg(x.high);
+    x.high = tc_real_neg(x.low);
+    x.low = low;
+    x.exact = tc_real_neg(x.exact);
+    return x;
+}
+
 /* `format` is the narrowest float that the operation may be carried out in. */
-tc_interval tc_interval_neg(tc_interval x);
 tc_interval tc_interval_add(tc_dtype format, tc_interval a, tc_interval b);
 tc_interval tc_interval_mul(tc_dtype format, tc_interval a, tc_interval b);
 tc_interval tc_interval_div(tc_dtype format, tc_interval a, tc_interval b);

@@ -25,19 +25,9 @@ static tc_number complex_number(tc_interval re, tc_interval im) {
     return (tc_number){.re = re, .im = im};
 }
 
-tc_number tc_real_number(tc_interval x) {
-    return complex_number(x, tc_point((tc_real){.kind = MPFR_ZERO_KIND}));
-}
-
 static tc_number integer_result(tc_math m, uint64_t value, tc_number a, tc_number b) {
     return (tc_number){.integer = m.kind == TC_KIND_BOOL ? value != 0 : value,
                        .undefined = a.undefined || b.undefined};
-}
-
-tc_number tc_constant(int64_t value) {
-    tc_number x = tc_real_number(tc_point(tc_real_of_int(value)));
-    x.integer = (uint64_t)value;
-    return x;
 }
 
 tc_number tc_count(tc_math m, int64_t count) {

@@ -32,8 +32,16 @@ typedef struct tc_number {
     bool undefined;   /* an integer that is not judged */
 } tc_number;
 
-tc_number tc_constant(int64_t value);
-tc_number tc_real_number(tc_interval x);
+static inline tc_number tc_real_number(tc_interval x) {
+    return (tc_number){.re = x, .im = tc_point((tc_real){.kind = MPFR_ZERO_KIND})};
+}
+
+static inline tc_number tc_constant(int64_t value) {
+    tc_number x = tc_real_number(tc_point(tc_real_of_int(value)));
+    x.integer = (uint64_t)value;
+    return x;
+}
+
 /* A number of elements, which may be rounded to float32 or wider. */
 tc_number tc_count(tc_math m, int64_t count);
 tc_number tc_not_judged(tc_number x);

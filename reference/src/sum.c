@@ -30,7 +30,7 @@ static tc_interval exact_sum(tc_interval total, tc_interval term) {
     return total;
 }
 
-static void add_term(tc_real_sum *sum, tc_interval term) {
+TC_FLAT static void add_term(tc_real_sum *sum, tc_interval term) {
     if (sum->count++ == 0)
         sum->first = term;
     term = tc_settle(term);
