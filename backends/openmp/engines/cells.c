@@ -1,8 +1,19 @@
 #include "cells.h"
 
-#include "update.h"
-
 #include <string.h>
+
+/* Runs the statements with `real` as the type of `dtype`, which is float32 or float64. */
+#define WITH_REAL(dtype, ...)                                                                      \
+    if ((dtype) == TC_FLOAT32) {                                                                   \
+        typedef float real;                                                                        \
+        __VA_ARGS__;                                                                               \
+    } else {                                                                                       \
+        typedef double real;                                                                       \
+        __VA_ARGS__;                                                                               \
+    }
+
+/* A vectorized loop, with the index i. */
+#define EACH(count) _Pragma("omp simd") for (int64_t i = 0; i < (count); i++)
 
 static void *gate(const tc_omp_cell *cell, const void *all, int index) {
     return (char *)all + (size_t)(index * cell->units) * tc_dtype_size(cell->dtype);
@@ -15,11 +26,11 @@ static void activate(const tc_omp_cell *cell, tc_omp_formula formula, void *to, 
 /* Completes the sum of a gate, and activates it. */
 static void open_gate(const tc_omp_cell *cell, int index, tc_omp_formula formula) {
     void *values = gate(cell, cell->gates, index);
-    TC_OMP_WITH_REAL(cell->dtype, {
+    WITH_REAL(cell->dtype, {
         const real *b = gate(cell, cell->input_bias, index), *u = gate(cell, cell->hidden, index);
         const real *d = gate(cell, cell->hidden_bias, index);
         real *a = values;
-        TC_OMP_EACH(cell->units) {
+        EACH(cell->units) {
             a[i] = (a[i] + b[i]) + (u[i] + d[i]);
         }
     })
@@ -35,9 +46,9 @@ static void simple(const tc_omp_cell *cell) {
 
 static void simple_back(const tc_omp_cell *cell) {
     const bool is_relu = cell->kind == TC_CELL_RELU;
-    TC_OMP_WITH_REAL(cell->dtype, {
+    WITH_REAL(cell->dtype, {
         real *y = cell->gates, *dh = cell->h;
-        TC_OMP_EACH(cell->units) {
+        EACH(cell->units) {
             const real masked = y[i] > 0 ? dh[i] : 0;
             y[i] = is_relu ? masked : dh[i] * (1 - y[i] * y[i]);
             dh[i] = 0;
@@ -51,14 +62,14 @@ static void lstm(const tc_omp_cell *cell) {
     for (int k = 0; k < TC_MOST_GATES; k++)
         open_gate(cell, k, k == TC_LSTM_CANDIDATE ? cell->squash : cell->sigmoid);
     const int64_t n = cell->units;
-    TC_OMP_WITH_REAL(cell->dtype, {
+    WITH_REAL(cell->dtype, {
         const real *in = cell->gates, *forget = in + n, *fresh = forget + n, *out = fresh + n;
         real *c = cell->c, *h = cell->h, *inner = cell->inner;
-        TC_OMP_EACH(n) {
+        EACH(n) {
             c[i] = forget[i] * c[i] + in[i] * fresh[i];
         }
         activate(cell, cell->squash, inner, c);
-        TC_OMP_EACH(n) {
+        EACH(n) {
             h[i] = out[i] * inner[i];
         }
     })
@@ -66,11 +77,11 @@ static void lstm(const tc_omp_cell *cell) {
 
 static void lstm_back(const tc_omp_cell *cell) {
     const int64_t n = cell->units;
-    TC_OMP_WITH_REAL(cell->dtype, {
+    WITH_REAL(cell->dtype, {
         real *in = cell->gates, *forget = in + n, *fresh = forget + n, *out = fresh + n;
         real *dc = cell->c, *dh = cell->h;
         const real *inner = cell->inner, *c_before = cell->c_before;
-        TC_OMP_EACH(n) {
+        EACH(n) {
             const real total = dc[i] + dh[i] * out[i] * (1 - inner[i] * inner[i]);
             const real of_in = total * fresh[i] * in[i] * (1 - in[i]);
             dc[i] = total * forget[i];
@@ -89,17 +100,17 @@ static void gru(const tc_omp_cell *cell) {
     open_gate(cell, TC_GRU_RESET, cell->sigmoid);
     open_gate(cell, TC_GRU_UPDATE, cell->sigmoid);
     const int64_t n = cell->units;
-    TC_OMP_WITH_REAL(cell->dtype, {
+    WITH_REAL(cell->dtype, {
         const real *b = gate(cell, cell->input_bias, TC_GRU_CANDIDATE);
         const real *u = gate(cell, cell->hidden, TC_GRU_CANDIDATE);
         const real *d = gate(cell, cell->hidden_bias, TC_GRU_CANDIDATE);
         real *r = cell->gates, *z = r + n, *fresh = z + n, *h = cell->h, *inner = cell->inner;
-        TC_OMP_EACH(n) {
+        EACH(n) {
             inner[i] = u[i] + d[i];
             fresh[i] = fresh[i] + b[i] + r[i] * inner[i];
         }
         activate(cell, cell->squash, fresh, fresh);
-        TC_OMP_EACH(n) {
+        EACH(n) {
             h[i] = z[i] * h[i] + (1 - z[i]) * fresh[i];
         }
     })
@@ -107,10 +118,10 @@ static void gru(const tc_omp_cell *cell) {
 
 static void gru_back(const tc_omp_cell *cell) {
     const int64_t n = cell->units;
-    TC_OMP_WITH_REAL(cell->dtype, {
+    WITH_REAL(cell->dtype, {
         real *r = cell->gates, *z = r + n, *fresh = z + n, *dh = cell->h, *du = cell->hidden;
         const real *inner = cell->inner, *h_before = cell->h_before;
-        TC_OMP_EACH(n) {
+        EACH(n) {
             const real of_fresh = dh[i] * (1 - z[i]) * (1 - fresh[i] * fresh[i]);
             const real of_z = dh[i] * (h_before[i] - fresh[i]) * z[i] * (1 - z[i]);
             dh[i] *= z[i];

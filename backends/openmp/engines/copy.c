@@ -3,8 +3,12 @@
 
 #include <stdlib.h>
 
-/* The size of a tile, and that of its short side in a transposition. */
-enum { TILE_BYTES = 32768, SIDE_BYTES = 128, FAR_TILE_BYTES = 65536, FAR_SIDE_BYTES = 256 };
+enum {
+    LEAST_TILE_BYTES = 1 << 15,
+    MOST_TILE_BYTES = 1 << 18,
+    TILES_PER_THREAD = 4,
+    SIDE_BYTES = 256, /* the short side of a tile in a transposition */
+};
 
 typedef struct copy_plan {
     tc_omp_grid grid;
@@ -49,6 +53,15 @@ static bool repeats(const tc_tensor *from, const tc_type *type) {
     return found;
 }
 
+/* Long tiles keep the prefetchers going, but the threads need equal shares. */
+static int64_t tile_bytes(const tc_job *job, int64_t bytes) {
+    const int64_t tiles = (int64_t)TILES_PER_THREAD * tc_omp_team_size(job, bytes, bytes);
+    int64_t tile = MOST_TILE_BYTES;
+    while (tile > LEAST_TILE_BYTES && tile * tiles > bytes)
+        tile /= 2;
+    return tile;
+}
+
 /* A copy follows `to` in memory. A far one follows `from`: reads wait for memory unless they are in
  * order, and streamed stores do not. */
 tc_status tc_omp_copy(tc_job *job, const tc_tensor *to, const tc_tensor *from) {
@@ -68,8 +81,7 @@ tc_status tc_omp_copy(tc_job *job, const tc_tensor *to, const tc_tensor *from) {
         grid->tensors[1] = &sorted[1];
         plan.to = 1;
     }
-    tc_omp_cut_output(grid, (far ? FAR_TILE_BYTES : TILE_BYTES) / size,
-                      (far ? FAR_SIDE_BYTES : SIDE_BYTES) / size);
+    tc_omp_cut_output(grid, tile_bytes(job, elements * size) / size, SIDE_BYTES / size);
     const int64_t tasks = grid->rows.count * grid->cols.count;
     tc_omp_share(tc_omp_team_size(job, tasks, elements), tasks, copy_tiles, &plan);
     return TC_OK;

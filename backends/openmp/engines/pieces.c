@@ -4,112 +4,95 @@
 
 enum {
     TILE_BYTES = 16384,
-    NARROW_BYTES = 128, /* pieces narrower than this want tall tiles */
-    TALL_ROWS = 64,
-    TALL_WIDTH_BYTES = 2048,
-    STAGED_BYTES = 4096, /* of the whole, on their way past the cache */
+    /* A visit to a piece takes as many rows as hold about VISIT_BYTES. Fewer would not pay for the
+     * visit, and more would leave the order of the whole, which the prefetchers follow. */
+    VISIT_BYTES = 512,
+    MOST_BAND_ROWS = 64,
+    LEAST_TILE_WIDTH = 2048, /* in bytes */
+    INTERLEAVED_ROWS = 1024, /* in a task: whole lines of each piece */
 };
 
 typedef struct pieces_plan {
     const tc_omp_simd *simd;
-    const tc_pieces *pieces;
-    bool join, far;
-    int64_t width;                /* of the whole */
-    int64_t tile_rows, tile_cols; /* at most */
+    const tc_omp_piece *pieces;
+    int32_t count;
+    tc_omp_crossing all;           /* the whole as one tile */
+    int64_t tile_rows, tile_bytes; /* at most */
     int64_t tiles_across;
-    size_t interleaved_bytes; /* the width of every piece, if simd->interleave can take them */
 } pieces_plan;
 
-static size_t interleaved_bytes(const tc_pieces *pieces) {
-    if (pieces->count < 2 || pieces->count > TC_OMP_MAX_INTERLEAVED)
-        return 0;
-    for (int32_t i = 0; i < pieces->count; i++)
-        if (!pieces->tensors[i] || pieces->starts[i + 1] != pieces->starts[1] * (i + 1))
-            return 0;
-    size_t bytes = pieces->starts[1] * tc_dtype_size(pieces->whole->type.dtype);
-    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8 ? bytes : 0;
+static bool can_interleave(const pieces_plan *plan) {
+    if (plan->count < 2 || plan->count > TC_OMP_MAX_INTERLEAVED)
+        return false;
+    const int64_t bytes = plan->pieces[1].start;
+    for (int32_t i = 0; i < plan->count; i++)
+        if (!plan->pieces[i].data || plan->pieces[i + 1].start != bytes * (i + 1))
+            return false;
+    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
 }
 
-static void interleave_rows(const pieces_plan *plan, int64_t top, int64_t rows) {
-    const tc_pieces *pieces = plan->pieces;
-    char *apart[TC_OMP_MAX_INTERLEAVED];
-    for (int32_t i = 0; i < pieces->count; i++)
-        apart[i] = tc_omp_element(pieces->tensors[i], top * pieces->starts[1]);
-    plan->simd->interleave(plan->join, plan->interleaved_bytes, pieces->count, rows,
-                           tc_omp_element(pieces->whole, top * plan->width), apart);
+static void interleave_rows(const void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const pieces_plan *plan = context;
+    const tc_omp_crossing *all = &plan->all;
+    const int64_t top = begin * INTERLEAVED_ROWS, bytes = plan->pieces[1].start;
+    tc_omp_weave weave = {all->join,
+                          all->far,
+                          plan->count,
+                          bytes,
+                          tc_omp_min(end * INTERLEAVED_ROWS, all->bottom) - top,
+                          all->whole + top * all->width};
+    for (int32_t i = 0; i < plan->count; i++)
+        weave.pieces[i] = plan->pieces[i].data + top * bytes;
+    plan->simd->interleave(&weave);
 }
 
-/* The same through a buffer, which is then streamed. */
-static void interleave_far_rows(const pieces_plan *plan, int64_t top, int64_t rows) {
-    const tc_pieces *pieces = plan->pieces;
-    const int64_t bytes = rows * (int64_t)plan->interleaved_bytes;
-    _Alignas(TC_OMP_LINE_BYTES) char buffer[STAGED_BYTES];
-    char *whole = tc_omp_element(pieces->whole, top * plan->width);
-    char *apart[TC_OMP_MAX_INTERLEAVED], *staged[TC_OMP_MAX_INTERLEAVED];
-    for (int32_t i = 0; i < pieces->count; i++) {
-        apart[i] = tc_omp_element(pieces->tensors[i], top * pieces->starts[1]);
-        staged[i] = buffer + i * bytes;
-        tc_omp_fetch_ahead(plan->join ? apart[i] : whole + i * bytes, bytes);
-    }
-    if (plan->join) {
-        plan->simd->interleave(true, plan->interleaved_bytes, pieces->count, rows, buffer, apart);
-        plan->simd->stream(whole, buffer, bytes * pieces->count);
-        return;
-    }
-    plan->simd->interleave(false, plan->interleaved_bytes, pieces->count, rows, whole, staged);
-    for (int32_t i = 0; i < pieces->count; i++)
-        plan->simd->stream(apart[i], staged[i], bytes);
-}
-
-/* The first piece that ends after `col`. */
-static int32_t piece_at(const tc_pieces *pieces, int64_t col) {
-    int32_t low = 0, high = pieces->count - 1;
+/* The first piece that ends after `byte`. */
+static const tc_omp_piece *piece_at(const pieces_plan *plan, int64_t byte) {
+    int32_t low = 0, high = plan->count - 1;
     while (low < high) {
         int32_t middle = (low + high) / 2;
-        if (pieces->starts[middle + 1] > col)
+        if (plan->pieces[middle + 1].start > byte)
             high = middle;
         else
             low = middle + 1;
     }
-    return low;
-}
-
-static tc_omp_tile window(const tc_tensor *tensor, int64_t width, int64_t top, int64_t left,
-                          int64_t rows, int64_t cols) {
-    return (tc_omp_tile){
-        tensor->type.dtype, tc_omp_element(tensor, top * width + left), rows, cols, width, 1};
-}
-
-static void copy_crossing_pieces(const pieces_plan *plan, int64_t top, int64_t rows, int64_t left) {
-    const tc_pieces *pieces = plan->pieces;
-    const int64_t *starts = pieces->starts;
-    const int64_t right = tc_omp_min(left + plan->tile_cols, plan->width);
-    for (int32_t i = piece_at(pieces, left); starts[i] < right; i++) {
-        int64_t first = tc_omp_max(left, starts[i]);
-        int64_t cols = tc_omp_min(right, starts[i + 1]) - first;
-        if (cols == 0 || !pieces->tensors[i])
-            continue;
-        tc_omp_tile whole = window(pieces->whole, plan->width, top, first, rows, cols);
-        tc_omp_tile piece = window(pieces->tensors[i], starts[i + 1] - starts[i], top,
-                                   first - starts[i], rows, cols);
-        (plan->far ? plan->simd->copy_far : plan->simd->copy)(plan->join ? &whole : &piece,
-                                                              plan->join ? &piece : &whole);
-    }
+    return &plan->pieces[low];
 }
 
 static void move_tiles(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const pieces_plan *plan = context;
+    tc_omp_crossing tile = plan->all;
     for (int64_t task = begin; task < end; task++) {
-        int64_t top = task / plan->tiles_across * plan->tile_rows;
-        int64_t rows = tc_omp_min(plan->tile_rows, plan->pieces->rows - top);
-        if (plan->interleaved_bytes && plan->far)
-            interleave_far_rows(plan, top, rows);
-        else if (plan->interleaved_bytes)
-            interleave_rows(plan, top, rows);
-        else
-            copy_crossing_pieces(plan, top, rows, task % plan->tiles_across * plan->tile_cols);
+        tile.top = task / plan->tiles_across * plan->tile_rows;
+        tile.bottom = tc_omp_min(tile.top + plan->tile_rows, plan->all.bottom);
+        tile.left = task % plan->tiles_across * plan->tile_bytes;
+        tile.right = tc_omp_min(tile.left + plan->tile_bytes, tile.width);
+        tile.first = piece_at(plan, tile.left);
+        plan->simd->copy_pieces(&tile);
     }
+}
+
+/* Gives the number of tiles. */
+static int64_t cut_whole(pieces_plan *plan) {
+    const int64_t width = plan->all.width;
+    const int64_t band = plan->all.band =
+        tc_omp_min(tc_omp_divide_up((int64_t)VISIT_BYTES * plan->count, width), MOST_BAND_ROWS);
+    const int64_t lines = tc_omp_max(TILE_BYTES / band, LEAST_TILE_WIDTH) / TC_OMP_LINE_BYTES;
+    plan->tile_bytes = tc_omp_min(width, lines * TC_OMP_LINE_BYTES);
+    plan->tile_rows = band * tc_omp_max(1, TILE_BYTES / (band * plan->tile_bytes));
+    plan->tiles_across = tc_omp_divide_up(width, plan->tile_bytes);
+    return tc_omp_divide_up(plan->all.bottom, plan->tile_rows) * plan->tiles_across;
+}
+
+static const tc_omp_piece *in_bytes(tc_arena *arena, const tc_pieces *pieces, int64_t size) {
+    tc_omp_piece *list = TC_NEW(arena, tc_omp_piece, pieces->count + 1);
+    for (int32_t i = 0; i < pieces->count; i++) {
+        list[i].data = pieces->tensors[i] ? tc_data(pieces->tensors[i]) : NULL;
+        list[i + 1].start = pieces->starts[i + 1] * size;
+    }
+    return list;
 }
 
 static void move_pieces(tc_job *job, const tc_pieces *pieces, bool join) {
@@ -117,18 +100,14 @@ static void move_pieces(tc_job *job, const tc_pieces *pieces, bool join) {
     if (elements == 0)
         return;
     const int64_t size = (int64_t)tc_dtype_size(pieces->whole->type.dtype);
-    const int64_t area = TILE_BYTES / size;
-    bool narrow = width * size < (int64_t)NARROW_BYTES * pieces->count;
-    pieces_plan plan = {tc_omp_simd_of(job), pieces, join, tc_omp_is_far(job, 2 * elements * size),
-                        width};
-    plan.tile_cols = tc_omp_min(width, narrow ? TALL_WIDTH_BYTES / size : area);
-    plan.tile_rows = tc_omp_max(area / plan.tile_cols, narrow ? TALL_ROWS : 1);
-    plan.tiles_across = tc_omp_divide_up(width, plan.tile_cols);
-    plan.interleaved_bytes = interleaved_bytes(pieces);
-    if (plan.interleaved_bytes && plan.far) /* whole lines of each piece */
-        plan.tile_rows = STAGED_BYTES / TC_OMP_MAX_INTERLEAVED / (int64_t)plan.interleaved_bytes;
-    int64_t tasks = tc_omp_divide_up(pieces->rows, plan.tile_rows) * plan.tiles_across;
-    tc_omp_share(tc_omp_team_size(job, tasks, elements), tasks, move_tiles, &plan);
+    pieces_plan plan = {tc_omp_simd_of(job), in_bytes(job->arena, pieces, size), pieces->count,
+                        .all = {join, tc_omp_is_far(job, 2 * elements * size),
+                                tc_data(pieces->whole), width * size, .bottom = pieces->rows}};
+    const bool interleaves = can_interleave(&plan);
+    const int64_t tasks =
+        interleaves ? tc_omp_divide_up(pieces->rows, INTERLEAVED_ROWS) : cut_whole(&plan);
+    tc_omp_share(tc_omp_team_size(job, tasks, elements), tasks,
+                 interleaves ? interleave_rows : move_tiles, &plan);
 }
 
 void tc_omp_join(tc_job *job, const tc_pieces *pieces) {

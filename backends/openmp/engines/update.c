@@ -4,81 +4,39 @@
 
 #include <tc/catalogue.h>
 
-/* The 16-bit tensors among the arrays of a task pass through buffers that fit the L1 cache. Far
- * tensors go in shorter stretches, so that fetching them ahead overlaps the arithmetic. */
-enum { TASK = 1024, FAR_STRETCH_BYTES = 1024 };
+enum { TASK = 1024 };
 
 typedef struct update_plan {
-    const tc_omp_simd *simd;
     tc_omp_rule rule;
     const tc_omp_bundle *bundles;
     const int64_t *first_tasks; /* of each bundle, and then the number of all */
     bool far;
 } update_plan;
 
-static void *widened(const update_plan *plan, const tc_omp_stretch *stretch,
-                     const tc_tensor *tensor, int64_t first, float *buffer) {
-    void *elements = tc_omp_element_at(tensor, first);
-    if (plan->far)
-        tc_omp_fetch_ahead(elements, stretch->count * (int64_t)tc_dtype_size(tensor->type.dtype));
-    if (tensor->type.dtype == stretch->dtype)
-        return elements;
-    plan->simd->convert(stretch->count, stretch->dtype, buffer, tensor->type.dtype, elements);
-    return buffer;
-}
-
-static void narrow(const update_plan *plan, const tc_omp_stretch *stretch, const tc_tensor *tensor,
-                   int64_t first, const void *values) {
-    if (tensor && tensor->type.dtype != stretch->dtype)
-        plan->simd->convert(stretch->count, tensor->type.dtype, tc_omp_element_at(tensor, first),
-                            stretch->dtype, values);
-}
-
-/* The rounded copy is all that is written without being read, and so gains by streaming. */
-static void write_rounded(const update_plan *plan, const tc_omp_stretch *stretch,
-                          const tc_tensor *tensor, int64_t first, void *buffer) {
-    if (!plan->far) {
-        narrow(plan, stretch, tensor, first, stretch->updated[0]);
-        return;
-    }
-    plan->simd->convert(stretch->count, tensor->type.dtype, buffer, stretch->dtype,
-                        stretch->updated[0]);
-    plan->simd->stream(tc_omp_element_at(tensor, first), buffer,
-                       stretch->count * (int64_t)tc_dtype_size(tensor->type.dtype));
+static tc_omp_array array_at(const tc_tensor *tensor, int64_t first) {
+    return tensor ? (tc_omp_array){tensor->type.dtype, tc_omp_element_at(tensor, first)}
+                  : (tc_omp_array){0};
 }
 
 static void update_stretch(const update_plan *plan, const tc_omp_bundle *bundle, int64_t first,
-                           int64_t count) {
-    _Alignas(64) float buffers[TC_OMP_MAX_UPDATED + 1][TASK];
-    tc_omp_stretch stretch = {tc_omp_work_dtype(bundle->updated[0]->type.dtype), count,
-                              .settings = bundle->settings};
-    if (bundle->read)
-        stretch.read = widened(plan, &stretch, bundle->read, first, buffers[TC_OMP_MAX_UPDATED]);
-    for (int i = 0; i < TC_OMP_MAX_UPDATED && bundle->updated[i]; i++)
-        stretch.updated[i] = widened(plan, &stretch, bundle->updated[i], first, buffers[i]);
-    plan->rule(&stretch);
+                           int64_t end) {
+    tc_omp_stretch stretch = {end - first, .read = array_at(bundle->read, first),
+                              array_at(bundle->rounded, first), bundle->settings, plan->far};
     for (int i = 0; i < TC_OMP_MAX_UPDATED; i++)
-        narrow(plan, &stretch, bundle->updated[i], first, stretch.updated[i]);
-    if (bundle->rounded)
-        write_rounded(plan, &stretch, bundle->rounded, first, buffers[TC_OMP_MAX_UPDATED]);
-}
-
-static void update_task(const update_plan *plan, const tc_omp_bundle *bundle, int64_t first) {
-    const tc_type *type = &bundle->updated[0]->type;
-    const int64_t end = tc_omp_min(first + TASK, tc_numel(type));
-    const int64_t step = plan->far ? FAR_STRETCH_BYTES / (int64_t)tc_dtype_size(type->dtype) : TASK;
-    for (; first < end; first += step)
-        update_stretch(plan, bundle, first, tc_omp_min(step, end - first));
+        stretch.updated[i] = array_at(bundle->updated[i], first);
+    plan->rule(&stretch);
 }
 
 static void update_tasks(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const update_plan *plan = context;
-    int32_t owner = 0;
-    for (int64_t task = begin; task < end; task++) {
-        while (task >= plan->first_tasks[owner + 1])
-            owner++;
-        update_task(plan, &plan->bundles[owner], (task - plan->first_tasks[owner]) * TASK);
+    for (int32_t i = 0; plan->first_tasks[i] < end; i++) {
+        const tc_omp_bundle *bundle = &plan->bundles[i];
+        const int64_t first = tc_omp_max(begin - plan->first_tasks[i], 0) * TASK;
+        const int64_t last =
+            tc_omp_min((end - plan->first_tasks[i]) * TASK, tc_numel(&bundle->updated[0]->type));
+        if (first < last)
+            update_stretch(plan, bundle, first, last);
     }
 }
 
@@ -99,7 +57,7 @@ void tc_omp_update(tc_job *job, tc_omp_rule rule, const tc_omp_bundle *bundles, 
         bytes += bytes_in(&bundles[i]);
     }
     int64_t tasks = first_tasks[count];
-    update_plan plan = {tc_omp_simd_of(job), rule, bundles, first_tasks, tc_omp_is_far(job, bytes)};
+    update_plan plan = {rule, bundles, first_tasks, tc_omp_is_far(job, bytes)};
     if (tasks)
         tc_omp_share(tc_omp_team_size(job, tasks, elements), tasks, update_tasks, &plan);
 }

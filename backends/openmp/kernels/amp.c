@@ -3,37 +3,17 @@
 #include "kernels.h"
 
 #include <math.h>
-#include <stdatomic.h>
-
-typedef struct unscaling {
-    double inverse;
-    atomic_bool *found;
-} unscaling;
-
-static void unscale_rule(const tc_omp_stretch *at) {
-    const unscaling *s = at->settings;
-    TC_OMP_WITH_REAL(at->dtype, {
-        const real inverse = (real)s->inverse;
-        real *x = at->updated[0];
-        real zero = 0; /* or NaN, once it has met Inf or NaN */
-        _Pragma("omp simd reduction(+ : zero)") for (int64_t i = 0; i < at->count; i++) {
-            zero += x[i] * 0;
-            x[i] *= inverse;
-        }
-        if (isnan(zero))
-            atomic_store_explicit(s->found, true, memory_order_relaxed);
-    })
-}
 
 static tc_status check_finite_and_unscale(tc_job *job) {
     int32_t count = tc_call_list(job->call, "x")->count;
     atomic_bool found = false;
-    unscaling settings = {1 / tc_omp_get_real(job, tc_call_tensor(job->call, "scale")), &found};
+    tc_omp_unscale_settings settings = {
+        1 / tc_omp_get_real(job, tc_call_tensor(job->call, "scale")), &found};
     tc_omp_bundle *bundles = TC_NEW(job->arena, tc_omp_bundle, count);
     TC_TRY(tc_omp_start_from_inputs(job));
     for (int32_t i = 0; i < count; i++)
         bundles[i] = (tc_omp_bundle){{job->outputs[i]}, .settings = &settings};
-    tc_omp_update(job, unscale_rule, bundles, count);
+    tc_omp_update(job, tc_omp_simd_of(job)->optimizers->unscale, bundles, count);
     *(bool *)tc_data(tc_job_result(job, "found_infinite")) = found;
     return TC_OK;
 }

@@ -57,7 +57,7 @@ INLINE void move_short_rows(int64_t size, int64_t bytes, move m) {
     }
 }
 
-static void move_rows(int64_t bytes, move m) {
+INLINE void move_rows(int64_t bytes, move m) {
     /* The ends of a row that are not whole lines are read anyway, so they must be a small part. */
     if (m.far && bytes >= (is_on_lines(m) && bytes % TC_OMP_LINE_BYTES == 0 ? 2 : 16) *
                               (int64_t)TC_OMP_LINE_BYTES) {
@@ -68,16 +68,18 @@ static void move_rows(int64_t bytes, move m) {
             memcpy(m.to + row * m.to_row, m.from + row * m.from_row, bytes);
     } else if (bytes >= 64) {
         move_short_rows(64, bytes, m);
-    } else if (bytes > 32) {
+    } else if (bytes >= 32) {
         move_short_rows(32, bytes, m);
-    } else if (bytes > 16) {
+    } else if (bytes >= 16) {
         move_short_rows(16, bytes, m);
-    } else if (bytes > 8) {
+    } else if (bytes >= 8) {
         move_short_rows(8, bytes, m);
-    } else if (bytes > 4) {
+    } else if (bytes >= 4) {
         move_short_rows(4, bytes, m);
-    } else {
+    } else if (bytes > 1) {
         move_short_rows(2, bytes, m);
+    } else {
+        move_short_rows(1, 1, m);
     }
 }
 
@@ -120,14 +122,18 @@ INLINE void transpose_square(int64_t size, move m) {
     UNROLLED for (int64_t i = 0; i < side; i++) memcpy(m.to + i * m.to_row, &lines[i], 16);
 }
 
-/* The shorter side runs fastest, so that cache lines are finished while they are still there. The
- * last square of each side overlaps the one before it, so that there are no edges. */
+/* The shorter side runs fastest, so that cache lines are finished while they are still there. It
+ * runs along a diagonal: where a step is a power of two, the squares of a straight line would share
+ * their cache sets. The last square of each side overlaps the one before it, so that there are no
+ * edges. */
 INLINE void transpose_squares(int64_t size, int64_t side, move m) {
     const bool tall = m.rows >= m.cols;
     const int64_t longer = tall ? m.rows : m.cols, shorter = tall ? m.cols : m.rows;
-    for (int64_t i = 0; i < longer; i += side) {
-        for (int64_t j = 0; j < shorter; j += side) {
-            int64_t slow = tc_omp_min(i, longer - side), fast = tc_omp_min(j, shorter - side);
+    const int64_t last = (longer - 1) / side * side;
+    for (int64_t diagonal = 0; diagonal < last + shorter; diagonal += side) {
+        for (int64_t j = tc_omp_max(0, diagonal - last); j < shorter && j <= diagonal; j += side) {
+            const int64_t slow = tc_omp_min(diagonal - j, longer - side);
+            const int64_t fast = tc_omp_min(j, shorter - side);
             const move at = starting_at(m, tall ? slow : fast, tall ? fast : slow);
             if (side * size == 16)
                 transpose_square(size, at);

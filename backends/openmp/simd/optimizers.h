@@ -2,70 +2,67 @@
 #ifndef TC_OMP_OPTIMIZERS_H
 #define TC_OMP_OPTIMIZERS_H
 
-#include "rules.h"
-#include "unary.h"
+#include "updating.h"
 
-static void sgd_rule(const tc_omp_stretch *at) {
-    const double *given_rate = at->settings;
-    TC_OMP_WITH_REAL(at->dtype, {
-        const real rate = (real)*given_rate, *grad = at->read;
-        real *param = at->updated[0];
-        TC_OMP_EACH(at->count) {
-            param[i] -= rate * grad[i];
-        }
+static void sgd_rule(const tc_omp_stretch *stretch) {
+    const double rate = *(const double *)stretch->settings;
+    ON_STRETCH(UPDATE(0, OLD(0) - (real)rate * READ()))
+}
+
+static void momentum_rule(const tc_omp_stretch *stretch) {
+    const tc_omp_momentum_settings s = *(const tc_omp_momentum_settings *)stretch->settings;
+    ON_STRETCH({
+        const reals param = OLD(0);
+        const reals g = (real)s.rescale * READ() + (s.decays ? (real)s.decay * param : (reals){0});
+        const reals velocity = (real)s.mu * OLD(1) + g;
+        UPDATE(1, velocity);
+        UPDATE(0, param - (real)s.rate * (s.nesterov ? g + (real)s.mu * velocity : velocity));
     })
 }
 
-static void momentum_rule(const tc_omp_stretch *at) {
-    const tc_omp_momentum_settings *s = at->settings;
-    const bool nesterov = s->nesterov, decays = s->decays;
-    TC_OMP_WITH_REAL(at->dtype, {
-        const real rate = (real)s->rate, mu = (real)s->mu, *grad = at->read;
-        const real rescale = (real)s->rescale, decay = (real)s->decay;
-        real *param = at->updated[0], *velocity = at->updated[1];
-        TC_OMP_EACH(at->count) {
-            const real g = rescale * grad[i] + (decays ? decay * param[i] : 0);
-            const real v = velocity[i] = mu * velocity[i] + g;
-            param[i] -= rate * (nesterov ? g + mu * v : v);
-        }
+static void adagrad_rule(const tc_omp_stretch *stretch) {
+    const tc_omp_adagrad_settings s = *(const tc_omp_adagrad_settings *)stretch->settings;
+    ON_STRETCH({
+        const reals g = READ(), moment = OLD(1) + g * g;
+        UPDATE(1, moment);
+        UPDATE(0, OLD(0) - (real)s.rate * g / (vector_sqrt(moment) + (real)s.epsilon));
     })
 }
 
-static void adagrad_rule(const tc_omp_stretch *at) {
-    const tc_omp_adagrad_settings *s = at->settings;
-    TC_OMP_WITH_REAL(at->dtype, {
-        const real rate = (real)s->rate, epsilon = (real)s->epsilon, *grad = at->read;
-        real *param = at->updated[0], *moment = at->updated[1];
-        TC_OMP_EACH(at->count) {
-            moment[i] += grad[i] * grad[i];
-            param[i] -= rate * grad[i] / (IN_ITS_WIDTH(sqrt, moment[i]) + epsilon);
+static void adam_rule(const tc_omp_stretch *stretch) {
+    const tc_omp_adam_settings s = *(const tc_omp_adam_settings *)stretch->settings;
+    const bool amsgrad = stretch->updated[3].data;
+    ON_STRETCH({
+        const reals g = READ(), param = OLD(0);
+        const reals mean = (real)s.beta1 * OLD(1) + (real)(1 - s.beta1) * g;
+        const reals square = (real)s.beta2 * OLD(2) + (real)(1 - s.beta2) * g * g;
+        reals top = square;
+        if (amsgrad) {
+            const reals before = OLD(3);
+            top = vector_if(before > square, before, square);
+            UPDATE(3, top);
         }
+        UPDATE(1, mean);
+        UPDATE(2, square);
+        const reals step = mean / (vector_sqrt(top) + (real)s.epsilon);
+        UPDATE(0, (real)s.kept * param - (real)s.rate * step);
     })
 }
 
-static void adam_rule(const tc_omp_stretch *at) {
-    const tc_omp_adam_settings *s = at->settings;
-    TC_OMP_WITH_REAL(at->dtype, {
-        const real beta1 = (real)s->beta1, rest1 = (real)(1 - s->beta1);
-        const real beta2 = (real)s->beta2, rest2 = (real)(1 - s->beta2);
-        const real rate = (real)s->rate, epsilon = (real)s->epsilon, kept = (real)s->kept;
-        const real *grad = at->read;
-        real *param = at->updated[0], *mean = at->updated[1], *square = at->updated[2];
-        real *most = at->updated[3]; /* only with amsgrad */
-        TC_OMP_EACH(at->count) {
-            const real g = grad[i], p = param[i];
-            const real m = beta1 * mean[i] + rest1 * g, v = beta2 * square[i] + rest2 * g * g;
-            real top = v;
-            if (most)
-                top = most[i] = most[i] > v ? most[i] : v;
-            mean[i] = m;
-            square[i] = v;
-            param[i] = kept * p - rate * (m / (IN_ITS_WIDTH(sqrt, top) + epsilon));
-        }
+static void unscale_rule(const tc_omp_stretch *stretch) {
+    const tc_omp_unscale_settings s = *(const tc_omp_unscale_settings *)stretch->settings;
+    float_bits infinite = {0};
+    ON_STRETCH({
+        const reals x = OLD(0);
+        infinite |= (float_bits)(x * 0 != 0);
+        UPDATE(0, x * (real)s.inverse);
     })
+    for (int lane = 0; lane < LANES; lane++)
+        if (infinite[lane])
+            atomic_store_explicit(s.found, true, memory_order_relaxed);
 }
 
 static const struct tc_omp_optimizers optimizers = {sgd_rule, momentum_rule, adagrad_rule,
-                                                    adam_rule};
+                                                    adam_rule, unscale_rule};
 
 #endif

@@ -4,15 +4,23 @@
 
 #include "simd.h"
 
+#include <stdatomic.h>
+
 enum { TC_OMP_MAX_UPDATED = 4 };
 
-/* The same stretch of several tensors, as dense arrays of float32 or float64. */
-typedef struct tc_omp_stretch {
+typedef struct tc_omp_array {
     tc_dtype dtype;
+    void *data; /* NULL if there is none */
+} tc_omp_array;
+
+/* The same stretch of the tensors of a tc_omp_bundle. */
+typedef struct tc_omp_stretch {
     int64_t count;
-    void *updated[TC_OMP_MAX_UPDATED];
-    const void *read; /* may be updated[0] */
+    tc_omp_array updated[TC_OMP_MAX_UPDATED];
+    tc_omp_array read; /* may be the param */
+    tc_omp_array rounded;
     const void *settings;
+    bool far;
 } tc_omp_stretch;
 
 typedef void (*tc_omp_rule)(const tc_omp_stretch *stretch);
@@ -21,6 +29,7 @@ typedef void (*tc_omp_rule)(const tc_omp_stretch *stretch);
 struct tc_omp_optimizers {
     tc_omp_rule sgd; /* whose setting is the rate, a double */
     tc_omp_rule momentum, adagrad, adam;
+    tc_omp_rule unscale; /* updates a gradient, and reads nothing else */
 };
 
 typedef struct tc_omp_momentum_settings {
@@ -38,17 +47,9 @@ typedef struct tc_omp_adam_settings {
     double kept;          /* the share of param that the decay leaves */
 } tc_omp_adam_settings;
 
-/* Runs the statements with `real` as the type of `dtype`, which is float32 or float64. */
-#define TC_OMP_WITH_REAL(dtype, ...)                                                               \
-    if ((dtype) == TC_FLOAT32) {                                                                   \
-        typedef float real;                                                                        \
-        __VA_ARGS__;                                                                               \
-    } else {                                                                                       \
-        typedef double real;                                                                       \
-        __VA_ARGS__;                                                                               \
-    }
-
-/* A vectorized loop, with the index i. */
-#define TC_OMP_EACH(count) _Pragma("omp simd") for (int64_t i = 0; i < (count); i++)
+typedef struct tc_omp_unscale_settings {
+    double inverse;
+    atomic_bool *found; /* is set by an Inf or a NaN */
+} tc_omp_unscale_settings;
 
 #endif

@@ -17,6 +17,30 @@ typedef struct tc_omp_tile {
     int64_t rows, cols, row_step, col_step;
 } tc_omp_tile;
 
+/* In a list, which a `start` alone ends. Its rows reach from its start to that of the next. */
+typedef struct tc_omp_piece {
+    char *data;    /* NULL if it is not wanted */
+    int64_t start; /* in bytes, within a row of the whole */
+} tc_omp_piece;
+
+/* A tile of a row-major whole, and the pieces that cross it. Columns are bytes. */
+typedef struct tc_omp_crossing {
+    bool join, far;
+    char *whole;
+    int64_t width;
+    int64_t top, bottom, left, right;
+    int64_t band;              /* the rows that a visit to a piece takes */
+    const tc_omp_piece *first; /* that ends after `left` */
+} tc_omp_crossing;
+
+/* Rows of 2 to 4 pieces, each of `size` bytes: 1, 2, 4 or 8. */
+typedef struct tc_omp_weave {
+    bool join, far;
+    int count;
+    int64_t size, rows;
+    char *whole, *pieces[TC_OMP_MAX_INTERLEAVED];
+} tc_omp_weave;
+
 /* Dense arrays of one dtype, which is no 16-bit float, but for bfloat16 in a direct formula.
  * `out` may be one of the inputs. */
 typedef struct tc_omp_span {
@@ -57,9 +81,9 @@ typedef struct tc_omp_simd {
     /* The op `cast`, on dense arrays that are not both of one 16-bit float. */
     void (*convert)(int64_t count, tc_dtype to_dtype, void *to, tc_dtype from_dtype,
                     const void *from);
-    /* Joins or splits `rows` rows of 2 to 4 pieces, each of `size` bytes: 1, 2, 4 or 8. */
-    void (*interleave)(bool join, size_t size, int count, int64_t rows, char *whole,
-                       char *const *pieces);
+    /* Each joins or splits, in a worker of tc_omp_share. */
+    void (*copy_pieces)(const tc_omp_crossing *crossing);
+    void (*interleave)(const tc_omp_weave *weave);
     /* c += a·b in int32 or int64. The columns of b and c have step 1. */
     void (*integer_gemm)(const tc_omp_tile *c, const tc_omp_tile *a, const tc_omp_tile *b);
     /* sums += m·vector. m is row-major or column-major, and works in float32. */

@@ -15,6 +15,7 @@
 #include "norm.h"
 #include "optimizers.h"
 #include "ordinary.h"
+#include "pieces.h"
 #include "pointwise.h"
 #include "reduce.h"
 #include "stream.h"
@@ -55,7 +56,7 @@ static const tc_omp_formula direct_formulas[] = {add,
         .sum_lines = sum_lines, .pointwise = all_pointwise, .linewise = linewise,                  \
         .reducing = &reducing, .norm = &norm_steps, .loss = &loss_steps, .stream = stream_bytes,   \
         .sweeps = &sweeps, .direct = direct_formulas, .optimizers = &optimizers,                   \
-        .copy_far = copy_far_tile,                                                                 \
+        .copy_far = copy_far_tile, .copy_pieces = copy_pieces,                                     \
     }
 
 #endif

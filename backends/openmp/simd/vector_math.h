@@ -50,6 +50,24 @@ INLINE doubles gelu_slope_doubles(doubles x) {
     return normal_cdf_doubles(x) + x * (M_2_SQRTPI * M_SQRT1_2 / 2 * exp_doubles(x * x / -2));
 }
 
+/* The compiler makes one instruction of each. */
+#define RETURN_BY_LANE(function, x)                                                                \
+    __typeof__((x)[0]) lanes[sizeof(x) / sizeof((x)[0])];                                          \
+    memcpy(lanes, &(x), sizeof lanes);                                                             \
+    SIMD for (size_t i = 0; i < sizeof lanes / sizeof lanes[0]; i++) lanes[i] =                    \
+        function(lanes[i]);                                                                        \
+    memcpy(&(x), lanes, sizeof lanes);                                                             \
+    return x
+
+INLINE floats sqrt_floats(floats x) {
+    RETURN_BY_LANE(sqrtf, x);
+}
+
+INLINE doubles sqrt_doubles(doubles x) {
+    RETURN_BY_LANE(sqrt, x);
+}
+
+#define vector_sqrt(x) _Generic(x, floats : sqrt_floats, doubles : sqrt_doubles)(x)
 #define vector_exp(x) _Generic(x, floats : exp_floats, doubles : exp_doubles)(x)
 #define vector_expm1(x) SLEEF_FOR(x, expm1, u10)(x)
 #define vector_log(x) SLEEF_FOR(x, log, u10)(x)
