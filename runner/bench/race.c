@@ -43,7 +43,24 @@ static tc_status take_sample(tc_contestant *c, tc_arena *arena) {
     return TC_OK;
 }
 
+/* Whether each of its samples took longer than each of some other contestant's. */
+static bool is_outrun(const tc_race *race, const tc_timing *timing) {
+    double best = INFINITY;
+    for (size_t i = 0; i < timing->sample_count; i++)
+        best = fmin(best, timing->samples[i]);
+    for (const tc_contestant *c = race->contestants; c < race->contestants + race->count; c++) {
+        size_t faster = 0;
+        while (faster < c->timing->sample_count && c->timing->samples[faster] < best)
+            faster++;
+        if (faster >= LEAST_SAMPLES && faster == c->timing->sample_count)
+            return true;
+    }
+    return false;
+}
+
 static bool wants_sample(const tc_race *race, const tc_timing *timing) {
+    if (race->is_for_best && timing->sample_count >= LEAST_SAMPLES && is_outrun(race, timing))
+        return false;
     double spent = 0;
     for (size_t i = 0; i < timing->sample_count; i++)
         spent += timing->samples[i];
@@ -62,41 +79,56 @@ static tc_status get_ready(const tc_race *race, const tc_workload *workload, tc_
 }
 
 /* Each round starts with another contestant, so that none always follows the same. */
-static void run_rounds(const tc_race *race) {
-    for (size_t round = 0; round < (size_t)race->rounds; round++) {
-        for (size_t turn = 0; turn < race->count; turn++) {
-            tc_contestant *c = &race->contestants[(round + turn) % race->count];
-            if (!wants_sample(race, c->timing))
-                continue;
-            tc_resume(c);
-            take_sample(c, race->arena);
-            tc_pause(c);
-        }
+static void run_round(const tc_race *race, size_t round) {
+    for (size_t turn = 0; turn < race->count; turn++) {
+        tc_contestant *c = &race->contestants[(round + turn) % race->count];
+        if (!wants_sample(race, c->timing))
+            continue;
+        tc_resume(c);
+        take_sample(c, race->arena);
+        tc_pause(c);
     }
 }
 
-tc_status tc_run_race(const tc_race *race, const tc_workload *workload, tc_measurement *measurement,
-                      tc_error *error) {
+/* Gives a timing to those that it enters. */
+static tc_status open_heat(const tc_heat *heat, tc_error *error) {
+    const tc_race *race = heat->race;
+    const tc_workload *workload = heat->workload;
     const tc_entry *entry = workload->loaded.entry;
-    *measurement = (tc_measurement){
+    *heat->measurement = (tc_measurement){
         entry->id,      entry->about,     tc_format(race->arena, "%s", workload->group),
         workload->unit, workload->amount, .timings = TC_NEW(race->arena, tc_timing, race->count)};
     tc_status status = TC_OK;
-    size_t entered = 0;
-    for (; entered < race->count && status == TC_OK; entered++) {
-        tc_contestant *c = &race->contestants[entered];
-        c->timing = &measurement->timings[entered];
+    for (size_t i = 0; i < race->count && status == TC_OK; i++) {
+        tc_contestant *c = &race->contestants[i];
+        c->timing = &heat->measurement->timings[i];
         c->lasting = race->arena;
         tc_resume(c);
         status = get_ready(race, workload, c, error);
         tc_pause(c);
     }
-    if (status == TC_OK)
-        run_rounds(race);
-    for (tc_contestant *c = race->contestants; c < race->contestants + entered; c++) {
+    return status;
+}
+
+static void close_heat(const tc_race *race) {
+    for (tc_contestant *c = race->contestants; c < race->contestants + race->count; c++) {
+        if (!c->timing)
+            continue;
         tc_resume(c);
         tc_leave(c);
         tc_pause(c);
+        c->timing = NULL;
     }
+}
+
+tc_status tc_run_heats(const tc_heat *heats, size_t count, tc_error *error) {
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < count && status == TC_OK; i++)
+        status = open_heat(&heats[i], error);
+    for (size_t round = 0; round < (size_t)heats->race->rounds && status == TC_OK; round++)
+        for (size_t i = 0; i < count; i++)
+            run_round(heats[i].race, round);
+    for (size_t i = 0; i < count; i++)
+        close_heat(heats[i].race);
     return status;
 }

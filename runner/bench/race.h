@@ -10,24 +10,17 @@ typedef struct tc_race {
     size_t count;
     double seconds; /* of samples, for each contestant */
     long rounds;
+    bool is_for_best; /* only the fastest counts, so those that are clearly slower stop early */
 } tc_race;
 
-/* Fills all of `measurement` but its limit. Fails only if the workload turns out to be bad. */
-tc_status tc_run_race(const tc_race *race, const tc_workload *workload, tc_measurement *measurement,
-                      tc_error *error);
+/* A race on one workload. */
+typedef struct tc_heat {
+    const tc_race *race;
+    const tc_workload *workload;
+    tc_measurement *measurement; /* gets all but its limit */
+} tc_heat;
 
-/* ---- limits.c ---- */
-
-/* Starts with its race, whose last contestant is the parallel memcpy. */
-typedef struct tc_limits_seen {
-    tc_race race;
-    tc_names by_name;
-    const tc_limit **reached;
-    size_t count;
-} tc_limits_seen;
-
-/* Measures the workload's limit, unless an earlier one had the same. *found may be NULL. */
-tc_status tc_find_limit(tc_limits_seen *seen, const tc_workload *workload, const tc_limit **found,
-                        tc_error *error);
+/* The heats share their rounds, but no contestant. Fails only if a workload turns out to be bad. */
+tc_status tc_run_heats(const tc_heat *heats, size_t count, tc_error *error);
 
 #endif

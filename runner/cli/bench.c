@@ -1,5 +1,5 @@
 /* `bench`: workloads, on a backend and its peers, into a report. */
-#include "bench/race.h"
+#include "bench/limits.h"
 #include "cli/cli.h"
 
 #include <signal.h>
@@ -62,7 +62,7 @@ static const char *name_of(const tc_race *race, size_t index) {
 /* The subject, its peers, and last the parallel memcpy. Only the subject has the launcher. */
 static int start_workers(session *s) {
     const tc_command *command = s->command;
-    for (size_t i = 0; i < s->limits.race.count; i++) {
+    for (size_t i = 0; i <= s->race.count; i++) {
         tc_command own = *command;
         if (i > 0) {
             tc_rival rival = i <= command->rival_count
@@ -82,12 +82,32 @@ static int start_workers(session *s) {
     return TC_EXIT_PASSED;
 }
 
-static void dismiss_workers(const tc_race *race) {
-    for (tc_contestant *c = race->contestants; c < race->contestants + race->count; c++) {
+static void dismiss_workers(tc_contestant *contestants, size_t count) {
+    for (tc_contestant *c = contestants; c < contestants + count; c++) {
         tc_error ignored;
         tc_resume(c);
         tc_dismiss_worker(&c->worker, &ignored);
     }
+}
+
+/* Each backend gets a twin, in the places after the memcpy. A device may admit only one process,
+ * and then the limits are left to the first workers. */
+static void start_pacers(session *s) {
+    const size_t count = s->race.count;
+    tc_contestant *firsts = s->race.contestants, *twins = firsts + count + 1;
+    bool started = true;
+    for (size_t i = 0; i < count && started; i++) {
+        tc_error ignored;
+        twins[i] = (tc_contestant){firsts[i].name, firsts[i].launch};
+        started = tc_process_start(&twins[i].worker, &twins[i].launch, &ignored) == TC_OK;
+        tc_pause(&twins[i]);
+    }
+    if (!started)
+        dismiss_workers(twins, count);
+    s->limits = (tc_limits_seen){s->race, .are_twins = started};
+    s->limits.pacers.contestants = started ? twins - 1 : firsts;
+    s->limits.pacers.count = count + 1;
+    s->limits.pacers.is_for_best = true;
 }
 
 static const tc_identity *identify(const tc_race *race) {
@@ -109,9 +129,7 @@ static tc_status measure(session *s, const tc_entry *entry, tc_measurement *meas
     tc_workload workload;
     tc_status status = tc_load_workload(entry, &arena, &workload, error);
     if (status == TC_OK)
-        status = tc_run_race(&s->race, &workload, measurement, error);
-    if (status == TC_OK)
-        status = tc_find_limit(&s->limits, &workload, &measurement->limit, error);
+        status = tc_run_with_limit(&s->limits, (tc_heat){&s->race, &workload, measurement}, error);
     tc_arena_free(&arena);
     return status;
 }
@@ -152,6 +170,7 @@ static int run(session *s) {
     const tc_command *command = s->command;
     double start = tc_now();
     tc_error error;
+    start_pacers(s);
     s->bench = (tc_bench){command->threads, identify(&s->race), s->race.count};
     tc_report report = tc_open_report(command, &s->suite, &s->race.contestants->worker.hello);
     report.backend = s->bench.backends[0];
@@ -177,12 +196,10 @@ int tc_bench_command(tc_command *command) {
     command->takes_workloads = true;
     signal(SIGPIPE, SIG_IGN); /* `| head` must not cost the reports */
     tc_set_aside_old_reports(command);
-    size_t count = 1 + command->rival_count;
-    session s = {command, .race = {command->arena, TC_NEW(command->arena, tc_contestant, count + 1),
+    const size_t count = 1 + command->rival_count, workers = 2 * count + 1;
+    session s = {command, .race = {command->arena, TC_NEW(command->arena, tc_contestant, workers),
                                    count, command->seconds > 0 ? command->seconds : default_seconds,
                                    command->rounds ? command->rounds : DEFAULT_ROUNDS}};
-    s.limits.race = s.race;
-    s.limits.race.count++;
     tc_error error;
     int status = equalize_threads(command);
     status = status ? status : tc_select_cases(command, &s.suite);
@@ -191,6 +208,6 @@ int tc_bench_command(tc_command *command) {
         status = tc_complain(TC_EXIT_USAGE, "%s", error.message);
     status = status ? status : start_workers(&s);
     status = status ? status : run(&s);
-    dismiss_workers(&s.limits.race);
+    dismiss_workers(s.race.contestants, workers);
     return status;
 }

@@ -105,11 +105,6 @@ void tc_print_scores_foot(const tc_bench *bench) {
                              g->compared, share_text(&arena, g->share),
                              ratio_text(&arena, g->ratio), ratio_text(&arena, g->least_ratio)));
     printf("\n");
-    for (size_t i = 0; i < bench->limit_count; i++) {
-        const tc_limit *limit = bench->limits[i];
-        print_line(tc_format(&arena, "Limit of a %s: %s, by %s", limit->name,
-                             rate_text(&arena, limit->unit, limit->rate), limit->backend));
-    }
     for (size_t i = 0; i < bench->workload_count; i++)
         print_reasons(bench, &bench->workloads[i], &arena);
     warn_of_simulations(bench, &arena);

@@ -25,13 +25,13 @@ START_TEST(every_kind_is_checked_and_timed)
     static const struct {
         const char *unit, *amount, *limit, *form;
     } due[] = {
-        {"bytes", "541800", "copy, 512 KiB moved", "cast"},
-        {"bytes", "524792", "copy, 512 KiB moved", "scale"},
-        {"bytes", "1200", "copy, 4 KiB moved", "column_stack"},
-        {"bytes", "500", "copy, 4 KiB moved", "cast, add"},
-        {"bytes", "528384", "copy, 512 KiB moved", "max"},
-        {"bytes", "240", "copy, 4 KiB moved", "reshape, assign"},
-        {"bytes", "36004", "copy, 32 KiB moved", "sgd in place"},
+        {"bytes", "541800", "copy, 541800 bytes moved, beside cast", "cast"},
+        {"bytes", "524792", "copy, 524792 bytes moved, beside scale", "scale"},
+        {"bytes", "1200", "copy, 4096 bytes moved, beside column_stack", "column_stack"},
+        {"bytes", "500", "copy, 4096 bytes moved, beside promotion", "cast, add"},
+        {"bytes", "528384", "copy, 528384 bytes moved, beside max", "max"},
+        {"bytes", "240", "copy, 4096 bytes moved, beside reshape", "reshape, assign"},
+        {"bytes", "36004", "copy, 36000 bytes moved, beside sgd", "sgd in place"},
         {"ids", "128", "", "pull_gpups_sparse, push_gpups_sparse"},
         {"nodes", "3", "", "apply, run_pass and release of the SDK's engine"},
     };
@@ -51,6 +51,17 @@ START_TEST(every_kind_is_checked_and_timed)
         double ratio = figure(i, "timings.1.median") / figure(i, "timings.0.median");
         ck_assert_double_eq_tol(figure(i, "ratio") / ratio, 1, 1e-9);
     }
+}
+END_TEST
+
+START_TEST(a_device_that_admits_one_process_has_limits)
+{
+    tc_session_log log =
+        bench(WORKLOADS, "--backend openmp --launcher 'flock -n device' --filter cast");
+    ck_assert_exit(log, 0);
+    ck_assert_str_eq(of_workload(0, "limit"), "copy, 541800 bytes moved, after cast");
+    double share = figure(0, "timings.0.rate") / strtod(tc_reported("bench.limits.0.rate"), NULL);
+    ck_assert_double_eq_tol(figure(0, "timings.0.share") / share, 1, 1e-9);
 }
 END_TEST
 
@@ -207,6 +218,7 @@ END_TEST
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_test(tests, every_kind_is_checked_and_timed);
+    tcase_add_test(tests, a_device_that_admits_one_process_has_limits);
     tcase_add_test(tests, a_simulation_is_labelled);
     tcase_add_loop_test(tests, what_is_wrong_is_not_timed, 0, TC_COUNT(faults));
     tcase_add_test(tests, a_wrong_peer_fails_no_run);
