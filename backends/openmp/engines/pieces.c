@@ -64,9 +64,10 @@ static void move_tiles(const void *context, int64_t begin, int64_t end, int thre
     (void)thread;
     const pieces_plan *plan = context;
     tc_omp_crossing tile = plan->all;
-    for (int64_t task = begin; task < end; task++) {
+    const int64_t merged = plan->tiles_across == 1 ? end - begin : 1; /* one above the other */
+    for (int64_t task = begin; task < end; task += merged) {
         tile.top = task / plan->tiles_across * plan->tile_rows;
-        tile.bottom = tc_omp_min(tile.top + plan->tile_rows, plan->all.bottom);
+        tile.bottom = tc_omp_min(tile.top + merged * plan->tile_rows, plan->all.bottom);
         tile.left = task % plan->tiles_across * plan->tile_bytes;
         tile.right = tc_omp_min(tile.left + plan->tile_bytes, tile.width);
         tile.first = piece_at(plan, tile.left);
