@@ -1,0 +1,15 @@
+/* Step 2: the same kernels on a device. */
+#include "steps.h"
+
+tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
+    static const tc_kernel *const kernels[] = {forward_kernels, NULL};
+    static tc_sdk sdk = {
+        .backend = {.name = "mine",
+                    .device = "toy",
+                    .flags = TC_SIMULATED,
+                    .memory = &device_memory},
+        .kernels = kernels,
+        .copy = copy_strided,
+    };
+    return offer(&sdk, setup, backend, error);
+}

@@ -1,0 +1,16 @@
+/* Step 4: with an engine of its own in place of the SDK's. */
+#include "steps.h"
+
+tc_status tc_backend_open(const tc_setup *setup, const tc_backend **backend, tc_error *error) {
+    static const tc_kernel *const kernels[] = {forward_kernels, gradient_kernels, NULL};
+    static tc_sdk sdk = {
+        .backend = {.name = "mine",
+                    .device = "toy",
+                    .flags = TC_SIMULATED,
+                    .memory = &device_memory,
+                    .autograd = &own_engine},
+        .kernels = kernels,
+        .copy = copy_strided,
+    };
+    return offer(&sdk, setup, backend, error);
+}
