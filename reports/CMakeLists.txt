@@ -12,6 +12,13 @@ tc_embed(tc_reports tc_graph_script page/graph.js)
 tc_embed(tc_reports tc_bench_style page/bench.css)
 tc_embed(tc_reports tc_bench_script page/bench.js)
 
+target_sources(tc_reports PRIVATE
+  src/compare/cases.c src/compare/digest.c src/compare/drift.c src/compare/json.c src/compare/runs.c
+  src/compare/terminal.c
+  src/compare/board.c src/compare/board_changes.c src/compare/board_ops.c src/compare/board_runs.c)
+tc_embed(tc_reports tc_board_style page/scoreboard.css)
+tc_embed(tc_reports tc_board_script page/scoreboard.js)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

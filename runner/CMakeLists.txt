@@ -58,7 +58,7 @@ set_target_properties(copier PROPERTIES PREFIX ""
 
 add_executable(conformance-runner
   cli/bench.c cli/reporting.c cli/scores.c
-  cli/findings.c cli/fuzz.c cli/shrink.c
+  cli/compare.c cli/findings.c cli/fuzz.c cli/shrink.c
   cli/check.c cli/conformance.c cli/gradients.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c
   cli/selection.c cli/terminal.c cli/waive.c cli/workers.c)
 target_link_libraries(conformance-runner PRIVATE tc_bench tc_fuzz)

@@ -57,6 +57,15 @@ tc_status tc_report_prepare(const char *directory, tc_error *error) {
 }
 
 /* Returns false, with errno set, unless every byte has reached the disk. */
+static bool close_whole(FILE *file) {
+    bool whole = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+    int cause = errno;
+    if (fclose(file) != 0)
+        return false;
+    errno = cause;
+    return whole;
+}
+
 static bool write_draft(format f, const tc_report *report, const char *json, const char *path) {
     FILE *file = fopen(path, "we");
     if (!file)
@@ -67,12 +76,7 @@ static bool write_draft(format f, const tc_report *report, const char *json, con
         tc_html_write(json, file);
     else
         tc_junit_write(report, file);
-    bool whole = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-    int cause = errno;
-    if (fclose(file) != 0)
-        return false;
-    errno = cause;
-    return whole;
+    return close_whole(file);
 }
 
 static tc_status publish(tc_arena *arena, const tc_report *report, const char *directory,
@@ -102,6 +106,23 @@ static tc_status publish(tc_arena *arena, const tc_report *report, const char *d
 tc_status tc_report_write(const tc_report *report, const char *directory, tc_error *error) {
     tc_arena arena = {0};
     tc_status status = publish(&arena, report, directory, error);
+    tc_arena_free(&arena);
+    return status;
+}
+
+tc_status tc_replace_file(const char *directory, const char *name, const char *text,
+                          tc_error *error) {
+    tc_arena arena = {0};
+    const char *path = tc_format(&arena, "%s/%s", directory, name);
+    const char *draft = tc_format(&arena, "%s/.%s.%d", directory, name, (int)getpid());
+    FILE *file = fopen(draft, "we");
+    if (file)
+        fputs(text, file);
+    tc_status status = TC_OK;
+    if (!file || !close_whole(file) || rename(draft, path) != 0) {
+        status = cannot(error, "write", path);
+        unlink(draft);
+    }
     tc_arena_free(&arena);
     return status;
 }

@@ -8,6 +8,10 @@
 void tc_html_write(const char *json, FILE *file);
 void tc_junit_write(const tc_report *report, FILE *file);
 
+/* Puts `text` in a file, which replaces an older one whole or not at all. */
+tc_status tc_replace_file(const char *directory, const char *name, const char *text,
+                          tc_error *error);
+
 /* As tc_text_append_printable, but line feeds and tabs stay. NULL gives "". */
 const char *tc_printable_lines(tc_arena *arena, const char *string);
 

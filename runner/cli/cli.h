@@ -51,7 +51,8 @@ typedef struct tc_command {
     tc_words *latest_options; /* of the backend that was named last */
     int threads;
     long rounds;
-    bool takes_workloads;
+    double max_drift;
+    bool takes_workloads, limits_drift, out_given;
     bool precise, json, markdown, svg;
 } tc_command;
 
@@ -74,6 +75,7 @@ int tc_ops_command(tc_command *command);
 int tc_waive_command(tc_command *command);
 int tc_backends_command(tc_command *command);
 int tc_bench_command(tc_command *command);
+int tc_compare_command(tc_command *command);
 
 /* inspect.c: selects by the operands too, for the command `name`, which takes just one case. */
 int tc_select_one_case(tc_command *command, const char *name, tc_entry *entry);

@@ -31,6 +31,7 @@ static const struct option flags[] = {
     {"known-failures", required_argument, NULL, 'k'},
     {"version", no_argument, NULL, 'v'},
     {"repeat", required_argument, NULL, 'r'},
+    {"max-drift", required_argument, NULL, 'x'},
     {"seed", required_argument, NULL, 'S'},
     {"time", required_argument, NULL, 'd'},
     {"count", required_argument, NULL, 'n'},
@@ -56,6 +57,7 @@ static const struct subcommand {
     {"ops", tc_ops_command, "JM", false},
     {"backends", tc_backends_command, "", false},
     {"known-failures", tc_waive_command, "", true},
+    {"compare", tc_compare_command, "oJx", true},
     {"graph", tc_graph_command, "cftF", true},
     {"fuzz", tc_fuzz_command, "bOfojTlSdn", false},
     {"shrink", tc_shrink_command, "bOcftoTld", true},
@@ -73,6 +75,12 @@ static const char *take_seconds(const char *value, double *seconds) {
     char *end;
     *seconds = strtod(value, &end);
     return !*end && *seconds > 0 && *seconds <= 1e6 ? NULL : "seconds, above 0 and up to 1e6";
+}
+
+static const char *take_share(const char *value, double *share) {
+    char *end;
+    *share = strtod(value, &end);
+    return *value && !*end && *share >= 0 && *share < 1 ? NULL : "a share, from 0 to below 1";
 }
 
 static const char *take_seed(const char *value, uint64_t *seed) {
@@ -131,6 +139,9 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
     case 'T':
     case 'd':
         return take_seconds(value, flag == 'T' ? &c->timeout : &c->seconds);
+    case 'x':
+        c->limits_drift = true;
+        return take_share(value, &c->max_drift);
     case 'S':
         return take_seed(value, &c->seed);
     case 'n':
@@ -145,6 +156,7 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
         c->known_failures = value;
         break;
     default:
+        c->out_given = c->out_given || flag == 'o';
         *(flag == 'o' ? &c->out : &c->launcher) = value;
     }
     return *value ? NULL : "a value";

@@ -25,6 +25,8 @@ target_compile_definitions(tc_harness PRIVATE TC_RUNNER="$<TARGET_FILE:conforman
 
 tc_add_test(bench SOURCES bench.c LIBRARIES tc_harness tc_bench)
 add_dependencies(test-bench backend-faulty)
+tc_add_test(compare SOURCES compare.c LIBRARIES tc_harness)
+add_dependencies(test-compare backend-faulty)
 tc_add_test(drawings SOURCES drawings.c LIBRARIES tc_harness)
 tc_add_test(engines SOURCES engines.c LIBRARIES tc_harness)
 target_compile_definitions(test-engines PRIVATE TC_SILENT_HEAP="$<TARGET_FILE:silent-heap>")

@@ -1,0 +1,129 @@
+/* Two runs as wholes: their terms, their errors and their claims. */
+#include "parts.h"
+
+static const char *joined(const char *const *words, size_t count, tc_arena *arena) {
+    tc_text text = {arena};
+    for (size_t i = 0; i < count; i++)
+        tc_text_printf(&text, "%s%s", i ? ", " : "", tc_or_empty(words[i]));
+    return text.data;
+}
+
+static const char *relaxations_text(uint32_t relaxations, tc_arena *arena) {
+    const char *names[TC_RELAXATION_COUNT];
+    size_t count = 0;
+    for (int i = 0; i < TC_RELAXATION_COUNT; i++)
+        if (relaxations >> i & 1)
+            names[count++] = tc_relaxation_names[i];
+    return joined(names, count, arena);
+}
+
+/* An older runner says so only among its errors. */
+const char *tc_why_partial(const tc_report *report) {
+    for (size_t i = 0; !report->partial && i < report->error_count; i++) {
+        const char *error = tc_or_empty(report->errors[i]);
+        if (*error >= '1' && *error <= '9' && strstr(error, " cases did not run"))
+            return error;
+    }
+    return report->partial;
+}
+
+const tc_fact *tc_facts_of(const tc_report *report, tc_arena *arena) {
+    const tc_identity *backend = &report->backend;
+    const tc_selection *selection = &report->selection;
+    tc_fact facts[] = {
+        {"backend", backend->name},
+        {"version", backend->version},
+        {"driver", backend->driver},
+        {"device", backend->device},
+        {"options", joined(report->options, report->option_count, arena)},
+        {"simulated", backend->simulated ? "yes" : NULL},
+        {"profile", tc_profile_text(backend->profile)},
+        {"relaxations", relaxations_text(backend->relaxations, arena)},
+        {"unchecked", joined(backend->unchecked, backend->unchecked_count, arena)},
+        {"suite version", report->suite_version},
+        {"suite digest", report->suite_digest},
+        {"whole tier", report->tier},
+        {"shard", selection->shards > 1
+                      ? tc_format(arena, "%ld/%ld", selection->shard, selection->shards)
+                      : NULL},
+        {"repeat", report->repeat > 1 ? tc_format(arena, "%ld", report->repeat) : NULL},
+        {"partial", tc_why_partial(report)},
+    };
+    _Static_assert(TC_COUNT(facts) == TC_FACT_COUNT, "each fact is counted");
+    return tc_arena_copy(arena, facts, sizeof facts);
+}
+
+/* What names an error from one run to the next: not a worker's log, nor a set's counts. */
+static size_t gist_length(const char *error) {
+    size_t line = strcspn(error, "\n");
+    const char *counts = strstr(error, " is required, but only ");
+    return counts && counts < error + line ? (size_t)(counts - error) : line;
+}
+
+static bool has_error(const tc_report *report, const char *error) {
+    size_t length = gist_length(error);
+    for (size_t i = 0; i < report->error_count; i++) {
+        const char *other = tc_or_empty(report->errors[i]);
+        if (gist_length(other) == length && memcmp(other, error, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void compare_errors(tc_comparison *c, tc_arena *arena) {
+    const tc_report *after = c->after->report;
+    const char *partial = tc_why_partial(after);
+    if (partial)
+        tc_add_change(c, arena, TC_PARTIAL_RUN, (tc_change){partial});
+    for (size_t i = 0; i < after->error_count; i++) {
+        const char *error = tc_or_empty(after->errors[i]);
+        if (!tc_same_text(error, partial) && !has_error(c->before->report, error))
+            tc_add_change(c, arena, TC_NEW_ERROR, (tc_change){error});
+    }
+}
+
+/* As with a waiver, what would have failed may pass on these. */
+static void compare_terms(tc_comparison *c, tc_arena *arena) {
+    const tc_identity *before = &c->before->report->backend;
+    const tc_identity *after = &c->after->report->backend;
+    const char *added = relaxations_text(after->relaxations & ~before->relaxations, arena);
+    if (before->profile == TC_PROFILE_PRECISE && after->profile != TC_PROFILE_PRECISE)
+        tc_add_change(c, arena, TC_WEAKER_TERMS, (tc_change){"profile", "no longer precise"});
+    if (added)
+        tc_add_change(c, arena, TC_WEAKER_TERMS,
+                      (tc_change){"relaxations", tc_format(arena, "now declares %s", added)});
+    if (after->simulated && !before->simulated)
+        tc_add_change(c, arena, TC_WEAKER_TERMS, (tc_change){"simulated", "no real device ran it"});
+}
+
+static const tc_set_result *find_set(const tc_report *report, const char *name) {
+    for (size_t i = 0; i < report->set_count; i++)
+        if (tc_same_text(report->sets[i].name, name))
+            return &report->sets[i];
+    return NULL;
+}
+
+/* Adds the sets that `a` conforms to and `b` does not. */
+static void add_sets_only_in(tc_comparison *c, const tc_report *a, const tc_report *b,
+                             tc_change_kind kind, tc_arena *arena) {
+    for (size_t i = 0; i < a->set_count; i++) {
+        const tc_set_result *other = find_set(b, a->sets[i].name);
+        if (!tc_set_is_met(&a->sets[i]) || (other && tc_set_is_met(other)))
+            continue;
+        bool is_blocked = kind == TC_LOST_SET && other && other->obstacle;
+        const char *why =
+            is_blocked ? tc_format(arena, "first in its way: %s", other->obstacle) : NULL;
+        tc_add_change(c, arena, kind, (tc_change){a->sets[i].name, why});
+    }
+}
+
+void tc_compare_heads(tc_comparison *c, tc_arena *arena) {
+    const tc_report *before = c->before->report;
+    const tc_report *after = c->after->report;
+    compare_errors(c, arena);
+    compare_terms(c, arena);
+    if (before->tier && tc_same_text(before->tier, after->tier)) {
+        add_sets_only_in(c, before, after, TC_LOST_SET, arena);
+        add_sets_only_in(c, after, before, TC_GAINED_SET, arena);
+    }
+}
