@@ -4,7 +4,8 @@
 
 #include "engines/machine.h"
 
-/* Like tc_omp_share, but each member takes short runs of tasks for as long as there are any. */
+/* Like tc_omp_share, but in short runs, and a member that has done its own takes those that others
+ * have left. So most tasks go to the same thread in each call, and find their data in its cache. */
 void tc_omp_deal(int threads, int64_t tasks, tc_omp_worker work, const void *plan);
 
 #endif

@@ -5,121 +5,141 @@
 #include <math.h>
 #include <string.h>
 
-/* So that the copy for embed_w has no loops, and neither copy keeps its part in memory. */
+/* So that each optimizer has its own loops, the copy for embed_w has none, and no copy keeps its
+ * part in memory. */
 #define INLINE static inline __attribute__((always_inline))
 
 static const float epsilon = 1e-8F;
 
-/* Some weights of a row, with their state and settings. Each rule turns `u` into their steps. */
+/* Some weights of a row, with their gradients, state and settings. */
 typedef struct part {
-    float *u, *state;
+    float *weights, *state;
+    const float *gradients;
     int32_t count, capacity;
-    float rate, initial;
+    float scale, divisor, rate, initial, least, most;
 } part;
 
-INLINE float mean_square(const part *p) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int32_t i = 0; i < p->count; i++)
-        sum += p->u[i] * p->u[i];
-    return sum / (float)p->count;
+INLINE float u_of(part p, int32_t i) {
+    return p.gradients[i] * p.scale / p.divisor;
 }
 
-INLINE void scale(const part *p, float factor) {
-    for (int32_t i = 0; i < p->count; i++)
-        p->u[i] *= factor;
+INLINE void step(part p, int32_t i, float by) {
+    float w = p.weights[i] + by;
+    w = w < p.least ? p.least : w;
+    p.weights[i] = w > p.most ? p.most : w;
 }
 
-INLINE void adagrad(const part *p) {
-    float rate = p->rate * sqrtf(p->initial / (p->initial + *p->state));
-    *p->state += mean_square(p);
-    scale(p, rate);
-}
-
-INLINE void adagrad_v2(const part *p) {
-    *p->state += mean_square(p);
-    scale(p, p->rate / (sqrtf(*p->state) + epsilon));
-}
-
-INLINE void std_adagrad(const part *p) {
+INLINE void descend(part p, float rate) {
 #pragma omp simd
-    for (int32_t i = 0; i < p->count; i++) {
-        float u = p->u[i];
-        p->u[i] = u * (p->rate * sqrtf(p->initial / (p->initial + p->state[i])));
-        p->state[i] += u * u;
+    for (int32_t i = 0; i < p.count; i++)
+        step(p, i, u_of(p, i) * rate);
+}
+
+INLINE void adagrad(part p) {
+    float rate = p.rate * sqrtf(p.initial / (p.initial + *p.state)), squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (int32_t i = 0; i < p.count; i++) {
+        float u = u_of(p, i);
+        step(p, i, u * rate);
+        squares += u * u;
+    }
+    *p.state += squares / (float)p.count;
+}
+
+INLINE void adagrad_v2(part p) {
+    float squares = 0;
+#pragma omp simd reduction(+ : squares)
+    for (int32_t i = 0; i < p.count; i++)
+        squares += u_of(p, i) * u_of(p, i);
+    *p.state += squares / (float)p.count;
+    descend(p, p.rate / (sqrtf(*p.state) + epsilon));
+}
+
+INLINE void std_adagrad(part p) {
+#pragma omp simd
+    for (int32_t i = 0; i < p.count; i++) {
+        float u = u_of(p, i);
+        step(p, i, u * (p.rate * sqrtf(p.initial / (p.initial + p.state[i]))));
+        p.state[i] += u * u;
     }
 }
 
 /* Gives this update's rate, and moves the powers on. */
-INLINE float adam_rate(const part *p, float *powers, float beta1, float beta2) {
-    float rate = p->rate * sqrtf(1 - powers[1]) / (1 - powers[0]);
+INLINE float adam_rate(part p, float *powers, float beta1, float beta2) {
+    float rate = p.rate * sqrtf(1 - powers[1]) / (1 - powers[0]);
     powers[0] *= beta1;
     powers[1] *= beta2;
     return rate;
 }
 
-INLINE void adam(const part *p, float beta1, float beta2) {
-    float *m = p->state, *v = m + p->capacity;
-    float rate = adam_rate(p, v + p->capacity, beta1, beta2);
+INLINE void adam(part p, float beta1, float beta2) {
+    float *m = p.state, *v = m + p.capacity;
+    float rate = adam_rate(p, v + p.capacity, beta1, beta2);
 #pragma omp simd
-    for (int32_t i = 0; i < p->count; i++) {
-        m[i] = beta1 * m[i] + (1 - beta1) * p->u[i];
-        v[i] = beta2 * v[i] + (1 - beta2) * (p->u[i] * p->u[i]);
-        p->u[i] = rate * (m[i] / (sqrtf(v[i]) + epsilon));
+    for (int32_t i = 0; i < p.count; i++) {
+        float u = u_of(p, i);
+        m[i] = beta1 * m[i] + (1 - beta1) * u;
+        v[i] = beta2 * v[i] + (1 - beta2) * (u * u);
+        step(p, i, rate * (m[i] / (sqrtf(v[i]) + epsilon)));
     }
 }
 
-INLINE void shared_adam(const part *p, float beta1, float beta2) {
-    float rate = adam_rate(p, p->state + 2, beta1, beta2);
-    float old_m = beta1 * p->state[0], old_v = beta2 * p->state[1], all_m = 0, all_v = 0;
+INLINE void shared_adam(part p, float beta1, float beta2) {
+    float rate = adam_rate(p, p.state + 2, beta1, beta2);
+    float old_m = beta1 * p.state[0], old_v = beta2 * p.state[1], all_m = 0, all_v = 0;
 #pragma omp simd reduction(+ : all_m, all_v)
-    for (int32_t i = 0; i < p->count; i++) {
-        float m = old_m + (1 - beta1) * p->u[i];
-        float v = old_v + (1 - beta2) * (p->u[i] * p->u[i]);
-        p->u[i] = rate * (m / (sqrtf(v) + epsilon));
+    for (int32_t i = 0; i < p.count; i++) {
+        float u = u_of(p, i);
+        float m = old_m + (1 - beta1) * u;
+        float v = old_v + (1 - beta2) * (u * u);
+        step(p, i, rate * (m / (sqrtf(v) + epsilon)));
         all_m += m;
         all_v += v;
     }
-    p->state[0] = all_m / (float)p->count;
-    p->state[1] = all_v / (float)p->count;
+    p.state[0] = all_m / (float)p.count;
+    p.state[1] = all_v / (float)p.count;
 }
 
-INLINE void update(const tc_table_config *c, part p, bool is_embedx, int32_t slot, float *weights) {
-    bool plain = !is_embedx && (c->optimizer == TC_SGD || c->optimizer == TC_STD_ADAGRAD);
-    float by_slot = (float)slot == c->nodeid_slot ? c->mf_learning_rate : c->feature_learning_rate;
+INLINE float show_of(tc_omp_gradient gradient) {
+    return gradient.values[TC_SLOT_SHOW] + 0.0F; /* never -0 (rule S6) */
+}
+
+/* Rule S9. `p` comes without its settings. */
+INLINE void update(const tc_omp_training *t, tc_optimizer optimizer, tc_omp_gradient g,
+                   bool is_embedx, part p) {
+    const tc_table_config *c = &t->config;
+    const bool plain = !is_embedx && (optimizer == TC_SGD || optimizer == TC_STD_ADAGRAD);
+    const bool is_by_slot = optimizer == TC_ADAGRAD || optimizer == TC_ADAGRAD_V2;
+    p.scale = t->scale;
+    p.divisor = optimizer == TC_SGD || (is_by_slot && c->multi_node) ? 1 : show_of(g);
     p.initial = plain ? c->initial_g2sum : c->mf_initial_g2sum;
-    switch (c->optimizer) {
+    p.least = plain ? c->min_bound : c->mf_min_bound;
+    p.most = plain ? c->max_bound : c->mf_max_bound;
+    if (is_by_slot)
+        p.rate = (float)g.slot == c->nodeid_slot ? c->mf_learning_rate : c->feature_learning_rate;
+    else if (plain || optimizer == TC_ADAM || optimizer == TC_SHARED_ADAM)
+        p.rate = c->learning_rate;
+    else
+        p.rate = c->mf_learning_rate;
+    switch (optimizer) {
     case TC_SGD:
-        scale(&p, plain ? c->learning_rate : c->mf_learning_rate);
+        descend(p, p.rate);
         break;
     case TC_STD_ADAGRAD:
-        p.rate = plain ? c->learning_rate : c->mf_learning_rate;
-        std_adagrad(&p);
+        std_adagrad(p);
         break;
     case TC_ADAGRAD:
-        p.rate = by_slot;
-        adagrad(&p);
+        adagrad(p);
         break;
     case TC_ADAGRAD_V2:
-        p.rate = by_slot;
-        adagrad_v2(&p);
+        adagrad_v2(p);
         break;
     case TC_ADAM:
-        p.rate = c->learning_rate;
-        adam(&p, c->beta1_decay_rate, c->beta2_decay_rate);
+        adam(p, c->beta1_decay_rate, c->beta2_decay_rate);
         break;
     case TC_SHARED_ADAM:
-        p.rate = c->learning_rate;
-        shared_adam(&p, c->beta1_decay_rate, c->beta2_decay_rate);
+        shared_adam(p, c->beta1_decay_rate, c->beta2_decay_rate);
         break;
-    }
-    float least = plain ? c->min_bound : c->mf_min_bound;
-    float most = plain ? c->max_bound : c->mf_max_bound;
-#pragma omp simd
-    for (int32_t i = 0; i < p.count; i++) {
-        float w = weights[i] + p.u[i];
-        w = w < least ? least : w;
-        weights[i] = w > most ? most : w;
     }
 }
 
@@ -130,38 +150,65 @@ static float draw(uint64_t key, int32_t column) {
     return (float)((bits >> 40) + 1) * 0x1p-24F;
 }
 
-void tc_omp_update_row(const tc_omp_training *training, uint64_t key, int32_t slot,
-                       const float *merged, int32_t size, float *row) {
-    const tc_table_config *config = training->config;
-    const tc_row_layout layout = training->layout;
-    const float show = merged[TC_SLOT_SHOW] + 0.0F; /* never -0 (rule S6) */
-    const float click = merged[TC_SLOT_CLICK];
+static void create_embedx(const tc_omp_training *t, float *row) {
+    const uint64_t key = tc_omp_key_of(row);
+    row[TC_ROW_HAS_EMBEDX] = 1;
+    for (int32_t i = 0; i < t->config.embedx_dim; i++)
+        row[TC_ROW_EMBEDX + i] = draw(key, i) * t->config.mf_initial_range;
+    memcpy(row + t->layout.embedx_state, t->fresh + t->layout.embedx_state,
+           (size_t)(t->layout.width - t->layout.embedx_state) * sizeof *row);
+}
+
+/* Rule S7. */
+INLINE void update_head(const tc_omp_training *t, tc_optimizer optimizer, tc_omp_gradient g,
+                        float *row) {
+    const float show = show_of(g), click = g.values[TC_SLOT_CLICK];
     row[TC_ROW_SHOW] += show;
     row[TC_ROW_CLICK] += click;
-    row[TC_ROW_DELTA_SCORE] += tc_omp_score(config, show, click);
-    row[TC_ROW_SLOT] = (float)slot;
+    row[TC_ROW_DELTA_SCORE] += tc_omp_score(&t->config, show, click);
+    row[TC_ROW_SLOT] = (float)g.slot;
     row[TC_ROW_UNSEEN_DAYS] = 0;
+    update(t, optimizer, g, false,
+           (part){row + TC_ROW_EMBED_W, row + t->layout.embed_state, g.values + TC_SLOT_EMBED_W, 1,
+                  1});
+}
 
-    bool skips_division = config->optimizer == TC_SGD ||
-                          (config->multi_node &&
-                           (config->optimizer == TC_ADAGRAD || config->optimizer == TC_ADAGRAD_V2));
-    const float factor = training->scale, divisor = skips_division ? 1 : show;
-    float u = merged[TC_SLOT_EMBED_W] * factor / divisor;
-    update(config, (part){&u, row + layout.embed_state, 1, 1}, false, slot, row + TC_ROW_EMBED_W);
-    if (row[TC_ROW_HAS_EMBEDX] != 0) {
-        part embedx = {training->steps, row + layout.embedx_state, size - TC_SLOT_EMBEDX,
-                       config->embedx_dim};
-#pragma omp simd
-        for (int32_t i = 0; i < embedx.count; i++)
-            embedx.u[i] = merged[TC_SLOT_EMBEDX + i] * factor / divisor;
-        if (embedx.count)
-            update(config, embedx, true, slot, row + TC_ROW_EMBEDX);
-    } else if (tc_omp_score(config, row[TC_ROW_SHOW], row[TC_ROW_CLICK]) >=
-               config->mf_create_thresholds) {
-        row[TC_ROW_HAS_EMBEDX] = 1;
-        for (int32_t i = 0; i < config->embedx_dim; i++)
-            row[TC_ROW_EMBEDX + i] = draw(key, i) * config->mf_initial_range;
-        memcpy(row + layout.embedx_state, training->fresh + layout.embedx_state,
-               (size_t)(layout.width - layout.embedx_state) * sizeof *row);
+/* Rule S8. */
+INLINE void update_embedx(const tc_omp_training *t, tc_optimizer optimizer, tc_omp_gradient g,
+                          float *row) {
+    if (g.size > TC_SLOT_EMBEDX)
+        update(t, optimizer, g, true,
+               (part){row + TC_ROW_EMBEDX, row + t->layout.embedx_state, g.values + TC_SLOT_EMBEDX,
+                      g.size - TC_SLOT_EMBEDX, t->config.embedx_dim});
+}
+
+/* Two short loops, in which the divisions and roots of several rows overlap. */
+INLINE void update_rows(const tc_omp_training *training, tc_optimizer optimizer, int count,
+                        const tc_omp_update *updates) {
+    const tc_omp_training t = *training; /* which no write to a row can change */
+    for (int i = 0; i < count; i++)
+        update_head(&t, optimizer, updates[i].gradient, updates[i].row);
+    for (int i = 0; i < count; i++) {
+        float *row = updates[i].row;
+        if (row[TC_ROW_HAS_EMBEDX] != 0)
+            update_embedx(&t, optimizer, updates[i].gradient, row);
+        else if (tc_omp_score(&t.config, row[TC_ROW_SHOW], row[TC_ROW_CLICK]) >=
+                 t.config.mf_create_thresholds)
+            create_embedx(training, row);
+    }
+}
+
+void tc_omp_update_rows(const tc_omp_training *training, int count, const tc_omp_update *updates) {
+#define ON(optimizer)                                                                              \
+    case optimizer:                                                                                \
+        update_rows(training, optimizer, count, updates);                                          \
+        break
+    switch (training->config.optimizer) {
+        ON(TC_SGD);
+        ON(TC_ADAGRAD);
+        ON(TC_STD_ADAGRAD);
+        ON(TC_ADAM);
+        ON(TC_SHARED_ADAM);
+        ON(TC_ADAGRAD_V2);
     }
 }

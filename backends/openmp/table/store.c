@@ -8,12 +8,6 @@ enum { CHUNK_BYTES = 16 * TC_OMP_HUGE_PAGE_BYTES, LEAST_SLOTS = 512 };
 enum { USUAL_PROBES = 6 }; /* few searches take more */
 static const uint64_t tag_bits = UINT64_C(0xFFFFFFFF00000000);
 
-uint64_t tc_omp_key(const tc_omp_store *store, uint32_t number) {
-    uint64_t key;
-    memcpy(&key, tc_omp_row(store, number) - TC_OMP_KEY_FLOATS, sizeof key);
-    return key;
-}
-
 int tc_omp_store_team(const tc_omp_store *store, int64_t tasks, int64_t floats) {
     enum { FLOATS_PER_MISS = 16 }; /* a task costs a cache miss, however small it is */
     return tc_omp_team_size(&(tc_job){.context = (void *)store->machine}, tasks,
@@ -48,9 +42,9 @@ void tc_omp_free_store(tc_omp_store *store) {
 
 /* ---- Looking up ---- */
 
-/* Where probing starts: the half of the hash that is not the tag, scaled to the index. */
-static uint64_t home_slot(const tc_omp_store *store, uint64_t hash) {
-    return (uint64_t)((unsigned __int128)(hash << 32 | hash >> 32) * store->slot_count >> 64);
+/* Where probing starts: the tag of a hash or of an entry, scaled to the index. */
+static uint64_t home_slot(const tc_omp_store *store, uint64_t tagged) {
+    return (uint64_t)((unsigned __int128)(tagged & tag_bits) * store->slot_count >> 64);
 }
 
 static uint64_t next_slot(const tc_omp_store *store, uint64_t at) {
@@ -81,7 +75,7 @@ static void look_up_block(const tc_omp_store *store, int count, const uint64_t *
         numbers[i] = next_candidate(store, hashes[i], &places[i]);
         if (numbers[i] != TC_OMP_NO_ROW)
             tc_omp_prefetch(tc_omp_row(store, numbers[i]) - TC_OMP_KEY_FLOATS,
-                            (size_t)(TC_OMP_KEY_FLOATS + floats) * sizeof(float));
+                            (size_t)(TC_OMP_KEY_FLOATS + floats) * sizeof(float), false);
     }
     for (int i = 0; i < count; i++) {
         while (numbers[i] != TC_OMP_NO_ROW && tc_omp_key(store, numbers[i]) != keys[i]) {
@@ -108,27 +102,32 @@ typedef struct indexing {
     int64_t first;
 } indexing;
 
-static bool claim(_Atomic uint64_t *slot, uint64_t entry) {
-    uint64_t nothing = 0;
-    return atomic_compare_exchange_strong_explicit(slot, &nothing, entry, memory_order_relaxed,
-                                                   memory_order_relaxed);
+/* Threads race for slots. Which of them wins changes no answer. */
+static inline void enter(const tc_omp_store *store, uint64_t entry) {
+    for (uint64_t at = home_slot(store, entry);; at = next_slot(store, at)) {
+        uint64_t seen = atomic_load_explicit(&store->index[at], memory_order_relaxed);
+        if (!seen &&
+            atomic_compare_exchange_strong_explicit(&store->index[at], &seen, entry,
+                                                    memory_order_relaxed, memory_order_relaxed))
+            return;
+    }
 }
 
-/* Threads race for slots. Which of them wins changes no answer. */
 static void index_records(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const indexing *plan = context;
     const tc_omp_store *store = plan->store;
-    for (int64_t i = plan->first + begin; i < plan->first + end; i++) {
-        if (i + TC_OMP_LOOKAHEAD < plan->first + end) {
-            uint64_t later = tc_omp_hash(tc_omp_key(store, (uint32_t)(i + TC_OMP_LOOKAHEAD)));
-            __builtin_prefetch((const void *)&store->index[home_slot(store, later)], 1);
+    for (int64_t first = plan->first + begin; first < plan->first + end;
+         first += TC_OMP_LOOKUP_BLOCK) {
+        uint64_t entries[TC_OMP_LOOKUP_BLOCK];
+        const int64_t count = tc_omp_min(TC_OMP_LOOKUP_BLOCK, plan->first + end - first);
+        for (int64_t i = 0; i < count; i++) {
+            const uint64_t hash = tc_omp_hash(tc_omp_key(store, (uint32_t)(first + i)));
+            entries[i] = (hash & tag_bits) | (uint64_t)(first + i + 1);
+            tc_omp_prefetch_line((const char *)&store->index[home_slot(store, hash)], true);
         }
-        uint64_t hash = tc_omp_hash(tc_omp_key(store, (uint32_t)i));
-        uint64_t entry = (hash & tag_bits) | (uint64_t)(i + 1);
-        uint64_t at = home_slot(store, hash);
-        while (!claim(&store->index[at], entry))
-            at = next_slot(store, at);
+        for (int64_t i = 0; i < count; i++)
+            enter(store, entries[i]);
     }
 }
 
@@ -158,17 +157,46 @@ static bool reserve_records(tc_omp_store *store, int64_t count) {
     return true;
 }
 
-/* An index that `count` rows fill by 8/15. Its pages take no memory until they are written, and by
- * then the old ones are gone; calloc and free promise neither. */
-static bool replace_index(tc_omp_store *store, int64_t count) {
-    uint64_t slot_count = (uint64_t)tc_omp_max(LEAST_SLOTS, 15 * count / 8);
-    void *index = tc_omp_map_pages(slot_count * sizeof *store->index, 0);
-    if (!index)
+/* Gives `store` an empty index that `count` rows fill by 8/15. Its pages take no memory until they
+ * are written, and the old ones can go one by one; calloc and free promise neither. */
+static bool map_index(tc_omp_store *store, int64_t count) {
+    store->slot_count = (uint64_t)tc_omp_max(LEAST_SLOTS, 15 * count / 8);
+    store->index = tc_omp_map_pages(store->slot_count * sizeof *store->index, 0);
+    return store->index;
+}
+
+typedef struct moving {
+    const tc_omp_store *to, *from;
+} moving;
+
+/* Each thread holds a page or two of both indexes at once, which must be little beside the rest. */
+enum { PAGE_SLOTS = TC_OMP_HUGE_PAGE_BYTES / sizeof(uint64_t), PAGES_PER_THREAD = 4 };
+
+/* A task is a huge page of the old index, which is given back as soon as it is read. */
+static void move_entries(const void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const tc_omp_store to = *((const moving *)context)->to, from = *((const moving *)context)->from;
+    for (int64_t page = begin; page < end; page++) {
+        _Atomic uint64_t *slots = from.index + page * PAGE_SLOTS;
+        const int64_t count = tc_omp_min(PAGE_SLOTS, (int64_t)from.slot_count - page * PAGE_SLOTS);
+        for (int64_t i = 0; i < count; i++) {
+            const uint64_t entry = atomic_load_explicit(&slots[i], memory_order_relaxed);
+            if (entry)
+                enter(&to, entry);
+        }
+        tc_omp_trim_pages((void *)slots, (size_t)count * sizeof *slots, 0);
+    }
+}
+
+static bool grow_index(tc_omp_store *store, int64_t count) {
+    tc_omp_store grown = *store;
+    if (!map_index(&grown, count))
         return false;
+    const int64_t pages = tc_omp_divide_up((int64_t)store->slot_count, PAGE_SLOTS);
+    tc_omp_share(tc_omp_store_team(store, pages / PAGES_PER_THREAD, PAGE_SLOTS), pages,
+                 move_entries, &(moving){&grown, store});
     free_index(store);
-    store->index = index;
-    store->slot_count = slot_count;
-    index_from(store, 0);
+    *store = grown;
     return true;
 }
 
@@ -177,10 +205,35 @@ tc_status tc_omp_reserve(tc_omp_store *store, int64_t more, tc_error *error) {
     if (total >= TC_OMP_NO_ROW)
         return tc_fail(error, "a table holds at most 2^32 - 2 rows");
     bool is_crowded = 4 * (uint64_t)total > 3 * store->slot_count;
-    if (reserve_records(store, total) && (!is_crowded || replace_index(store, total)))
+    if (reserve_records(store, total) && (!is_crowded || grow_index(store, total)))
         return TC_OK;
     free_chunks_from(store, chunks_for(store, store->count));
     return tc_fail(error, "there is no memory for a table of %lld rows", (long long)total);
+}
+
+static int64_t records_per_page(const tc_omp_store *store) {
+    return TC_OMP_HUGE_PAGE_BYTES / (int64_t)(store->record_floats * sizeof(float));
+}
+
+static void touch_pages(const void *context, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    const tc_omp_store *store = context;
+    for (int64_t page = begin; page < end; page++)
+        *tc_omp_row(store, (uint32_t)(store->count + (page + 1) * records_per_page(store))) = 0;
+}
+
+/* Clearing a new huge page takes longer than filling it, so each thread clears one, ahead of the
+ * rows that need them. That adds at most two pages, or 1/16 of the records. */
+static void back_records(tc_omp_store *store) {
+    const int64_t count = store->count, step = records_per_page(store);
+    const int64_t mapped =
+        tc_omp_min((int64_t)store->chunk_count << store->chunk_bits, TC_OMP_NO_ROW);
+    const int64_t allowed = tc_omp_max(count / 16, tc_omp_min(count, 2 * step));
+    const int64_t pages =
+        tc_omp_min(store->machine->threads, tc_omp_min(allowed, mapped - 1 - count) / step);
+    if (pages > 1)
+        tc_omp_share((int)pages, pages, touch_pages, store);
+    store->backed = count + step * tc_omp_max(1, pages);
 }
 
 void tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *keys, uint32_t *numbers,
@@ -189,6 +242,8 @@ void tc_omp_add_rows(tc_omp_store *store, int64_t count, const uint64_t *keys, u
     for (int64_t i = 0; i < count; i++) {
         if (numbers[i] != TC_OMP_NO_ROW)
             continue;
+        if (store->count >= store->backed)
+            back_records(store);
         float *row = tc_omp_row(store, numbers[i] = (uint32_t)store->count++);
         memcpy(row - TC_OMP_KEY_FLOATS, &keys[i], sizeof keys[i]);
         memcpy(row, fresh, (store->record_floats - TC_OMP_KEY_FLOATS) * sizeof *row);
@@ -204,14 +259,18 @@ void tc_omp_keep_rows(tc_omp_store *store, const bool *kept) {
                     tc_omp_row(store, i) - TC_OMP_KEY_FLOATS, store->record_floats * sizeof(float));
     if (count == store->count)
         return;
-    store->count = count;
+    store->count = store->backed = count;
     free_chunks_from(store, chunks_for(store, count));
     size_t in_last = count & ((UINT32_C(1) << store->chunk_bits) - 1);
     if (in_last)
         tc_omp_trim_pages(store->chunks[store->chunk_count - 1], chunk_bytes(store),
                           in_last * store->record_floats * sizeof(float));
-    if (!replace_index(store, count)) {
+    tc_omp_store shrunk = *store;
+    if (map_index(&shrunk, count)) {
+        free_index(store);
+        *store = shrunk;
+    } else {
         memset((void *)store->index, 0, store->slot_count * sizeof *store->index);
-        index_from(store, 0);
     }
+    index_from(store, 0);
 }

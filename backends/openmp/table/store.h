@@ -2,8 +2,9 @@
  *
  * Records, each a key and its row, lie densely in chunks that never move. An open-addressing index
  * holds a record's number beside 32 bits of its key's hash, so that a probe rarely touches a record
- * in vain. Growing rebuilds only the index: 8 bytes a slot, from 53% to 75% full, which is less
- * than half of even the narrowest records. */
+ * in vain. Those bits also say where probing starts, so growing reads only the old index, in order.
+ * It has 8 bytes a slot and is from 53% to 75% full, which is less than half of even the narrowest
+ * records. */
 #ifndef TC_OMP_STORE_H
 #define TC_OMP_STORE_H
 
@@ -11,6 +12,7 @@
 #include "pages.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 #define TC_OMP_NO_ROW UINT32_MAX
 
@@ -23,6 +25,7 @@ typedef struct tc_omp_store {
     float **chunks;
     size_t chunk_count;
     int64_t count;
+    int64_t backed;          /* below this number, records need no more pages cleared ahead */
     _Atomic uint64_t *index; /* 0 in a free slot */
     uint64_t slot_count;
 } tc_omp_store;
@@ -40,7 +43,15 @@ static inline float *tc_omp_row(const tc_omp_store *store, uint32_t number) {
            TC_OMP_KEY_FLOATS;
 }
 
-uint64_t tc_omp_key(const tc_omp_store *store, uint32_t number);
+static inline uint64_t tc_omp_key_of(const float *row) {
+    uint64_t key;
+    memcpy(&key, row - TC_OMP_KEY_FLOATS, sizeof key);
+    return key;
+}
+
+static inline uint64_t tc_omp_key(const tc_omp_store *store, uint32_t number) {
+    return tc_omp_key_of(tc_omp_row(store, number));
+}
 
 /* How many threads `tasks` tasks of `floats` floats each deserve. */
 int tc_omp_store_team(const tc_omp_store *store, int64_t tasks, int64_t floats);

@@ -3,17 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool tc_omp_start_trail(tc_omp_trail *trail, int64_t count) {
-    if (!trail->keys || count != trail->count) {
-        tc_omp_forget_trail(trail);
-        trail->keys = malloc(((size_t)count + 1) * (sizeof *trail->keys + sizeof *trail->numbers));
-        if (!trail->keys)
-            return false;
-        trail->numbers = (uint32_t *)(trail->keys + count);
-        trail->count = count;
-    }
-    trail->is_whole = false;
-    return true;
+bool tc_omp_prepare_trail(tc_omp_trail *trail, int64_t count) {
+    if (count < trail->capacity && count >= trail->capacity / 4)
+        return true;
+    tc_omp_forget_trail(trail);
+    const int64_t capacity = count + count / 8 + 1; /* batches vary in length */
+    uint64_t *keys = malloc((size_t)capacity * (2 * sizeof *keys + sizeof *trail->numbers));
+    if (keys)
+        *trail =
+            (tc_omp_trail){0, capacity, keys, (uint32_t *)(keys + 2 * capacity), keys + capacity};
+    return keys;
 }
 
 void tc_omp_forget_trail(tc_omp_trail *trail) {
@@ -21,14 +20,27 @@ void tc_omp_forget_trail(tc_omp_trail *trail) {
     *trail = (tc_omp_trail){0};
 }
 
-bool tc_omp_is_on_trail(const tc_omp_trail *trail, const tc_omp_batch *batch) {
-    bool follows = trail->is_whole;
-    int64_t at = 0;
-    for (int32_t s = 0; follows && s < batch->slot_count; at += batch->slots[s++].count) {
-        const tc_omp_slot *slot = &batch->slots[s];
-        follows = slot->count <= trail->count - at &&
-                  (!slot->count || memcmp(slot->keys, trail->keys + at,
-                                          (size_t)slot->count * sizeof(uint64_t)) == 0);
-    }
-    return follows && at == trail->count;
+/* The first loop is on vectors, and mostly decides. */
+static bool misses(const tc_omp_trail *trail, int64_t first, int64_t count) {
+    int32_t rowless = 0;
+    for (int64_t i = first; i < first + count; i++)
+        rowless |= trail->numbers[i] == TC_OMP_NO_ROW;
+    bool found = false;
+    for (int64_t i = first; i < first + count && rowless; i++)
+        found |= (trail->numbers[i] == TC_OMP_NO_ROW) & (trail->keys[i] != 0);
+    return found;
+}
+
+bool tc_omp_lay_trail(const tc_omp_trail *trail, const tc_omp_store *store, int64_t first,
+                      int64_t count, const uint64_t *keys, int32_t floats) {
+    memcpy(trail->keys + first, keys, (size_t)count * sizeof *keys);
+    tc_omp_look_up(store, count, keys, floats, trail->numbers + first);
+    return misses(trail, first, count);
+}
+
+bool tc_omp_is_on_trail(const tc_omp_trail *trail, int64_t first, int64_t count,
+                        const uint64_t *keys) {
+    return first + count <= trail->count &&
+           memcmp(trail->keys + first, keys, (size_t)count * sizeof *keys) == 0 &&
+           !misses(trail, first, count);
 }

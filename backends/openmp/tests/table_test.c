@@ -1,4 +1,5 @@
 /* What the table promises beyond the spec. */
+#include "table/deal.h"
 #include "table/store.h"
 #include "workout.h"
 
@@ -13,8 +14,8 @@ START_TEST(has_the_same_bits_in_every_run_and_on_any_number_of_threads)
 {
     uint64_t alone = workout_on(1, _i);
     ck_assert_uint_eq(workout_on(2, _i), alone);
-    ck_assert_uint_eq(workout_on(5, _i), alone);
-    ck_assert_uint_eq(workout_on(5, _i), alone);
+    ck_assert_uint_eq(workout_on(2, _i), alone);
+    ck_assert_uint_eq(workout_on(11, _i), alone); /* more than have a sieve */
 }
 END_TEST
 
@@ -98,6 +99,59 @@ START_TEST(pushes_to_no_stale_row_of_a_pull)
 }
 END_TEST
 
+START_TEST(pushes_to_a_row_that_came_after_the_pull)
+{
+    tc_omp_table *table = new_table(TC_MISSING_IS_ZEROS, NULL);
+    visit(table, 1, 0);
+    ck_assert_int_eq(tc_omp_import(table, 1, &(uint64_t){1}, NULL, &(tc_error){0}), TC_OK);
+    visit(table, 1, 1000);
+    ck_assert_float_eq(visit(table, 1, 0), 1000);
+    tc_omp_table_free(table);
+}
+END_TEST
+
+START_TEST(pushes_ids_that_share_only_a_part_with_the_pull)
+{
+    enum { PULLED = 4 * TC_OMP_LOOKUP_BLOCK, PUSHED = PULLED + 9, CHANGED = PULLED / 2 - 1 };
+    static uint64_t keys[PUSHED];
+    static float values[PUSHED][TC_SLOT_EMBEDX];
+    for (int i = 0; i < PUSHED; i++)
+        keys[i] = 1 + (uint64_t)i;
+    tc_omp_table *table = new_table(TC_MISSING_IS_INSERTED, NULL);
+    tc_omp_slot slot = {PULLED, keys, TC_SLOT_EMBEDX, *values};
+    ck_assert_int_eq(tc_omp_pull(table, &(tc_omp_batch){1, &slot, 1}, &(tc_error){0}), TC_OK);
+    keys[CHANGED] = 1;
+    for (int i = 0; i < PUSHED; i++)
+        values[i][TC_SLOT_SHOW] = 1;
+    slot.count = PUSHED;
+    ck_assert_int_eq(tc_omp_push(table, &(tc_omp_batch){1, &slot, 1}, &(tc_error){0}), TC_OK);
+    for (int i = 0; i < PUSHED; i++)
+        ck_assert_float_eq(visit(table, 1 + (uint64_t)i, 0), i == 0 ? 2 : i != CHANGED);
+    tc_omp_table_free(table);
+}
+END_TEST
+
+static void count_tasks(const void *counts, int64_t begin, int64_t end, int thread) {
+    (void)thread;
+    for (int64_t task = begin; task < end; task++)
+        ((atomic_char *)counts)[task]++;
+}
+
+START_TEST(deals_each_task_once)
+{
+    enum { TASKS = 200003 };
+    static atomic_char counts[TASKS + 1];
+    static const int teams[] = {1, 3, 70};
+    for (size_t i = 0; i < TC_COUNT(teams); i++)
+        tc_omp_deal(teams[i], TASKS, count_tasks, counts);
+    int task = 0;
+    while (counts[task] == TC_COUNT(teams))
+        task++;
+    ck_assert_int_eq(task, TASKS);
+    ck_assert_int_eq(counts[TASKS], 0);
+}
+END_TEST
+
 START_TEST(keeps_its_index_in_proportion_as_it_grows_and_shrinks)
 {
     enum { COUNT = 20000, KEPT = 1000 };
@@ -126,5 +180,8 @@ void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, names_the_first_missing_key, 0, 2);
     tcase_add_test(tests, changes_nothing_without_consent);
     tcase_add_test(tests, pushes_to_no_stale_row_of_a_pull);
+    tcase_add_test(tests, pushes_to_a_row_that_came_after_the_pull);
+    tcase_add_test(tests, pushes_ids_that_share_only_a_part_with_the_pull);
+    tcase_add_test(tests, deals_each_task_once);
     tcase_add_test(tests, keeps_its_index_in_proportion_as_it_grows_and_shrinks);
 }
