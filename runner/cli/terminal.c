@@ -32,10 +32,34 @@ int tc_complain(int status, const char *format, ...) {
     return status;
 }
 
+static bool is_shown_as_it_is(const char *word) {
+    tc_arena scratch = {0};
+    tc_text shown = {&scratch};
+    tc_text_append_printable(&shown, word);
+    bool same = strcmp(tc_text_string(&shown), word) == 0;
+    tc_arena_free(&scratch);
+    return same;
+}
+
+/* For bytes that no terminal or report can carry, such as those of a name in GBK. */
+static void append_in_octal(tc_text *command, const char *word) {
+    tc_text_printf(command, "%s\"$(printf '", command->length ? " " : "");
+    for (; *word; word++) {
+        uint8_t byte = (uint8_t)*word;
+        bool is_plain = byte >= ' ' && byte < 0x7F && !strchr("'\\%-", byte);
+        tc_text_printf(command, is_plain ? "%c" : "\\%03o", byte);
+    }
+    tc_text_printf(command, "')\"");
+}
+
 void tc_append_word(tc_text *command, const char *word) {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@";
     const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    if (*quote && !is_shown_as_it_is(word)) {
+        append_in_octal(command, word);
+        return;
+    }
     tc_text_printf(command, "%s%s", command->length ? " " : "", quote);
     for (; *word; word++)
         tc_text_append(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
