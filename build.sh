@@ -22,7 +22,7 @@ usage: ./build.sh [COMMAND]
                    and the autograd engine's threads under TSan
   crosscheck [paddle|torch]
                    install the real frameworks into a cache, and run the suite on them
-  fuzz-parsers [SECONDS [cases|reports|protocol]...]
+  fuzz-parsers [SECONDS [cases|reports|protocol|npy]...]
                    run libFuzzer on the runner's own readers, in build-fuzz/; 600 s each by default
   detect [ARGUMENTS]
                    print which planted faults the suite catches, and that no variant fails
@@ -181,10 +181,10 @@ fuzz_parser() {
 command_fuzz_parsers() {
     local folder=$root/build-fuzz seconds=${1:-600} targets=("${@:2}") target failed=()
     [[ $seconds =~ ^[1-9][0-9]{0,6}$ ]] || die "fuzz-parsers takes seconds, not '$seconds'" 2
-    ((${#targets[@]})) || targets=(cases reports protocol)
+    ((${#targets[@]})) || targets=(cases reports protocol npy)
     for target in "${targets[@]}"; do
-        [[ $target =~ ^(cases|reports|protocol)$ ]] ||
-            die "the targets are cases, reports and protocol, not '$target'" 2
+        [[ $target =~ ^(cases|reports|protocol|npy)$ ]] ||
+            die "the targets are cases, reports, protocol and npy, not '$target'" 2
     done
     need "${build_packages[@]}" "${fuzz_packages[@]}"
     configure default -DBUILD_TESTING=ON

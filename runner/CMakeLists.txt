@@ -26,6 +26,7 @@ set_target_properties(tc-worker conformance-worker PROPERTIES
 add_library(tc_runner STATIC
   loader/actions.c loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/handles.c
   loader/json.c loader/lods.c loader/matrix.c loader/names.c loader/period.c loader/print.c
+  loader/files.c loader/npy.c loader/screen.c
   loader/steps.c loader/suite.c loader/tables.c loader/tensors.c loader/write.c
   coverage/demand.c coverage/observe.c coverage/survey.c
   judge/carry.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c

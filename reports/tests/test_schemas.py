@@ -28,6 +28,11 @@ def documented_case(name="cases"):
     return json.loads(re.search(r"```json\n(.*?)```", page, re.DOTALL).group(1))
 
 
+def documented_failures():
+    page = (ROOT / "docs/running.md").read_text(encoding="utf-8")
+    return json.loads(re.search(r'```json\n({"format": 1, "failures".*?)```', page, re.DOTALL)[1])
+
+
 def changed(document, path, value):
     *parents, last = (int(key) if key.isdigit() else key for key in path.split("/"))
     parent = document
@@ -43,6 +48,7 @@ def changed(document, path, value):
 class Schemas(unittest.TestCase):
     cases = validator("case")
     reports = validator("report")
+    failures = validator("known-failures")
 
     def assert_valid(self, schema, document):
         if error := best_match(schema.iter_errors(document)):
@@ -73,6 +79,9 @@ class Schemas(unittest.TestCase):
             ("cases/0/steps/0/attrs/sections", [2, {"tensor": "n"}]),
             ("cases/0/expect", {"x@GRAD": None, "a": {"dtype": "int8", "shape": []}}),
             ("cases/0/steps/1", None),
+            ("cases/0/tensors/x", {"file": "x.npy"}),
+            ("cases/0/tensors/x", {"file": "${T}.npy", "shape": [2, 6], "start": [0, "$N"]}),
+            ("cases/0/expect", {"a": {"file": "a.npy", "dtype": "bfloat16", "rtol": 0.01}}),
         ]:
             with self.subTest(path=path, value=value):
                 self.assert_valid(self.cases, changed(documented_case(), path, value))
@@ -92,6 +101,11 @@ class Schemas(unittest.TestCase):
             ("cases/0/tensors/x/shape", [1] * 10),
             ("cases/0/tensors/x/data", [1]),
             ("cases/0/tensors/x/fill", ABSENT),
+            ("cases/0/tensors/x/dtype", ABSENT),
+            ("cases/0/tensors/x/file", "x.npy"),
+            ("cases/0/tensors/x/start", [0, 0]),
+            ("cases/0/tensors/x", {"file": None}),
+            ("cases/0/expect", {"a": {"rtol": 0.01}}),
             ("cases/0/tensors/x/fill", "gaussian"),
             ("cases/0/tensors/x/fill", {"kind": "normal", "sigma": 1}),
             ("cases/0/steps/0/op", ABSENT),
@@ -112,6 +126,29 @@ class Schemas(unittest.TestCase):
         ]:
             with self.subTest(path=path, value=value):
                 self.assertFalse(self.cases.is_valid(changed(documented_case(), path, value)))
+
+    def test_every_shipped_known_failures_file(self):
+        files = sorted((ROOT / "backends/python/known-failures").glob("*.json"))
+        self.assertTrue(files)
+        for document in [*map(load, files), documented_failures(), {"format": 1, "failures": []}]:
+            self.assert_valid(self.failures, document)
+
+    def test_bad_known_failures(self):
+        for path, value in [
+            ("format", 2),
+            ("failures", ABSENT),
+            ("failures/0/reason", ABSENT),
+            ("failures/0/reason", " \n"),
+            ("failures/0/cases", ABSENT),
+            ("failures/0/cases", []),
+            ("failures/0/cases", "relu/*"),
+            ("failures/0/cases/0", 1),
+            ("failures/0/intermittent", "yes"),
+            ("failures/0/flaky", True),
+        ]:
+            with self.subTest(path=path, value=value):
+                document = changed(documented_failures(), path, value)
+                self.assertFalse(self.failures.is_valid(document))
 
     def test_written_reports(self):
         for kind in ("mixed", "unsupported", "graphs", "bench"):

@@ -1,8 +1,10 @@
 #include "fuzz/draft.h"
 #include "judge/ledger.h"
+#include "loader/files.h"
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char origin[] = "(generated)";
@@ -128,12 +130,42 @@ void tc_json_edit_all(tc_arena *arena, tc_json *json, tc_json_editor edit, const
 
 /* ---- Whole cases ---- */
 
+/* A draft has no folder, and the shrinker cuts a block by editing its "shape" and "start". */
+static void anchor_file(tc_arena *arena, tc_json *tensor) {
+    const tc_json *name = tc_json_get(tensor, "file");
+    char *path = name && name->text ? realpath(tc_path_of_file(name, arena), NULL) : NULL;
+    tc_npy npy;
+    tc_error ignored;
+    if (path && tc_npy_open(path, &npy, &ignored) == TC_OK) {
+        static const int64_t corner[TC_MAX_RANK] = {0};
+        int rank = npy.type.rank;
+        tc_json_set(arena, tensor, "file", tc_json_of_string(tc_format(arena, "%s", path)));
+        if (!tc_json_get(tensor, "shape") && !tc_json_get(tensor, "shapes"))
+            tc_json_set(arena, tensor, "shape", tc_json_of_integers(arena, npy.type.shape, rank));
+        if (!tc_json_get(tensor, "start"))
+            tc_json_set(arena, tensor, "start", tc_json_of_integers(arena, corner, rank));
+    }
+    free(path);
+}
+
+static void anchor_files(tc_arena *arena, tc_json *draft) {
+    tc_json tensors = tc_json_member(draft, "tensors", TC_JSON_OBJECT);
+    if (!tc_may_name_files(&tensors))
+        return;
+    tc_json *entries = tc_arena_copy(arena, tensors.items, (size_t)tensors.count * sizeof *entries);
+    tensors.items = entries;
+    for (int32_t i = 0; i < tensors.count; i++)
+        anchor_file(arena, &entries[i]);
+    tc_json_set(arena, draft, "tensors", tensors);
+}
+
 tc_status tc_draft_of(const tc_entry *entry, tc_arena *arena, tc_json *json, tc_error *error) {
     static const char *const dropped[] = {"name", "about", "covers", "matrix", "expect"};
     tc_json draft = *entry->json;
     for (size_t i = 0; i < TC_COUNT(dropped); i++)
         tc_json_remove(arena, &draft, dropped[i]);
     TC_TRY(tc_substitute(entry->matrix, entry->combination, arena, &draft, error));
+    anchor_files(arena, &draft);
     tc_json name = tc_json_of_string(entry->id);
     name.key = "name";
     tc_json_splice(arena, &draft, 0, 0, &name, 1);

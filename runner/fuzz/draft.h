@@ -42,7 +42,7 @@ void tc_json_edit_all(tc_arena *arena, tc_json *json, tc_json_editor edit, const
 /* ---- Whole cases ---- */
 
 /* One combination of a case as a case of its own, without its pins. It is named with the entry's
- * id, so its fills give the same data. */
+ * id, so its fills give the same data. Its .npy files get absolute paths. */
 tc_status tc_draft_of(const tc_entry *entry, tc_arena *arena, tc_json *json, tc_error *error);
 /* Loads a case that has no matrix. `json` is borrowed. `limits` is NULL for those of the format. */
 tc_status tc_load_draft(const tc_json *json, const tc_limits *limits, tc_arena *arena,

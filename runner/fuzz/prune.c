@@ -152,6 +152,12 @@ static bool is_data(const tc_shrinker *s, const place *p) {
     return p->depth == DEPTH_OF_DATA && key && strcmp(key, "data") == 0;
 }
 
+/* It keeps its "shape" and "start", by which resize.c cuts it. */
+static bool is_from_file(const tc_shrinker *s, const place *p) {
+    enum { DEPTH_OF_TENSOR = 2 };
+    return p->depth == DEPTH_OF_TENSOR && tc_json_get(value_at(s, p), "file");
+}
+
 /* From the end: steps come after the tensors, and with fewer steps fewer tensors are needed. */
 static void visit_items(tc_shrinker *s, place *p, void (*visit)(tc_shrinker *s, place *p)) {
     for (int32_t i = value_at(s, p)->count - 1; i >= 0 && p->depth < TC_MAX_DEPTH && tc_has_time(s);
@@ -163,7 +169,7 @@ static void visit_items(tc_shrinker *s, place *p, void (*visit)(tc_shrinker *s, 
 }
 
 static void prune_structure(tc_shrinker *s, place *p) {
-    if (is_data(s, p) || inline_attribute(s, p))
+    if (is_data(s, p) || is_from_file(s, p) || inline_attribute(s, p))
         return;
     reduce_ranges(s, p, drop_range);
     visit_items(s, p, prune_structure);

@@ -55,11 +55,20 @@ static void cut_data(tc_arena *arena, tc_json *entry, const tc_type *type, int a
     tc_json_set(arena, entry, "data", tc_json_of_items(TC_JSON_ARRAY, kept, count));
 }
 
+/* A block of a file can lose only its first slices or its last. */
+static void cut_block(tc_arena *arena, tc_json *entry, int axis, const cut *c) {
+    tc_type start = shape_of(entry, "start");
+    if (axis >= start.rank || c->first > 0)
+        return;
+    start.shape[axis] += slices_of(c);
+    set_shape(arena, entry, "start", &start);
+}
+
 static void cut_lod(tc_arena *arena, tc_json *entry, const cut *c) {
     tc_json lod = tc_json_member(entry, "lod", TC_JSON_ARRAY);
     int64_t *offsets = TC_NEW(arena, int64_t, lod.count);
     for (int32_t i = 0; i < lod.count; i++) {
-        int64_t offset = lod.items[i].text ? strtoll(lod.items[i].text, NULL, 10) : 0;
+        int64_t offset = lod.items[i].text ? (int64_t)strtod(lod.items[i].text, NULL) : 0;
         int64_t lowered = offset - slices_of(c);
         offsets[i] = offset <= c->first ? offset : lowered > c->first ? lowered : c->first;
     }
@@ -85,6 +94,8 @@ static void cut_axis(tc_arena *arena, tc_json *entry, int axis, const cut *c) {
     int64_t length = type.shape[axis] - slices_of(c);
     if (length)
         cut_data(arena, entry, &type, axis, c);
+    if (length)
+        cut_block(arena, entry, axis, c);
     if (length && axis == 0)
         cut_lod(arena, entry, c);
     set_length(arena, entry, "shape", axis, length);

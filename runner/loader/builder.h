@@ -2,7 +2,7 @@
 #ifndef TC_BUILDER_H
 #define TC_BUILDER_H
 
-#include "loader/suite.h"
+#include "loader/files.h"
 
 typedef struct tc_builder {
     tc_case *loaded;
@@ -113,6 +113,9 @@ tc_status tc_placed(tc_builder *b, tc_status status);
 
 /* Dimensions from `least` up: 0, or -1 where they may be unknown. */
 tc_status tc_read_shape(const tc_json *json, int64_t least, tc_type *type, tc_error *error);
+/* The type of a tensor or a pin, with its "file" if it has one. `shape` may be NULL. */
+tc_status tc_read_type(tc_builder *b, const tc_json *json, const tc_json *shape, bool may_be_huge,
+                       tc_stored *stored);
 tc_status tc_read_data(tc_builder *b, const tc_json *json, const tc_type *type, const void **data);
 
 #endif

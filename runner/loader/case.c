@@ -74,6 +74,18 @@ static tc_status read_null_pin(tc_builder *b, const tc_json *json) {
     return TC_OK;
 }
 
+static tc_status read_pinned_elements(tc_builder *b, tc_pin *pin) {
+    const tc_json *data = tc_json_get(pin->json, "data");
+    tc_stored stored;
+    TC_TRY(tc_read_type(b, pin->json, tc_json_get(pin->json, "shape"), false, &stored));
+    pin->type = stored.type;
+    if (data && stored.name)
+        return tc_json_fail(data, b->error, "a pin has either \"data\" or \"file\"");
+    if (stored.name)
+        return tc_load_stored(&stored, b->arena, &pin->data, b->error);
+    return data ? tc_read_data(b, data, &pin->type, &pin->data) : TC_OK;
+}
+
 static tc_status read_pin(tc_builder *b, const tc_json *json) {
     if (json->kind == TC_JSON_NULL)
         return read_null_pin(b, json);
@@ -88,22 +100,17 @@ static tc_status read_pin(tc_builder *b, const tc_json *json) {
         return read_table_pin(b, json, pin.value);
     if (pin.value->kind == TC_VALUE_NODE)
         return read_node_pin(b, json, symbol);
-    TC_TRY(tc_json_keys(
-        json,
-        TC_KEYS("dtype", "shape", "data", "rtol", "atol", "static_shape", "lod", "stop_gradient"),
-        b->error));
+    TC_TRY(tc_json_keys(json,
+                        TC_KEYS("dtype", "shape", "data", "file", "start", "rtol", "atol",
+                                "static_shape", "lod", "stop_gradient"),
+                        b->error));
     bool stops = symbol->tensor->stop_gradient;
     TC_TRY(tc_json_bool(tc_json_get(json, "stop_gradient"), &stops, b->error));
     if (stops != symbol->tensor->stop_gradient)
         return tc_json_fail(json, b->error, "the pin has the wrong stop_gradient for %s",
                             json->key);
-    TC_TRY(tc_json_require(json, "dtype", &member, b->error));
-    TC_TRY(tc_json_dtype(member, &pin.type.dtype, b->error));
-    TC_TRY(tc_json_require(json, "shape", &member, b->error));
-    TC_TRY(tc_read_shape(member, 0, &pin.type, b->error));
+    TC_TRY(read_pinned_elements(b, &pin));
     TC_TRY(read_tolerance(b, &pin));
-    if ((member = tc_json_get(json, "data")))
-        TC_TRY(tc_read_data(b, member, &pin.type, &pin.data));
     if ((member = tc_json_get(json, "lod"))) {
         tc_tensor pinned = {.type = pin.type};
         TC_TRY(tc_read_lod(b, member, 0, &pinned));

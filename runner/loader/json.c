@@ -1,6 +1,6 @@
 /* cJSON parses. It keeps neither places nor the text of numbers, and lets through some things that
  * are not JSON, so a cursor walks the text beside its tree and makes up for that. */
-#include "loader/json.h"
+#include "loader/screen.h"
 
 #include <cJSON.h>
 
@@ -9,71 +9,20 @@
 #include <string.h>
 
 typedef struct cursor {
-    const char *at;
-    tc_json place; /* of `at` */
+    tc_screened text;
+    const char *at; /* in text.strict */
+    tc_json place;  /* of `at` */
     tc_arena *arena;
     tc_error *error;
 } cursor;
 
+static const char *as_written(const cursor *c, const char *at) {
+    return c->text.written + (at - c->text.strict);
+}
+
 static void advance(cursor *c, const char *to) {
-    for (; c->at < to; c->at++) {
-        c->place.line += *c->at == '\n';
-        c->place.column = *c->at == '\n' ? 1 : c->place.column + ((*c->at & 0xC0) != 0x80);
-    }
-}
-
-static tc_status fail_at(cursor *c, const char *at, const char *cause) {
-    advance(c, at);
-    return tc_json_fail(&c->place, c->error, "%s", cause);
-}
-
-/* The bytes of the UTF-8 character at `at`, or 0 if there is none. */
-static size_t character_length(const char *at) {
-    static const uint32_t least[] = {0, 1, 0x80, 0x800, 0x10000};
-    uint8_t lead = (uint8_t)*at;
-    size_t length = lead < 0x80 ? 1 : lead < 0xC0 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    uint32_t code = length > 1 ? lead & (0xFFU >> length) : lead;
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3F);
-    }
-    return code < least[length] || code > 0x10FFFF || (code >> 11) == 0x1B ? 0 : length;
-}
-
-/* The faults that have a better name than cJSON's "error near here". */
-static tc_status screen(cursor c, const char *end) {
-    static const char hex_digits[] = "0123456789abcdefABCDEF";
-    int depth = 0;
-    bool in_string = false;
-    for (const char *at = c.at; at < end; at += character_length(at)) {
-        if (!character_length(at))
-            return fail_at(&c, at, "this is not UTF-8 text; save the file as UTF-8");
-        if ((uint8_t)*at < ' ' && (in_string || !strchr("\t\r\n", *at)))
-            return fail_at(&c, at,
-                           in_string ? "a string must close before the line ends, and hold "
-                                       "no control character"
-                                     : "a control character is not JSON");
-        if (in_string && strncmp(at, "\\u0000", 6) == 0)
-            return fail_at(&c, at, "a string may not hold \\u0000");
-        if (in_string && strncmp(at, "\\u", 2) == 0 && strspn(at + 2, hex_digits) < 4)
-            return fail_at(&c, at, "\\u takes four hex digits; a backslash itself is \\\\");
-        if (in_string && *at == '\\' && (at[1] == '"' || at[1] == '\\'))
-            at++;
-        else if (*at == '"')
-            in_string = !in_string;
-        else if (!in_string && (*at == '/' || *at == '#'))
-            return fail_at(&c, at, "JSON has no comments");
-        else if (!in_string && *at == ',' && strspn(at + 1 + strspn(at + 1, " \t\r\n"), "]}"))
-            return fail_at(&c, at, "JSON allows no comma before a closing bracket");
-        else if (!in_string)
-            depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-        if (depth > TC_MAX_DEPTH)
-            return fail_at(&c, at, "this is nested more than 64 deep");
-    }
-    if (c.at + strspn(c.at, " \t\r\n") == end)
-        return fail_at(&c, c.at, "the file is empty");
-    return depth > 0 || in_string ? fail_at(&c, end, "the file ends before all is closed") : TC_OK;
+    tc_advance_place(&c->place, as_written(c, c->at), as_written(c, to));
+    c->at = to;
 }
 
 static void skip_punctuation(cursor *c) {
@@ -93,6 +42,20 @@ static bool is_json_number(const char *text) {
     size_t whole = strspn(digits, "0123456789");
     return whole > 0 && (whole == 1 || *digits != '0') &&
            (digits[whole] != '.' || strspn(digits + whole + 1, "0123456789") > 0);
+}
+
+static tc_status check_number(tc_json *number, tc_error *error) {
+    static const char *const of_python[][2] = {
+        {"NaN", "nan"}, {"Infinity", "inf"}, {"-Infinity", "-inf"}};
+    if (is_json_number(number->text))
+        return TC_OK;
+    for (size_t i = 0; i < TC_COUNT(of_python); i++) {
+        if (strcmp(number->text, of_python[i][0]) == 0) {
+            number->text = of_python[i][1];
+            return TC_OK;
+        }
+    }
+    return tc_json_fail(number, error, "%s is not a JSON number", number->text);
 }
 
 static tc_status convert(cursor *c, const cJSON *from, tc_json *to);
@@ -140,30 +103,34 @@ static tc_status convert(cursor *c, const cJSON *from, tc_json *to) {
     to->kind = cJSON_IsNumber(from) ? TC_JSON_NUMBER
                : cJSON_IsBool(from) ? TC_JSON_BOOL
                                     : TC_JSON_NULL;
-    to->text = tc_format(c->arena, "%.*s", (int)length, c->at);
-    if (to->kind == TC_JSON_NUMBER && !is_json_number(to->text))
-        return tc_json_fail(to, c->error, "%s is not a JSON number", to->text);
+    to->text = tc_format(c->arena, "%.*s", (int)length, as_written(c, c->at));
     advance(c, c->at + length);
-    return TC_OK;
+    return to->kind == TC_JSON_NUMBER ? check_number(to, c->error) : TC_OK;
+}
+
+static tc_status parse(cursor *c, tc_json *root) {
+    const char *stop = c->at = c->text.strict;
+    cJSON *tree = cJSON_ParseWithOpts(c->at, &stop, true);
+    if (!tree) {
+        advance(c, stop);
+        stop = as_written(c, stop);
+        int shown = (int)strcspn(stop, "\r\n");
+        return tc_json_fail(&c->place, c->error, "this is not valid JSON near `%.*s`",
+                            shown < 24 ? shown : 24, stop);
+    }
+    tc_status status = convert(c, tree, root);
+    cJSON_Delete(tree);
+    return status;
 }
 
 tc_status tc_json_parse(const char *file, const char *text, size_t length, tc_arena *arena,
                         tc_json *root, tc_error *error) {
-    cursor c = {text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0),
-                {.file = file, .line = 1, .column = 1},
-                arena,
-                error};
-    TC_TRY(screen(c, text + length));
-    const char *stop = c.at;
-    cJSON *tree = strncmp(c.at, "\xEF", 1) ? cJSON_ParseWithOpts(c.at, &stop, true) : NULL;
-    if (!tree) {
-        int shown = (int)strcspn(stop, "\r\n");
-        return fail_at(
-            &c, stop,
-            tc_format(arena, "this is not valid JSON near `%.*s`", shown < 24 ? shown : 24, stop));
-    }
-    tc_status status = convert(&c, tree, root);
-    cJSON_Delete(tree);
+    tc_arena scratch = {0};
+    cursor c = {.place = {.file = file, .line = 1, .column = 1}, .arena = arena, .error = error};
+    tc_status status = tc_screen(file, text, length, &scratch, &c.text, error);
+    if (status == TC_OK)
+        status = parse(&c, root);
+    tc_arena_free(&scratch);
     return status;
 }
 

@@ -28,7 +28,9 @@ typedef struct tc_json {
     bool has_variables; /* some string in it holds a $ */
 } tc_json;
 
-/* `text` is NUL-terminated. `file` is borrowed. */
+/* Beyond JSON it takes UTF-16 and UTF-32 with a BOM, comments and trailing commas. Python's NaN and
+ * Infinity are numbers with the texts "nan", "inf" and "-inf". `text` is NUL-terminated. `file` is
+ * borrowed. */
 tc_status tc_json_parse(const char *file, const char *text, size_t length, tc_arena *arena,
                         tc_json *root, tc_error *error);
 /* Refuses a file of more than `limit` bytes. Folds its text into *digest, unless that is NULL. */

@@ -186,6 +186,8 @@ void tc_append_program(tc_text *text, const tc_case *loaded) {
             continue;
         tc_text line = {text->arena};
         append_typed(&line, value);
+        if (tc_symbol_of(value)->file)
+            tc_text_printf(&line, " from %s", tc_symbol_of(value)->file);
         tc_text_printf(&line, "%s%s", layouts[value->source->layout],
                        value->needs_gradient ? ", needs a gradient" : "");
         append_line(text, "       ", line.data);

@@ -1,5 +1,7 @@
 #include "loader/suite.h"
 
+#include "loader/files.h"
+
 #include <errno.h>
 #include <fts.h>
 #include <string.h>
@@ -87,14 +89,20 @@ static tc_status add_file(tc_suite *suite, const char *path, tc_error *error) {
     TC_TRY(tc_json_read(tc_format(suite->arena, "%s", path), TC_MAX_FILE_BYTES, suite->arena, &root,
                         &suite->digest, error));
     TC_TRY(tc_json_format(&root, error));
+    if (tc_json_get(&root, "failures") || tc_json_get(&root, "summary"))
+        return tc_json_fail(&root, error, "this is %s, not a case file; keep it apart from them",
+                            tc_json_get(&root, "summary") ? "a report" : "a known-failures file");
     TC_TRY(tc_json_keys(&root, TC_KEYS("format", "cases", "sets", "$schema"), error));
     TC_TRY(read_sets(tc_json_get(&root, "sets"), &sets, error));
     TC_TRY(tc_json_require(&root, "cases", &cases, error));
     TC_TRY(tc_json_expect(cases, TC_JSON_ARRAY, error));
     if (cases->count == 0)
         return tc_json_fail(cases, error, "the file has no cases");
+    size_t first = suite->count;
     for (int32_t i = 0; i < cases->count; i++)
         TC_TRY(add_case(suite, &cases->items[i], &sets, error));
+    if (tc_may_name_files(&root))
+        tc_digest_files(suite, first);
     return TC_OK;
 }
 

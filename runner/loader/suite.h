@@ -27,7 +27,7 @@ typedef struct tc_suite {
     tc_entry *entries;
     size_t count;
     tc_names ids;
-    uint64_t digest;
+    uint64_t digest;         /* of the case files, and of the .npy files that they name */
     bool takes_workloads;    /* and leaves out all other cases; otherwise it leaves out workloads */
     const tc_json *left_out; /* the last such case of the path that is being added */
 } tc_suite;
@@ -50,6 +50,7 @@ typedef struct tc_symbol {
     tc_model_node *node; /* that it is a handle to, or that a tensor of the case starts with */
     tc_model_hook *hook;
     const tc_reaction *reaction; /* of a hook */
+    const char *file;            /* NULL, or the .npy file of its elements, as the case names it */
     tc_link *handle;
     int32_t released; /* the step that drops its handle; TC_FOREVER until then; -1 if it has none */
 

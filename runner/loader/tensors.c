@@ -129,7 +129,8 @@ static tc_status read_fill(const tc_json *json, tc_dtype dtype, tc_fill *fill, t
 
 /* ---- Tensors ---- */
 
-static tc_status read_source(tc_builder *b, const tc_json *json, tc_value *value) {
+static tc_status read_source(tc_builder *b, const tc_json *json, const tc_stored *stored,
+                             tc_value *value) {
     const tc_json *data = tc_json_get(json, "data");
     const tc_json *fill = tc_json_get(json, "fill");
     const char *id = b->loaded->entry->id;
@@ -144,23 +145,39 @@ static tc_status read_source(tc_builder *b, const tc_json *json, tc_value *value
     value->source = source;
     if (data && tc_numel(&value->tensor.type) > TC_MAX_TENSOR_ELEMENTS)
         return tc_json_fail(data, b->error, "a tensor of over 2^26 elements takes a \"fill\"");
-    if (data && !fill)
+    if (!!data + !!fill + !!stored->name != 1)
+        return tc_json_fail(json, b->error, "a tensor has either \"data\" or \"fill\" or \"file\"");
+    if (data)
         return tc_read_data(b, data, &value->tensor.type, &source->data);
-    if (fill && !data)
+    if (fill)
         return read_fill(fill, value->tensor.type.dtype, &source->fill, b->error);
-    return tc_json_fail(json, b->error, "a tensor has either \"data\" or \"fill\"");
+    tc_symbol_of(value)->file = stored->name->text;
+    return tc_load_stored(stored, b->arena, &source->data, b->error);
+}
+
+tc_status tc_read_type(tc_builder *b, const tc_json *json, const tc_json *shape, bool may_be_huge,
+                       tc_stored *stored) {
+    const tc_json *dtype = tc_json_get(json, "dtype");
+    const tc_json *start = tc_json_get(json, "start");
+    *stored = (tc_stored){0};
+    TC_TRY(tc_json_dtype(dtype, &stored->type.dtype, b->error));
+    if (shape)
+        TC_TRY((may_be_huge ? read_dimensions : tc_read_shape)(shape, 0, &stored->type, b->error));
+    if (tc_json_get(json, "file"))
+        return tc_find_stored(json, shape, b->arena, stored, b->error);
+    if (start)
+        return tc_json_fail(start, b->error, "\"start\" is a place in a \"file\"");
+    TC_TRY(tc_json_require(json, "dtype", &dtype, b->error));
+    return shape ? TC_OK : tc_json_require(json, "shape", &shape, b->error);
 }
 
 static tc_status read_tensor(tc_builder *b, const tc_json *json, const char *name,
                              const tc_json *shape) {
-    const tc_json *dtype;
-    tc_type type = {0};
+    tc_stored stored;
     tc_value *value;
     bool stop_gradient = true;
-    TC_TRY(tc_json_require(json, "dtype", &dtype, b->error));
-    TC_TRY(tc_json_dtype(dtype, &type.dtype, b->error));
-    TC_TRY((tc_has_huge_tensors(b->loaded) ? read_dimensions : tc_read_shape)(shape, 0, &type,
-                                                                              b->error));
+    TC_TRY(tc_read_type(b, json, shape, tc_has_huge_tensors(b->loaded), &stored));
+    tc_type type = stored.type;
     if (b->loaded->program.values.count == MAX_TENSORS)
         return tc_json_fail(json, b->error, "a case has at most %d tensors", MAX_TENSORS);
     if (tc_add_value(b, name, &type, &value) != TC_OK)
@@ -181,22 +198,20 @@ static tc_status read_tensor(tc_builder *b, const tc_json *json, const char *nam
             return tc_json_fail(static_shape, b->error, "this contradicts the shape of %s",
                                 tc_type_text(b->arena, &type));
     }
-    TC_TRY(read_source(b, json, value));
+    TC_TRY(read_source(b, json, &stored, value));
     return tc_read_lod(b, tc_json_get(json, "lod"), value->source->fill.seed, &value->tensor);
 }
 
 static tc_status read_definition(tc_builder *b, const tc_json *json) {
     TC_TRY(tc_json_keys(json,
-                        TC_KEYS("dtype", "shape", "data", "fill", "stop_gradient", "layout",
-                                "static_shape", "lod", "count", "shapes"),
+                        TC_KEYS("dtype", "shape", "data", "fill", "file", "start", "stop_gradient",
+                                "layout", "static_shape", "lod", "count", "shapes"),
                         b->error));
     const tc_json *shape = tc_json_get(json, "shape");
     const tc_json *shapes = tc_json_get(json, "shapes");
     const tc_json *count = tc_json_get(json, "count");
     TC_TRY(tc_json_expect(shapes, TC_JSON_ARRAY, b->error));
-    if (!shapes)
-        TC_TRY(tc_json_require(json, "shape", &shape, b->error));
-    else if (shape || shapes->count == 0)
+    if (shapes && (shape || shapes->count == 0))
         return tc_json_fail(shapes, b->error,
                             "give either \"shape\" or at least one of \"shapes\"");
     if (!shapes && !count)

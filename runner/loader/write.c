@@ -34,7 +34,8 @@ static void write_key(page *p, const char *key) {
 
 /* `depth` is that of the value's items. */
 static void write_value(page *p, const tc_json *json, int depth) {
-    if (json->kind == TC_JSON_STRING) {
+    /* Python's NaN and Infinity are read as numbers, which JSON has only as strings. */
+    if (json->kind == TC_JSON_STRING || (json->kind == TC_JSON_NUMBER && strchr(json->text, 'n'))) {
         write_string(p, json->text);
         return;
     }

@@ -46,12 +46,25 @@ add_dependencies(test-reading sample-report)
 tc_add_test(repeat SOURCES repeat.c LIBRARIES tc_harness)
 target_compile_definitions(test-repeat PRIVATE TC_MOODY="$<TARGET_FILE:moody-backend>")
 tc_add_test(windows SOURCES windows.c LIBRARIES tc_runner)
+tc_add_test(saved SOURCES saved.c LIBRARIES tc_harness)
 tc_add_test(sets SOURCES sets.c LIBRARIES tc_harness)
 tc_add_test(steps SOURCES steps.c LIBRARIES tc_harness)
 tc_add_test(tables SOURCES tables.c LIBRARIES tc_harness)
 target_compile_definitions(test-tables PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:broken-table>")
 
 add_subdirectory(fuzzers)
+
+find_program(TC_PYTHON python3 HINTS /usr/bin)
+execute_process(COMMAND "${TC_PYTHON}" -c "import numpy" RESULT_VARIABLE absent ERROR_QUIET)
+if(absent)
+  add_test(NAME npy COMMAND "${CMAKE_COMMAND}" -E echo "skipped: cannot find numpy")
+  set_tests_properties(npy PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+else()
+  add_test(NAME npy WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMAND "${CMAKE_COMMAND}" -E env "TC_RUNNER=$<TARGET_FILE:conformance-runner>"
+            PYTHONDONTWRITEBYTECODE=1 "${TC_PYTHON}" -m unittest test_npy)
+endif()
+set_tests_properties(npy PROPERTIES LABELS python)
 
 # Under a sanitizer the suites below run the same reference, and `programs` the coverage.
 if(NOT TC_SANITIZE AND TC_THOROUGH)

@@ -10,6 +10,7 @@ else()
     COMMAND "${CMAKE_COMMAND}" -E env "TC_RUNNER=$<TARGET_FILE:conformance-runner>"
             "CC=${CMAKE_C_COMPILER}" "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../src"
             PYTHONDONTWRITEBYTECODE=1 "${TC_PYTHON}"
-            -m unittest test_abi test_bench test_embedding test_engine test_runner test_sparse)
+            -m unittest test_abi test_bench test_embedding test_engine test_guide
+            test_runner test_sparse)
 endif()
 set_tests_properties(python-backend PROPERTIES LABELS python)

@@ -1,13 +1,13 @@
 add_compile_definitions(TC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_library(tc_targets STATIC
-  cases.c dice.c mutate_bytes.c mutate_json.c protocol.c reports.c target.c wire.c)
+  cases.c dice.c mutate_bytes.c mutate_json.c npy.c protocol.c reports.c target.c wire.c)
 target_link_libraries(tc_targets PUBLIC tc_runner)
 target_link_options(tc_targets INTERFACE # see wire.h
   LINKER:--wrap=tc_process_send,--wrap=tc_process_receive,--wrap=tc_process_stop)
 
 if(TC_SANITIZE MATCHES fuzzer)
-  foreach(target cases reports protocol)
+  foreach(target cases reports protocol npy)
     add_executable(fuzz-${target} libfuzzer.c)
     target_compile_definitions(fuzz-${target} PRIVATE TC_TARGET=tc_${target}_target)
     target_link_libraries(fuzz-${target} PRIVATE tc_targets -fsanitize=fuzzer)

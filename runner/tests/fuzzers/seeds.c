@@ -147,6 +147,26 @@ void tc_sow_protocol(tc_seeds *seeds) {
     tc_demand(worker.pid && tc_process_stop(&worker, 60, &error) == TC_OK, "the worker has failed");
 }
 
+void tc_sow_npy(tc_seeds *seeds) {
+    enum { BYTES = 96 };
+    static const char *const kinds[] = {"|b1", ">i2", "<V2", "<f4", ">c8", "<c16"};
+    static const int sizes[] = {1, 2, 2, 4, 8, 16};
+    for (size_t i = 0; i < 2 * TC_COUNT(kinds); i++) {
+        const char *header =
+            tc_format(seeds->arena, "{'descr': '%s', 'fortran_order': %s, 'shape': (2, %d, 3), }\n",
+                      kinds[i / 2], i % 2 ? "True" : "False", BYTES / 6 / sizes[i / 2]);
+        const char version_and_length[] = {(char)(1 + i % 3), 0, (char)strlen(header), 0, 0, 0};
+        tc_text file = {seeds->arena};
+        tc_text_printf(&file, "\x93NUMPY");
+        tc_text_append(&file, version_and_length, i % 3 ? 6 : 4);
+        tc_text_printf(&file, "%s", header);
+        for (int j = 0; j < BYTES; j++)
+            tc_text_printf(&file, "%c", i < 2 ? j % 5 % 2 : j);
+        TC_PUSH(seeds->arena, seeds->items, seeds->count, tc_sample_of(&file));
+    }
+}
+
 const struct tc_sower tc_sowers[TC_TARGET_COUNT] = {{&tc_cases_target, tc_sow_cases},
                                                     {&tc_reports_target, tc_sow_reports},
-                                                    {&tc_protocol_target, tc_sow_protocol}};
+                                                    {&tc_protocol_target, tc_sow_protocol},
+                                                    {&tc_npy_target, tc_sow_npy}};

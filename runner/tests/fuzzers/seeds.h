@@ -4,7 +4,7 @@
 
 #include "tests/fuzzers/target.h"
 
-enum { TC_MAX_SEED_BYTES = 32 << 10, TC_TARGET_COUNT = 3 };
+enum { TC_MAX_SEED_BYTES = 32 << 10, TC_TARGET_COUNT = 4 };
 
 /* Starts as {arena}. */
 typedef struct tc_seeds {
@@ -16,6 +16,7 @@ typedef struct tc_seeds {
 void tc_sow_cases(tc_seeds *seeds);
 void tc_sow_reports(tc_seeds *seeds);
 void tc_sow_protocol(tc_seeds *seeds);
+void tc_sow_npy(tc_seeds *seeds);
 
 extern const struct tc_sower {
     const tc_target *target;

@@ -20,7 +20,7 @@ typedef struct tc_target {
     tc_mutator mutate; /* knows the format, and so gets past its outer checks */
 } tc_target;
 
-extern const tc_target tc_cases_target, tc_reports_target, tc_protocol_target;
+extern const tc_target tc_cases_target, tc_reports_target, tc_protocol_target, tc_npy_target;
 
 void tc_mutate_bytes(tc_sample sample, tc_sample donor, tc_dice *dice, tc_text *mutant);
 void tc_mutate_json(tc_sample sample, tc_sample donor, tc_dice *dice, tc_text *mutant);

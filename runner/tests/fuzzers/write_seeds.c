@@ -11,7 +11,7 @@ int main(int argc, char **argv) {
         if (strcmp(argv[1], tc_sowers[i].target->name) == 0)
             tc_sowers[i].sow(&seeds);
     if (seeds.count == 0)
-        fputs("usage: write-seeds cases|reports|protocol FOLDER\n", stderr);
+        fputs("usage: write-seeds cases|reports|protocol|npy FOLDER\n", stderr);
     for (size_t i = 0; i < seeds.count; i++) {
         const char *path = tc_format(&arena, "%s/seed-%zu", argv[2], i);
         tc_sample seed = seeds.items[i];
