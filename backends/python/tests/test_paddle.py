@@ -4,6 +4,7 @@ The device is a plug-in with memory and no kernels, built from a header that Pad
 """
 
 import importlib.util
+import json
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from pages import ROOT, failed_examples
+from pages import ROOT, failed_examples, follow_guide
 from test_runner import run
 
 MODES = ("kernels", "eager", "program")
@@ -49,6 +50,49 @@ class Devices(unittest.TestCase):
         done, _ = run("paddle", "--option", "device=nothing:0")
         self.assertEqual(done.returncode, 3)
         self.assertIn("cannot use the device 'nothing:0'", done.stderr)
+
+
+class Guide(unittest.TestCase):
+    def test_a_captured_layer_is_replayed(self):
+        follow_guide(self, "Replaying a layer of a model", "From Paddle")
+
+
+class Untested(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        _, cls.report = run("paddle", cases="some_kernels.json")
+
+    def untested(self, report):
+        with tempfile.NamedTemporaryFile("w") as file:
+            json.dump(report, file)
+            file.flush()
+            command = [sys.executable, "-B", "-m", "tensor_conformance.paddle_backend.untested"]
+            folder = ROOT / "backends/python/src"
+            return subprocess.run([*command, file.name], cwd=folder, capture_output=True, text=True)
+
+    def test_it_lists_what_the_run_did_not_judge(self):
+        done = self.untested(self.report)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        *lines, summary = done.stdout.splitlines()
+        listed = {name: (state, dtypes) for state, name, *dtypes in map(str.split, lines)}
+        self.assertNotIn("relu", listed)
+        self.assertEqual(listed["relu_grad"], ("partly", ["float64"]))
+        self.assertEqual(listed["cholesky"], ("untested", ["float32", "float64"]))
+        self.assertEqual(listed["softmax"][0], "untested")  # its only call is refused
+        self.assertEqual(listed["arange_tensor"][0], "partly")  # which the op `arange` runs
+        self.assertNotIn("fused_conv2d", listed)  # of oneDNN
+        self.assertIn(f"1 in every dtype, 2 in some, and {len(lines) - 2} in none", summary)
+
+    def test_it_refuses_what_would_give_an_empty_list(self):
+        backend = self.report["backend"]
+        for report, complaint in [
+            (self.report | {"backend": backend | {"device": "npu:0"}}, "no kernel for npu:0"),
+            (self.report | {"backend": backend | {"name": "torch"}}, "on --backend paddle"),
+            ({"format": 1, "cases": []}, "not the report.json of a run"),
+        ]:
+            done = self.untested(report)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(complaint, done.stderr)
 
 
 class Attention(unittest.TestCase):

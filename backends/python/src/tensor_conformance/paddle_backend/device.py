@@ -46,7 +46,7 @@ class Device:
         paddle.set_flags({"FLAGS_enable_api_kernel_fallback": False})
         paddle.disable_signal_handler()  # the runner reports a crash, and names the signal
         self.name = name
-        self._kind = name.partition(":")[0].upper()
+        self._kind = _kind_of(name)
         self._home = str(paddle.base.core.eager.Tensor(paddle.to_tensor(0.0), self.place).place)
 
     @property
@@ -84,6 +84,21 @@ class Device:
         homes = {home for home, listed in _kernels(kernel) if dtype in (listed, None)}
         if homes and not any(home.startswith(self._kind) for home in homes):
             raise Unsupported(f"{self.name} has no kernel {kernel} for {dtype}")
+
+
+def registered_kernels(device: str) -> dict[str, set[str]]:
+    """The dtypes of each kernel that the device has, views apart."""
+    kind = _kind_of(device)
+    found = {
+        name: {dtype for home, dtype in _kernels(name) if home in (kind, f"{kind}DNN")}
+        for name in _registry()
+    }
+    return {name: dtypes for name, dtypes in found.items() if dtypes}
+
+
+def _kind_of(device: str) -> str:
+    """Of a name, or of a description: "gpu:0 (H100)" gives "GPU"."""
+    return device.partition(" ")[0].partition(":")[0].upper()
 
 
 @functools.cache
