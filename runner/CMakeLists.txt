@@ -10,11 +10,11 @@ target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 
 add_library(tc-worker SHARED
   worker/eager.c worker/execute.c worker/faults.c worker/graph.c worker/growth.c worker/hooks.c
-  worker/host.c worker/lending.c worker/pieces.c worker/room.c worker/serve.c worker/storage.c
+  worker/host.c worker/lending.c worker/lifeline.c worker/pieces.c worker/room.c worker/serve.c worker/storage.c
   worker/tables.c worker/trace.c
   worker/timed/buffers.c worker/timed/calls.c worker/timed/engine.c worker/timed/orders.c
   worker/timed/peer.c worker/timed/services.c worker/timed/table.c)
-target_link_libraries(tc-worker PRIVATE tc_program ${CMAKE_DL_LIBS})
+target_link_libraries(tc-worker PRIVATE tc_program Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(conformance-worker worker/main.c)
 target_include_directories(conformance-worker PRIVATE . ../spec/include)
 target_link_libraries(conformance-worker PRIVATE tc-worker)
@@ -27,13 +27,13 @@ add_library(tc_runner STATIC
   loader/actions.c loader/backward.c loader/builder.c loader/case.c loader/fields.c loader/handles.c
   loader/json.c loader/lods.c loader/matrix.c loader/names.c loader/period.c loader/print.c
   loader/files.c loader/npy.c loader/screen.c
-  loader/steps.c loader/suite.c loader/tables.c loader/tensors.c loader/write.c
+  loader/shards.c loader/steps.c loader/suite.c loader/tables.c loader/tensors.c loader/write.c
   coverage/demand.c coverage/observe.c coverage/survey.c
   judge/carry.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
   judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/pieces.c judge/process.c
-  judge/repeat.c judge/seeds.c judge/sets.c
+  judge/repeat.c judge/roster.c judge/seeds.c judge/sets.c
   judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c
-  results/read.c results/read_cases.c)
+  results/agreement.c results/journal.c results/merge.c results/read.c results/read_cases.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)
 tc_embed(tc_runner tc_shared_sets ../spec/sets.json)
 
@@ -60,6 +60,7 @@ set_target_properties(copier PROPERTIES PREFIX ""
 add_executable(conformance-runner
   cli/bench.c cli/reporting.c cli/scores.c
   cli/compare.c cli/findings.c cli/fuzz.c cli/shrink.c
+  cli/conclude.c cli/devices.c cli/interrupt.c cli/merge.c cli/record.c
   cli/check.c cli/conformance.c cli/gradients.c cli/inspect.c cli/locate.c cli/main.c cli/ops.c cli/run.c
   cli/selection.c cli/terminal.c cli/waive.c cli/workers.c)
 target_link_libraries(conformance-runner PRIVATE tc_bench tc_fuzz)

@@ -12,10 +12,7 @@ void tc_junit_write(const tc_report *report, FILE *file);
 tc_status tc_replace_file(const char *directory, const char *name, const char *text,
                           tc_error *error);
 
-/* As tc_text_append_printable, but line feeds and tabs stay. NULL gives "". */
-const char *tc_printable_lines(tc_arena *arena, const char *string);
-
-/* The same for the text of a JSON file, with escapes that keep its meaning. */
+/* As tc_printable_lines, for the text of a JSON file, with escapes that keep its meaning. */
 const char *tc_printable_json(tc_arena *arena, const char *json);
 
 /* Appends `string` as printable text on one line, to stand between two tags. */

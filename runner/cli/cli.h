@@ -18,7 +18,7 @@ enum {
     TC_EXIT_NOTHING = 3, /* the backend could not start, or no case ran */
 };
 
-enum { TC_DEFAULT_TIMEOUT = 60 };
+enum { TC_DEFAULT_TIMEOUT = 60, TC_MOST_SHOWN = 20 };
 
 typedef struct tc_words {
     const char **items;
@@ -36,10 +36,11 @@ typedef struct tc_command {
     int argc;
     char **argv;
     const char *backend, *out, *launcher, *known_failures;
-    tc_words options, cases, filters, ops, required;
+    tc_words options, cases, filters, ops, required, devices;
     tc_words operands;
     int tier; /* a tc_tier, or -1 if not given */
     int jobs;
+    bool jobs_given, resumes;
     long repeat; /* runs of each case, from 1 */
     double timeout;
     uint64_t seed;
@@ -72,6 +73,7 @@ int tc_graph_command(tc_command *command);
 int tc_fuzz_command(tc_command *command);
 int tc_shrink_command(tc_command *command);
 int tc_ops_command(tc_command *command);
+int tc_merge_command(tc_command *command);
 int tc_waive_command(tc_command *command);
 int tc_backends_command(tc_command *command);
 int tc_bench_command(tc_command *command);
@@ -87,6 +89,34 @@ tc_identity tc_identity_of(const tc_hello *hello);
 tc_report tc_open_report(const tc_command *command, const tc_suite *suite, const tc_hello *hello);
 /* If this run ends before it has a report, an older one must not be taken for it. */
 void tc_set_aside_old_reports(const tc_command *command);
+/* Moves a file of the report's folder, if it is there, to previous/. */
+void tc_set_aside(const tc_command *command, const char *name);
+/* As a shell would take it. */
+const char *tc_command_text(const tc_command *command);
+
+/* ---- conclude.c ---- */
+
+/* Gives a report with results and sets the errors, with one for each required set that is not met,
+ * and the missing gradients. */
+void tc_close_report(tc_report *report, tc_words *errors, tc_arena *arena);
+/* Writes the reports and prints the summary. False, after a complaint, if they are not written. */
+bool tc_conclude(const tc_command *command, const tc_report *report);
+int tc_exit_status(const tc_report *report);
+
+/* ---- interrupt.c ---- */
+
+/* What is called, on another thread, before and after an interrupted runner ends its workers. */
+typedef struct tc_rescuer {
+    void (*freeze)(void *context);
+    void (*save)(void *context, const char *signal);
+    void *context;
+} tc_rescuer;
+
+/* Before there is another thread. */
+void tc_watch_for_interrupts(void);
+/* An interrupt waits from the first to the second. If one came before, the first never returns. */
+void tc_hold_interrupts(void);
+void tc_allow_interrupts(tc_rescuer rescuer);
 
 /* ---- scores.c: the table that `bench` prints ---- */
 
@@ -103,10 +133,8 @@ void tc_find_missing_gradients(tc_report *report, tc_arena *arena);
 
 /* Gives the exit status for the names after --require. */
 int tc_check_required_sets(const tc_command *command);
-/* Fills in the report's sets, and adds an error for each that is required and not met. */
-void tc_judge_sets(const tc_command *command, const tc_result *results,
-                   const tc_membership *memberships, size_t count, tc_report *report,
-                   tc_words *errors);
+/* Why a required set is not met. */
+const char *tc_shortfall_text(const tc_set_result *set, tc_arena *arena);
 void tc_print_conformance(const tc_report *report);
 
 /* ---- terminal.c ---- */

@@ -9,7 +9,7 @@ int tc_check_required_sets(const tc_command *command) {
     return TC_EXIT_PASSED;
 }
 
-static const char *shortfall_text(const tc_set_result *set, tc_arena *arena) {
+const char *tc_shortfall_text(const tc_set_result *set, tc_arena *arena) {
     if (!set->cases)
         return tc_format(arena, "the set %s is required, but this run has no case of it",
                          set->name);
@@ -19,18 +19,6 @@ static const char *shortfall_text(const tc_set_result *set, tc_arena *arena) {
         "%zu failed and %zu are waived%s%s",
         set->name, set->passed, set->cases, set->unsupported, set->failed, set->waived,
         set->obstacle ? "; the first is " : "", set->obstacle ? set->obstacle : "");
-}
-
-void tc_judge_sets(const tc_command *command, const tc_result *results,
-                   const tc_membership *memberships, size_t count, tc_report *report,
-                   tc_words *errors) {
-    tc_arena *arena = command->arena;
-    report->tier = tc_takes_whole_tier(command) ? tc_tier_names[command->tier] : NULL;
-    report->sets = tc_tally_sets(results, memberships, count, command->required.items,
-                                 command->required.count, arena, &report->set_count);
-    for (size_t i = 0; i < report->set_count; i++)
-        if (report->sets[i].required && !tc_set_is_met(&report->sets[i]))
-            TC_PUSH(arena, errors->items, errors->count, shortfall_text(&report->sets[i], arena));
 }
 
 void tc_print_conformance(const tc_report *report) {

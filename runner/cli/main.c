@@ -40,6 +40,8 @@ static const struct option flags[] = {
     {"against", required_argument, NULL, 'A'},
     {"threads", required_argument, NULL, 'H'},
     {"rounds", required_argument, NULL, 'N'},
+    {"resume", no_argument, NULL, 'u'},
+    {"devices", required_argument, NULL, 'D'},
     {0},
 };
 
@@ -49,7 +51,8 @@ static const struct subcommand {
     const char *flags;
     bool takes_operands;
 } commands[] = {
-    {"run", tc_run_command, "bOcftsojTlkrR", false},
+    {"run", tc_run_command, "bOcftsojTlkrRuD", false},
+    {"merge", tc_merge_command, "oR", true},
     {"check", tc_check_command, "cftsjP", true},
     {"list", tc_list_command, "cfts", true},
     {"explain", tc_explain_command, "cft", true},
@@ -88,6 +91,16 @@ static const char *take_seed(const char *value, uint64_t *seed) {
     errno = 0;
     *seed = strtoull(value, &end, 10);
     return *value >= '0' && *value <= '9' && !*end && !errno ? NULL : "a number from 0 to 2^64 - 1";
+}
+
+static const char *take_devices(tc_command *c, const char *value) {
+    char *rest = tc_format(c->arena, "%s", value);
+    for (const char *name; (name = strsep(&rest, ","));) {
+        if (!*name || strchr(name, ' ') || c->devices.count == MAX_JOBS)
+            return "up to 1024 names with commas between, such as 0,1 or npu:0,npu:1";
+        TC_PUSH(c->arena, c->devices.items, c->devices.count, name);
+    }
+    return NULL;
 }
 
 static const char *take_value(tc_command *c, int flag, const char *value) {
@@ -131,7 +144,10 @@ static const char *take_value(tc_command *c, int flag, const char *value) {
                        read_count(value, '/', c->shards, &c->shard)
                    ? NULL
                    : "I/N, with I from 1 to N";
+    case 'D':
+        return take_devices(c, value);
     case 'j':
+        c->jobs_given = true;
         c->jobs = read_count(value, '\0', MAX_JOBS, &number) ? (int)number : 0;
         return c->jobs ? NULL : "a number from 1 to 1024";
     case 'r':
@@ -184,6 +200,7 @@ static int read_flags(tc_command *c, const struct subcommand *chosen, int argc, 
             return unknown_flag(optopt ? tc_format(c->arena, "-%c", optopt) : argv[optind - 1]);
         if (!strchr(chosen->flags, flag))
             return tc_complain(TC_EXIT_USAGE, "%s takes no --%s", chosen->name, flags[index].name);
+        c->resumes = c->resumes || flag == 'u';
         c->json = c->json || flag == 'J';
         c->markdown = c->markdown || flag == 'M';
         const char *wanted = optarg ? take_value(c, flag, optarg) : NULL;
@@ -224,6 +241,7 @@ static void out_of_memory(void) {
 
 int main(int argc, char **argv) {
     tc_on_exhaustion(out_of_memory);
+    tc_watch_for_interrupts();
     cpu_set_t usable;
     int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
     tc_arena arena = {0};

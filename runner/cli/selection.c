@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "loader/shards.h"
 
 #include <tc/reference.h>
 
@@ -31,21 +32,21 @@ static int narrow(const tc_command *command, tc_suite *suite) {
     bool *used = TC_NEW(command->arena, bool, command->filters.count);
     tc_entry *kept = TC_NEW(command->arena, tc_entry, suite->count);
     size_t count = 0;
-    long position = 0;
     for (size_t i = 0; i < suite->count; i++) {
         const tc_entry *entry = &suite->entries[i];
         if ((command->tier < 0 || (int)entry->tier <= command->tier) &&
-            passes_filters(command, entry, used) &&
-            position++ % command->shards == command->shard - 1)
+            passes_filters(command, entry, used))
             kept[count++] = *entry;
     }
     for (size_t i = 0; i < command->filters.count; i++)
         if (!used[i])
             return complain_of_filter(command, suite, command->filters.items[i]);
     suite->entries = kept;
-    suite->count = count;
-    return count ? TC_EXIT_PASSED
-                 : tc_complain(TC_EXIT_NOTHING, "this tier and shard hold no case");
+    suite->chosen = count;
+    suite->chosen_digest = tc_digest_ids(kept, count);
+    suite->count = tc_keep_shard(kept, count, command->shard, command->shards);
+    return suite->count ? TC_EXIT_PASSED
+                        : tc_complain(TC_EXIT_NOTHING, "this tier and shard hold no case");
 }
 
 /* Reports one error for each case as it is written, not one for each combination. */

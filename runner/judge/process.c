@@ -1,4 +1,5 @@
 #include "judge/process.h"
+#include "judge/roster.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,9 +67,9 @@ static bool await(tc_process *p, int fd, short events, double seconds) {
     return watched[0].revents != 0;
 }
 
-static bool has_exited(const tc_process *p) {
+bool tc_has_exited(pid_t child) {
     siginfo_t info = {0};
-    return waitid(P_PID, (id_t)p->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
 /* ---- Talking ---- */
@@ -103,7 +104,7 @@ static tc_io transfer(tc_process *p, char *bytes, size_t count, bool sending) {
         } else if (p->seconds_left <= 0) {
             return TC_IO_TIMEOUT;
         } else if (!await(p, p->socket, sending ? POLLOUT : POLLIN, 0.25)) {
-            exited = has_exited(p);
+            exited = tc_has_exited(p->pid);
         }
     }
     return TC_IO_DONE;
@@ -121,9 +122,9 @@ tc_io tc_process_receive(tc_process *p, void *bytes, size_t count) {
 
 static bool await_exit(tc_process *p, double seconds) {
     p->seconds_left = seconds;
-    while (!has_exited(p) && p->seconds_left > 0)
+    while (!tc_has_exited(p->pid) && p->seconds_left > 0)
         await(p, -1, 0, p->output < 0 ? 0.001 : exit_check_seconds);
-    return has_exited(p);
+    return tc_has_exited(p->pid);
 }
 
 /* True if the process that we started is not the one that talks to us. */
@@ -131,6 +132,14 @@ static bool is_launcher(const tc_process *p) {
     struct ucred peer;
     socklen_t size = sizeof peer;
     return getsockopt(p->socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid != p->pid;
+}
+
+/* A scheduler signals every process of a job, and the runner may be the last. Until it has had time
+ * to, the worker's death must not be recorded as a crash. */
+static void await_own_end(int status) {
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;
+    if (number == SIGTERM || number == SIGINT || number == SIGHUP || number == SIGKILL)
+        sleep(1);
 }
 
 tc_status tc_process_stop(tc_process *p, double grace, tc_error *error) {
@@ -142,6 +151,7 @@ tc_status tc_process_stop(tc_process *p, double grace, tc_error *error) {
     if (!exited && launcher && kill(p->pid, SIGTERM) == 0)
         await_exit(p, launcher_seconds);
     kill(-p->pid, SIGKILL);
+    tc_roster_remove(p->pid);
     int status = 0;
     while (waitpid(p->pid, &status, 0) < 0 && errno == EINTR)
         continue;
@@ -152,6 +162,7 @@ tc_status tc_process_stop(tc_process *p, double grace, tc_error *error) {
     p->pid = 0;
     if (!exited)
         return tc_fail(error, "did not exit, and was killed");
+    await_own_end(status);
     if (WIFSIGNALED(status))
         return tc_fail(error, "was killed by signal %d (%s)", WTERMSIG(status),
                        strsignal(WTERMSIG(status)));
@@ -183,8 +194,15 @@ static tc_status spawn(tc_process *p, const tc_launch *launch, const char *socke
     posix_spawn_file_actions_adddup2(&files, output[1], STDERR_FILENO);
     posix_spawnattr_t own_group; /* so that a launcher's children can be killed with it */
     posix_spawnattr_init(&own_group);
-    posix_spawnattr_setflags(&own_group, POSIX_SPAWN_SETPGROUP);
+    sigset_t none; /* the runner blocks those that it waits for */
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&own_group, &none);
+    posix_spawnattr_setflags(&own_group, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    tc_roster_lock();
     int problem = posix_spawnp(&p->pid, argv[0], &files, &own_group, (char **)argv, environ);
+    if (!problem)
+        tc_roster_add(p->pid, socket_path);
+    tc_roster_unlock();
     posix_spawnattr_destroy(&own_group);
     posix_spawn_file_actions_destroy(&files);
     tc_arena_free(&arena);
@@ -218,7 +236,7 @@ static tc_status spawn_and_accept(tc_process *p, const tc_launch *launch, tc_err
             ? spawn(p, launch, address.sun_path, error)
             : tc_fail(error, "cannot listen on %s: %s", address.sun_path, strerror(errno));
     for (bool exited = false; status == TC_OK && p->socket < 0 && !exited && p->seconds_left > 0;) {
-        exited = has_exited(p);
+        exited = tc_has_exited(p->pid);
         if (await(p, listener, POLLIN, exited ? 0 : exit_check_seconds))
             p->socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     }

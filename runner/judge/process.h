@@ -29,6 +29,8 @@ typedef struct tc_process {
 typedef enum tc_io { TC_IO_DONE, TC_IO_GONE, TC_IO_TIMEOUT } tc_io;
 
 double tc_now(void);
+/* Leaves it to be waited for. */
+bool tc_has_exited(pid_t child);
 
 /* On failure the log is kept, and no process is left. */
 tc_status tc_process_start(tc_process *process, const tc_launch *launch, tc_error *error);

@@ -120,26 +120,64 @@ static void count_result(tc_set_result *tally, const tc_result *result, int32_t 
     tally->obstacle = tally->obstacle ? tally->obstacle : result->id;
 }
 
+/* Each set is followed by its parts. */
+enum { PARTS_OF_A_SET = 1 + TC_DTYPE_COUNT, TALLY_COUNT = SET_COUNT * PARTS_OF_A_SET };
+
+static tc_dtype dtype_at(int position) {
+    return (tc_dtype)(position % PARTS_OF_A_SET + TC_UNDEFINED);
+}
+
+static tc_set_result blank_tally(int position, const char *const *required, size_t required_count,
+                                 tc_arena *arena) {
+    tc_set_result tally = {name_of(arena, position / PARTS_OF_A_SET, dtype_at(position))};
+    for (size_t i = 0; i < required_count; i++)
+        tally.required = tally.required || strcmp(required[i], tally.name) == 0;
+    return tally;
+}
+
 tc_set_result *tc_tally_sets(const tc_result *results, const tc_membership *memberships,
                              size_t count, const char *const *required, size_t required_count,
                              tc_arena *arena, size_t *set_count) {
     tc_set_result *tallies = NULL;
     *set_count = 0;
-    for (int set = 0; set < SET_COUNT; set++) {
-        for (tc_dtype dtype = TC_UNDEFINED; dtype < TC_DTYPE_COUNT; dtype++) {
-            tc_set_result tally = {name_of(arena, set, dtype)};
-            for (size_t i = 0; i < required_count; i++)
-                tally.required = tally.required || strcmp(required[i], tally.name) == 0;
-            for (size_t i = 0; i < count; i++) {
-                const tc_membership *member = &memberships[i];
-                if ((member->sets >> set & 1) &&
-                    (dtype == TC_UNDEFINED || (member->dtypes & TC_ONLY(dtype))))
-                    count_result(&tally, &results[i],
-                                 set == INFERENCE ? member->forward_steps : TC_EVERY_STEP);
-            }
-            if (tally.cases || tally.required)
-                TC_PUSH(arena, tallies, *set_count, tally);
+    for (int position = 0; position < TALLY_COUNT; position++) {
+        int set = position / PARTS_OF_A_SET;
+        tc_dtype dtype = dtype_at(position);
+        tc_set_result tally = blank_tally(position, required, required_count, arena);
+        for (size_t i = 0; i < count; i++) {
+            const tc_membership *member = &memberships[i];
+            if ((member->sets >> set & 1) &&
+                (dtype == TC_UNDEFINED || (member->dtypes & TC_ONLY(dtype))))
+                count_result(&tally, &results[i],
+                             set == INFERENCE ? member->forward_steps : TC_EVERY_STEP);
         }
+        if (tally.cases || tally.required)
+            TC_PUSH(arena, tallies, *set_count, tally);
+    }
+    return tallies;
+}
+
+tc_set_result *tc_join_sets(const tc_set_result *pieces, size_t count, const char *const *required,
+                            size_t required_count, tc_arena *arena, size_t *set_count) {
+    tc_set_result *tallies = NULL;
+    *set_count = 0;
+    for (int position = 0; position < TALLY_COUNT; position++) {
+        tc_set_result tally = blank_tally(position, required, required_count, arena);
+        for (size_t i = 0; i < count; i++) {
+            const tc_set_result *piece = &pieces[i];
+            if (strcmp(piece->name, tally.name) != 0)
+                continue;
+            tally.required = tally.required || piece->required;
+            tally.cases += piece->cases;
+            tally.passed += piece->passed;
+            tally.unsupported += piece->unsupported;
+            tally.failed += piece->failed;
+            tally.waived += piece->waived;
+            tally.by_sdk += piece->by_sdk;
+            tally.obstacle = tally.obstacle ? tally.obstacle : piece->obstacle;
+        }
+        if (tally.cases || tally.required)
+            TC_PUSH(arena, tallies, *set_count, tally);
     }
     return tallies;
 }

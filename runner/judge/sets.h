@@ -22,5 +22,8 @@ tc_status tc_check_set_name(const char *name, tc_arena *arena, tc_error *error);
 tc_set_result *tc_tally_sets(const tc_result *results, const tc_membership *memberships,
                              size_t count, const char *const *required, size_t required_count,
                              tc_arena *arena, size_t *set_count);
+/* The same, from the tallies of all shards of a run. */
+tc_set_result *tc_join_sets(const tc_set_result *pieces, size_t count, const char *const *required,
+                            size_t required_count, tc_arena *arena, size_t *set_count);
 
 #endif

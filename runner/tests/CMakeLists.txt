@@ -16,11 +16,15 @@ target_compile_definitions(broken-table PRIVATE TC_KERNELS="$<TARGET_FILE:backen
 add_library(moody-backend MODULE moody_backend.c)
 target_include_directories(moody-backend PRIVATE ../../spec/include)
 
+add_library(stalling-backend MODULE stalling_backend.c)
+target_include_directories(stalling-backend PRIVATE ../../spec/include)
+
 add_library(silent-heap MODULE silent_heap.c)
 
 add_library(tc_harness STATIC harness.c)
 target_link_libraries(tc_harness PUBLIC tc_runner tc_test_main)
 target_compile_definitions(tc_harness PRIVATE TC_RUNNER="$<TARGET_FILE:conformance-runner>"
+  TC_STALLING="$<TARGET_FILE:stalling-backend>"
   TC_BROKEN="$<TARGET_FILE:broken-backend>" TC_BROKEN_ENGINE="$<TARGET_FILE:broken-engine>")
 
 tc_add_test(bench SOURCES bench.c LIBRARIES tc_harness tc_bench)
@@ -47,6 +51,8 @@ tc_add_test(repeat SOURCES repeat.c LIBRARIES tc_harness)
 target_compile_definitions(test-repeat PRIVATE TC_MOODY="$<TARGET_FILE:moody-backend>")
 tc_add_test(windows SOURCES windows.c LIBRARIES tc_runner)
 tc_add_test(saved SOURCES saved.c LIBRARIES tc_harness)
+tc_add_test(resume SOURCES resume.c LIBRARIES tc_harness)
+tc_add_test(shards SOURCES shards.c LIBRARIES tc_harness)
 tc_add_test(sets SOURCES sets.c LIBRARIES tc_harness)
 tc_add_test(steps SOURCES steps.c LIBRARIES tc_harness)
 tc_add_test(tables SOURCES tables.c LIBRARIES tc_harness)

@@ -12,6 +12,7 @@ static void enter(void) {
     folder = tc_format(&tc_test_arena, "/tmp/conformance test XXXXXX");
     ck_assert(mkdtemp(folder) && chdir(folder) == 0);
     setenv("RUNNER", TC_RUNNER, true);
+    setenv("STALLING", TC_STALLING, true);
     setenv("BROKEN", TC_BROKEN, true);
     setenv("BROKEN_ENGINE", TC_BROKEN_ENGINE, true);
 }

@@ -16,7 +16,7 @@ extern tc_arena tc_test_arena;
 /* Gives each test a fresh folder. */
 void tc_use_harness(TCase *tests);
 
-/* Runs a shell command, which may use the paths $RUNNER, $BROKEN and $BROKEN_ENGINE. */
+/* Runs a shell command, which may use the paths $RUNNER, $BROKEN, $BROKEN_ENGINE and $STALLING. */
 tc_session_log tc_shell(const char *format, ...) TC_PRINTF(1, 2);
 /* Writes `text` with each ' turned into ", which keeps JSON readable in C. */
 void tc_write_json(const char *path, const char *text);

@@ -245,16 +245,6 @@ START_TEST(a_bom_crlf_and_a_decimal_comma_change_nothing)
 }
 END_TEST
 
-START_TEST(shards_hold_every_case_once)
-{
-    tc_session_log all = tc_shell("\"$RUNNER\" list 'nonzero/*' | sort");
-    tc_session_log shards =
-        tc_shell("for i in 1 2 3; do \"$RUNNER\" list 'nonzero/*' --shard $i/3; done | sort");
-    ck_assert_contains(all.output, "nonzero/");
-    ck_assert_str_eq(shards.output, all.output);
-}
-END_TEST
-
 void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, a_bad_file_is_refused_with_its_place_and_cause, 0,
@@ -262,5 +252,4 @@ void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_command_ends_with_its_status_and_says_why, 0, TC_COUNT(commands));
     tcase_add_test(tests, what_a_refused_step_would_give_can_be_pinned_as_null);
     tcase_add_test(tests, a_bom_crlf_and_a_decimal_comma_change_nothing);
-    tcase_add_test(tests, shards_hold_every_case_once);
 }

@@ -1,4 +1,5 @@
 /* Opens the backend, then answers the runner case by case. */
+#include "worker/lifeline.h"
 #include "worker/session.h"
 #include "worker/timed/timed.h"
 #include "worker/worker.h"
@@ -201,7 +202,7 @@ int tc_worker_main(int argc, char **argv, tc_backend_opener opener) {
         fputs("This program is started by conformance-runner, which it could not reach.\n", stderr);
         return 2;
     }
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a hung backend must not outlive the run */
+    tc_die_with_runner(runner);
     setvbuf(stdout, NULL, _IOLBF, 0); /* its last words must not die in a buffer */
 
     tc_arena arena = {0};
@@ -218,7 +219,7 @@ int tc_worker_main(int argc, char **argv, tc_backend_opener opener) {
         serving = serve_case(&t.backend, runner);
     if (opened && t.backend.close)
         t.backend.close(t.backend.context);
-    close(runner);
+    tc_leave_runner(runner);
     tc_arena_free(&arena);
     return opened ? 0 : 3;
 }

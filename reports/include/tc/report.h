@@ -212,5 +212,7 @@ tc_status tc_json_render_results(const tc_result *results, size_t count, tc_text
 void tc_result_describe(const tc_result *result, tc_text *text);
 /* Appends `string` with control characters and invalid UTF-8 escaped. */
 void tc_text_append_printable(tc_text *text, const char *string);
+/* The same, but line feeds and tabs stay, as they do in a report. NULL gives "". */
+const char *tc_printable_lines(tc_arena *arena, const char *string);
 
 #endif
