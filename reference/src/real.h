@@ -202,7 +202,7 @@ tc_enclosure tc_mpfr_enclose(tc_mpfr_binary operation, tc_real a, tc_real b);
 
 static inline tc_real tc_real_binary_op(tc_mpfr_binary operation, tc_real a, tc_real b,
                                         mpfr_rnd_t rounding) {
-    tc_real x;
+    tc_real x = {0};
     return tc_exact_result(operation, a, b, &x) ? x : tc_mpfr_round(operation, a, b, rounding);
 }
 
