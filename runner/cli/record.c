@@ -104,13 +104,13 @@ static const char *build_of(const tc_run *run) {
     return tc_format(run->command->arena, "%016" PRIx64, digest);
 }
 
-static tc_status check_history(const tc_run *run, const tc_history *history, const char *build,
+static tc_status check_earlier(const tc_run *run, const tc_unfinished *earlier, const char *build,
                                tc_error *error) {
-    TC_TRY(tc_check_agreement(&history->report, &run->report, error));
-    if (history->report.selection.shard != run->report.selection.shard)
-        return tc_fail(error, "it is of shard %ld, not %ld", history->report.selection.shard,
+    TC_TRY(tc_check_agreement(&earlier->report, &run->report, error));
+    if (earlier->report.selection.shard != run->report.selection.shard)
+        return tc_fail(error, "it is of shard %ld, not %ld", earlier->report.selection.shard,
                        run->report.selection.shard);
-    if (strcmp(history->build, build) != 0)
+    if (strcmp(earlier->build, build) != 0)
         return tc_fail(error, "the backend's library has changed since");
     return TC_OK;
 }
@@ -157,25 +157,25 @@ int tc_begin_record(tc_run *run) {
     run->memberships = TC_NEW(command->arena, tc_membership, run->suite.count);
     run->progress.total = run->suite.count;
     const char *build = build_of(run);
-    tc_history history = {0};
+    tc_unfinished earlier = {0};
     tc_error error;
     if (claim_journal(run, &error) != TC_OK)
         return tc_complain(TC_EXIT_USAGE, "%s", error.message);
     if (command->resumes &&
-        (tc_journal_read(&run->journal, command->arena, &history, &error) != TC_OK ||
-         (history.build && check_history(run, &history, build, &error) != TC_OK)))
+        (tc_journal_read(&run->journal, command->arena, &earlier, &error) != TC_OK ||
+         (earlier.build && check_earlier(run, &earlier, build, &error) != TC_OK)))
         return tc_complain(TC_EXIT_USAGE,
                            "cannot resume the run in %s: %s. Without --resume it starts afresh",
                            command->out, error.message);
-    if (tc_journal_begin(&run->journal, &history, &run->report, build, &error) != TC_OK)
+    if (tc_journal_begin(&run->journal, &earlier, &run->report, build, &error) != TC_OK)
         return tc_complain(TC_EXIT_USAGE, "%s", error.message);
     const tc_identity *backend = &run->report.backend;
     tc_print_lines(stdout, "",
                    tc_format(command->arena, "Running %zu cases on %s%s%s", run->suite.count,
                              backend->name, backend->device ? ", " : "",
                              backend->device ? backend->device : ""));
-    if (history.build)
-        take_up(run, &history.report);
+    if (earlier.build)
+        take_up(run, &earlier.report);
     else if (command->resumes)
         puts("There is no unfinished run to resume, so this one starts afresh.");
     return TC_EXIT_PASSED;

@@ -68,9 +68,9 @@ static tc_status append(tc_journal *journal, tc_text *line, tc_status rendered, 
                                                             : cannot("write", journal, error);
 }
 
-tc_status tc_journal_begin(tc_journal *journal, const tc_history *history, const tc_report *head,
+tc_status tc_journal_begin(tc_journal *journal, const tc_unfinished *earlier, const tc_report *head,
                            const char *build, tc_error *error) {
-    if (journal->file >= 0 && ftruncate(journal->file, (off_t)history->bytes) != 0)
+    if (journal->file >= 0 && ftruncate(journal->file, (off_t)earlier->bytes) != 0)
         return cannot("write", journal, error);
     journal->synced = tc_now();
     tc_text line = {&(tc_arena){0}};
@@ -99,7 +99,7 @@ tc_status tc_journal_add_error(tc_journal *journal, const char *message, tc_erro
 /* ---- Reading ---- */
 
 typedef struct gathering {
-    tc_history *history;
+    tc_unfinished *earlier;
     tc_part *parts;
     tc_result *results;
     const char **errors;
@@ -112,9 +112,9 @@ static void take_run(reader *r, const tc_json *line, const tc_json *run, gatheri
     if (!went_well(r, tc_report_from_json(run, r->arena, &head, r->error)))
         return;
     g->device = head.backend.device;
-    head.backend.device = tc_join_devices(r->arena, g->history->report.backend.device, g->device);
-    g->history->report = head;
-    g->history->build = as_text(r, required(r, line, "build"));
+    head.backend.device = tc_join_devices(r->arena, g->earlier->report.backend.device, g->device);
+    g->earlier->report = head;
+    g->earlier->build = as_text(r, required(r, line, "build"));
     TC_PUSH(r->arena, g->parts, g->part_count, ((tc_part){head.command, head.started}));
 }
 
@@ -150,15 +150,15 @@ static tc_status take_line(const tc_journal *journal, const char *text, size_t l
     return r.status;
 }
 
-tc_status tc_journal_read(const tc_journal *journal, tc_arena *arena, tc_history *history,
+tc_status tc_journal_read(const tc_journal *journal, tc_arena *arena, tc_unfinished *earlier,
                           tc_error *error) {
-    *history = (tc_history){0};
+    *earlier = (tc_unfinished){0};
     int copy = dup(journal->file);
     FILE *stream = copy < 0 ? NULL : fdopen(copy, "r");
     if (!stream)
         return cannot("read", journal, error);
     rewind(stream);
-    gathering g = {history};
+    gathering g = {earlier};
     char *line = NULL;
     size_t room = 0;
     tc_status status = TC_OK;
@@ -167,13 +167,13 @@ tc_status tc_journal_read(const tc_journal *journal, tc_arena *arena, tc_history
         if (length <= 0 || line[length - 1] != '\n')
             break;
         status = take_line(journal, line, (size_t)length, number, arena, &g, error);
-        history->bytes += (size_t)length;
+        earlier->bytes += (size_t)length;
     }
     if (status == TC_OK && ferror(stream))
         status = cannot("read", journal, error);
     free(line);
     fclose(stream);
-    tc_report *report = &history->report;
+    tc_report *report = &earlier->report;
     report->parts = g.parts;
     report->part_count = g.part_count;
     report->results = g.results;

@@ -15,21 +15,21 @@ typedef struct tc_journal {
 } tc_journal;
 
 /* What earlier runs left. */
-typedef struct tc_history {
+typedef struct tc_unfinished {
     tc_report report;  /* with results as they were before any waiver, and a part for each run */
     const char *build; /* as it was given to tc_journal_begin */
     size_t bytes;      /* of whole lines */
-} tc_history;
+} tc_unfinished;
 
 /* Opens or creates the journal in `directory`, and holds it against other runs. */
 tc_status tc_journal_open(tc_journal *journal, const char *directory, tc_arena *arena,
                           tc_error *error);
 /* A last line that was cut short is passed over. An empty journal gives no parts. */
-tc_status tc_journal_read(const tc_journal *journal, tc_arena *arena, tc_history *history,
+tc_status tc_journal_read(const tc_journal *journal, tc_arena *arena, tc_unfinished *earlier,
                           tc_error *error);
 
-/* Goes on after `history`. `build` tells one build of the backend from another. */
-tc_status tc_journal_begin(tc_journal *journal, const tc_history *history, const tc_report *head,
+/* Goes on after `earlier`. `build` tells one build of the backend from another. */
+tc_status tc_journal_begin(tc_journal *journal, const tc_unfinished *earlier, const tc_report *head,
                            const char *build, tc_error *error);
 /* `seconds` have passed since this run began. */
 tc_status tc_journal_add(tc_journal *journal, const tc_result *result, double seconds,

@@ -44,8 +44,7 @@ function(tc_add_test name)
   add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 
-# tc_sample(VARIABLE N): the runner's arguments for every Nth case, or none with TC_THOROUGH.
-# Cases come in runs of 2, 3, 4 or 12 dtypes, so N should have no such factor.
+# tc_sample(VARIABLE N): the runner's arguments for one case in N, or none with TC_THOROUGH.
 function(tc_sample variable every)
   if(TC_THOROUGH)
     set(${variable} "" PARENT_SCOPE)
