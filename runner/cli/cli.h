@@ -116,7 +116,7 @@ typedef struct tc_rescuer {
 void tc_watch_for_interrupts(void);
 /* An interrupt waits from the first to the second. If one came before, the first never returns. */
 void tc_hold_interrupts(void);
-void tc_allow_interrupts(tc_rescuer rescuer);
+void tc_allow_interrupts(tc_rescuer next);
 
 /* ---- scores.c: the table that `bench` prints ---- */
 

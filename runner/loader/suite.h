@@ -27,8 +27,8 @@ typedef struct tc_suite {
     tc_entry *entries;
     size_t count;
     tc_names ids;
-    uint64_t digest;         /* of the case files, and of the .npy files that they name */
-    size_t chosen; /* entries in all shards, once they have been chosen */
+    uint64_t digest; /* of the case files, and of the .npy files that they name */
+    size_t chosen;   /* entries in all shards, once they have been chosen */
     uint64_t chosen_digest;
     bool takes_workloads;    /* and leaves out all other cases; otherwise it leaves out workloads */
     const tc_json *left_out; /* the last such case of the path that is being added */
