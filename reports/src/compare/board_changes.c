@@ -1,7 +1,7 @@
 /* The scoreboard's account of what changed from the first run to the second. */
 #include "board.h"
 
-enum { MOST_CHANGES = 40, MOST_DRIFTS = 40 }; /* of a kind */
+enum { MOST_CHANGES = 20, MOST_DRIFTS = 40 }; /* of a kind */
 
 static void put_change(tc_board *board, const tc_change *change) {
     const char *transition = tc_transition_text(change, board->arena);
@@ -20,11 +20,10 @@ static void put_kind(tc_board *board, const tc_change_name *name, const tc_chang
                    [TC_BETTER] = {"passed", "Better"},
                    [TC_NEITHER] = {"unsupported", "Note"}};
     tc_digest digest = tc_digest_of(changes, MOST_CHANGES, board->arena);
-    tc_text_printf(&board->html,
-                   "<details id='%s' class='change %s'%s><summary><b>%s</b> %s: %zu</summary>\n",
-                   name->key, effects[name->effect].class_name,
-                   name->effect == TC_WORSE && changes->count <= MOST_CHANGES / 4 ? " open" : "",
-                   effects[name->effect].word, name->title, changes->count);
+    tc_text_printf(
+        &board->html, "<details id='%s' class='change %s'%s><summary><b>%s</b> %s: %zu</summary>\n",
+        name->key, effects[name->effect].class_name, name->effect == TC_WORSE ? " open" : "",
+        effects[name->effect].word, name->title, changes->count);
     for (const tc_cluster *at = digest.clusters; at < digest.clusters + digest.count; at++) {
         if (at->heading)
             tc_board_put(board, "<h3>", at->heading, "</h3>");

@@ -13,8 +13,8 @@ typedef struct sighting {
 
 typedef struct cell {
     size_t counts[TC_TONE_COUNT];
-    bool has_share;
-    double share; /* the worst, among the cases that passed */
+    size_t shares; /* of the budget, in cases that passed */
+    double worst, total;
 } cell;
 
 /* A case that went wrong at one op says nothing, good or bad, about its others. */
@@ -59,8 +59,9 @@ static sighting *sightings_of(tc_board *board, size_t *count) {
 
 static void note_share(cell *into, const sighting *seen) {
     if (seen->use->has_budget && tc_works(seen->result)) {
-        into->has_share = true;
-        into->share = fmax(into->share, seen->use->budget_used);
+        into->shares++;
+        into->total += seen->use->budget_used;
+        into->worst = fmax(into->worst, seen->use->budget_used);
     }
 }
 
@@ -78,8 +79,10 @@ static void put_cell(tc_board *board, const cell *at) {
     }
     if (!shown)
         tc_text_printf(html, "<td>–");
-    if (at->has_share)
-        tc_text_printf(html, " <small style='--share:%.3f'>%.3f</small>", at->share, at->share);
+    double mean = at->shares ? at->total / (double)at->shares : 0;
+    if (at->shares)
+        tc_text_printf(html, " <small style='--share:%.2f'>%.3f / %.3f</small>", mean, mean,
+                       at->worst);
     tc_text_printf(html, "</td>");
 }
 
@@ -123,12 +126,11 @@ static void put_op(tc_board *board, const sighting *first, const sighting *end) 
 
 void tc_board_put_ops(tc_board *board) {
     tc_text *html = &board->html;
-    tc_text_printf(html,
-                   "<section><h2 id='ops-title'>Ops and dtypes</h2>\n"
-                   "<p class='hint'>A cell counts its cases, worst first. On its right is the "
-                   "largest share of the error budget that a passing case used: 0 is exact, "
-                   "and 1 is the limit. Budgets differ with the profile and the relaxations."
-                   "</p>\n<ul class='signs'>");
+    tc_text_printf(html, "<section><h2 id='ops-title'>Ops and dtypes</h2>\n"
+                         "<p class='hint'>A cell counts its cases, worst first. On its right are "
+                         "the mean (also as a bar) and the worst share of the error budget that "
+                         "its passing cases used: 0 is exact, and 1 is the limit. Budgets differ "
+                         "with the profile and the relaxations.</p>\n<ul class='signs'>");
     for (tc_tone tone = 0; tone < TC_TONE_COUNT; tone++)
         tc_text_printf(html, "<li class='%s'><span class='sign'>%s</span>%s</li>",
                        tc_tone_names[tone].class_name, tc_tone_names[tone].sign,

@@ -7,7 +7,7 @@ enum { MOST_REASONS = 12, MOST_ERRORS = 3 };
 static void put_mark(tc_board *board, tc_tone tone, const char *title, const char *text) {
     tc_text_printf(&board->html, "<p class='mark %s'><b>%s</b> ", tc_tone_names[tone].class_name,
                    title);
-    tc_board_put(board, "", tc_clipped(text, board->arena), "</p>");
+    tc_board_put(board, "", text, "</p>");
 }
 
 static void put_claim(tc_board *board, const tc_report *report) {
@@ -29,10 +29,14 @@ static void put_marks(tc_board *board, const tc_report *report) {
     for (int i = 0; i < TC_RELAXATION_COUNT; i++)
         if (report->backend.relaxations >> i & 1)
             put_mark(board, TC_TONE_WAIVED, "Relaxation.", tc_relaxation_names[i]);
+    if (report->backend.unchecked_count)
+        put_mark(
+            board, TC_TONE_WAIVED, "Not checked.",
+            tc_joined(report->backend.unchecked, report->backend.unchecked_count, board->arena));
     size_t errors = 0;
     for (size_t i = 0; i < report->error_count; i++)
         if (!tc_same_text(report->errors[i], partial) && errors++ < MOST_ERRORS)
-            put_mark(board, TC_TONE_FAILED, "Error.", report->errors[i]);
+            put_mark(board, TC_TONE_FAILED, "Error.", tc_clipped(report->errors[i], board->arena));
     if (errors > MOST_ERRORS)
         tc_text_printf(&board->html, "<p>Its own report has all %zu errors.</p>", errors);
     if (board->html.length == start)
@@ -65,7 +69,10 @@ static void put_waivers(tc_board *board, const tc_report *report) {
                                tc_plural(reasons[i].cases)),
                      reasons[i].reason);
     if (!count)
-        tc_text_printf(&board->html, "No case is waived.");
+        tc_text_printf(&board->html, "<p>No case is waived.</p>");
+    if (report->waiver_count)
+        tc_text_printf(&board->html, "<p class='hint'>Its known failures have %zu pattern%s.</p>",
+                       report->waiver_count, tc_plural(report->waiver_count));
 }
 
 static void put_row(tc_board *board, const char *title,
@@ -116,7 +123,7 @@ static void put_started(tc_board *board, const tc_report *report) {
 }
 
 static void put_command(tc_board *board, const tc_report *report) {
-    tc_board_put(board, "<code>", tc_clipped(report->command, board->arena), "</code>");
+    tc_board_put(board, "<code>", report->command, "</code>");
 }
 
 static void put_facts(tc_board *board) {

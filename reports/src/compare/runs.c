@@ -1,10 +1,10 @@
 /* Two runs as wholes: their terms, their errors and their claims. */
 #include "parts.h"
 
-static const char *joined(const char *const *words, size_t count, tc_arena *arena) {
+const char *tc_joined(const char *const *words, size_t count, tc_arena *arena) {
     tc_text text = {arena};
     for (size_t i = 0; i < count; i++)
-        tc_text_printf(&text, "%s%s", i ? ", " : "", tc_or_empty(words[i]));
+        tc_text_printf(&text, "%s%s", i ? "; " : "", tc_or_empty(words[i]));
     return text.data;
 }
 
@@ -14,7 +14,7 @@ static const char *relaxations_text(uint32_t relaxations, tc_arena *arena) {
     for (int i = 0; i < TC_RELAXATION_COUNT; i++)
         if (relaxations >> i & 1)
             names[count++] = tc_relaxation_names[i];
-    return joined(names, count, arena);
+    return tc_joined(names, count, arena);
 }
 
 /* An older runner says so only among its errors. */
@@ -35,11 +35,11 @@ const tc_fact *tc_facts_of(const tc_report *report, tc_arena *arena) {
         {"version", backend->version},
         {"driver", backend->driver},
         {"device", backend->device},
-        {"options", joined(report->options, report->option_count, arena)},
+        {"options", tc_joined(report->options, report->option_count, arena)},
         {"simulated", backend->simulated ? "yes" : NULL},
         {"profile", tc_profile_text(backend->profile)},
         {"relaxations", relaxations_text(backend->relaxations, arena)},
-        {"unchecked", joined(backend->unchecked, backend->unchecked_count, arena)},
+        {"unchecked", tc_joined(backend->unchecked, backend->unchecked_count, arena)},
         {"suite version", report->suite_version},
         {"suite digest", report->suite_digest},
         {"whole tier", report->tier},
@@ -82,6 +82,13 @@ static void compare_errors(tc_comparison *c, tc_arena *arena) {
     }
 }
 
+static bool is_unchecked(const tc_identity *backend, const char *check) {
+    for (size_t i = 0; i < backend->unchecked_count; i++)
+        if (tc_same_text(backend->unchecked[i], check))
+            return true;
+    return false;
+}
+
 /* As with a waiver, what would have failed may pass on these. */
 static void compare_terms(tc_comparison *c, tc_arena *arena) {
     const tc_identity *before = &c->before->report->backend;
@@ -94,6 +101,9 @@ static void compare_terms(tc_comparison *c, tc_arena *arena) {
                       (tc_change){"relaxations", tc_format(arena, "now declares %s", added)});
     if (after->simulated && !before->simulated)
         tc_add_change(c, arena, TC_WEAKER_TERMS, (tc_change){"simulated", "no real device ran it"});
+    for (size_t i = 0; i < after->unchecked_count; i++)
+        if (!is_unchecked(before, after->unchecked[i]))
+            tc_add_change(c, arena, TC_WEAKER_TERMS, (tc_change){"unchecked", after->unchecked[i]});
 }
 
 static const tc_set_result *find_set(const tc_report *report, const char *name) {
