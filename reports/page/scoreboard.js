@@ -4,19 +4,18 @@
 const byId = id => document.getElementById(id);
 
 const ops = [...byId("ops").tBodies].map(body => {
-    const [whole, ...dtypes] = body.rows;
+    const whole = body.rows[0];
     const button = document.createElement("button");
-    const op = {body, dtypes, button, name: whole.cells[0].textContent};
+    const op = {body, button, name: whole.cells[0].textContent};
     button.append(...whole.cells[0].childNodes);
-    button.onclick = () => unfold(op, dtypes[0].hidden);
+    button.onclick = () => unfold(op, !body.classList.contains("open"));
     whole.cells[0].append(button);
     return op;
 });
 
 function unfold(op, open) {
     op.button.setAttribute("aria-expanded", open);
-    for (const row of op.dtypes)
-        row.hidden = !open;
+    op.body.classList.toggle("open", open);
 }
 
 function unfoldAll() {

@@ -64,7 +64,8 @@ static void put_page(tc_board *board, const tc_comparison *comparison) {
                    "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; "
                    "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
                    "<title>Tensor conformance scoreboard</title>\n<style>\n%s%s</style>\n</head>\n"
-                   "<body>\n<main class='scoreboard'>\n",
+                   "<body>\n<script>document.body.className = 'scripted'</script>\n<main "
+                   "class='scoreboard'>\n",
                    tc_page_style, tc_board_style);
     put_headline(board, comparison);
     tc_board_put_runs(board);

@@ -87,9 +87,9 @@ static const char *modes_only_in(const tc_result *a, const tc_result *b, tc_aren
     return names.data;
 }
 
-static void compare_case(tc_comparison *c, const tc_result *before, const tc_result *after,
-                         tc_arena *arena) {
-    tc_change change = {(after ? after : before)->id, NULL, before, after};
+static void compare_case(tc_comparison *c, const char *id, const tc_result *before,
+                         const tc_result *after, tc_arena *arena) {
+    tc_change change = {id, NULL, before, after};
     if (after)
         change.detail =
             after->verdict == TC_XFAIL && after->waiver ? after->waiver : after->message;
@@ -136,9 +136,10 @@ tc_comparison tc_compare_runs(const tc_entrant *before, const tc_entrant *after,
         int order = i == old_count   ? 1
                     : j == new_count ? -1
                                      : by_id(&before->by_id[i], &after->by_id[j]);
+        const char *id = (order <= 0 ? before->by_id[i] : after->by_id[j])->id;
         tc_pair pair = {order <= 0 ? before->by_id[i++] : NULL,
                         order >= 0 ? after->by_id[j++] : NULL};
-        compare_case(&c, pair.before, pair.after, arena);
+        compare_case(&c, id, pair.before, pair.after, arena);
         if (order == 0)
             pairs[c.common++] = pair;
     }
