@@ -14,6 +14,7 @@ build_packages=(
     'libsleef-dev: pkg-config sleef'
     'libopenblas-openmp-dev: pkg-config openblas'
     'libdnnl-dev: true' # optional, so no other system is asked for it
+    'zlib1g-dev: true'  # optional too: it keeps a large report.html small
     'libboost-context-dev: has_header boost/context/fiber.hpp'
 )
 mpi_packages=(

@@ -1,4 +1,4 @@
-// Draws the timings of `bench`, with the helpers of report.js.
+// Draws the timings of `bench`.
 "use strict";
 
 const SERIES_COLOURS = 4;
@@ -85,7 +85,7 @@ function drawBench(bench) {
         [name, [version, device, driver, simulated && "a simulation"].filter(Boolean).join(", ") || "–"];
     const limits = bench.limits.map(({name, unit, rate, backend}) =>
         [name, `${rateText(unit, rate)}, by ${backend}`]);
-    byId("op-list").hidden = true;
+    byId("op-list").hidden = byId("claim").hidden = true;
     byId("bench").hidden = false;
     byId("bench").append(
         make("p.hint", "The geometric mean of the fastest peer's time over that of " +

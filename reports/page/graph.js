@@ -5,14 +5,6 @@ const LINE_HEIGHT = 16, BOX_PADDING = 6, STRIP_HEIGHT = 18; // as in src/layout.
 
 // ---- The picture, with the elements of src/svg.c ----
 
-function shape(tag, attributes, ...children) {
-    const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes))
-        element.setAttribute(name, value);
-    element.append(...children.flat(Infinity));
-    return element;
-}
-
 function entryCells({box: [, , width, height], next}) {
     const top = height - STRIP_HEIGHT, cell = width / next.length;
     return next.map(({label, path}, i) => [
@@ -37,7 +29,8 @@ function nodeShapes(node) {
 
 function graphPicture(graph) {
     const [width, height] = graph.size;
-    const picture = shape("svg", {class: "graph", width, height, "aria-label": "The backward graph"},
+    const picture = shape("svg", {class: "graph", width, height, viewBox: `0 0 ${width} ${height}`,
+                                  "aria-label": "The backward graph"},
                           graph.nodes.map(nodeShapes));
     return [make("div.figure", picture), graph.omission && make("p.omission", graph.omission),
             make("p.hint", "The cells under a node are its next_functions, in order.")];

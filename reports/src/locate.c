@@ -74,7 +74,7 @@ static void append_span(tc_text *text, tc_indices span, int64_t size, const char
 
 static void append_axis(tc_text *text, const tc_marks *marks, int axis, tc_indices span) {
     append_span(text, span, marks->type->shape[axis], tc_axis_name(marks, axis));
-    if (marks->type->rank > 2)
+    if (axis != tc_row_axis(marks) && axis != tc_column_axis(marks))
         tc_text_printf(text, " (axis %d)", axis);
 }
 
@@ -170,6 +170,12 @@ static int64_t append_place(tc_text *text, survey *s) {
     const tc_marks *marks = s->marks;
     if (s->wrong == 1 && (s->first == 0 || s->first == tc_numel(marks->type) - 1)) {
         tc_text_printf(text, "the %s element", s->first ? "last" : "first");
+        return 1;
+    }
+    if (s->wrong == 1 && marks->type->rank > 2) {
+        for (int d = 0; d < marks->type->rank; d++)
+            tc_text_printf(text, "%s%" PRId64, d ? "," : "element [", s->block.spans[d].first);
+        tc_text_printf(text, "]");
         return 1;
     }
     drop_idle_spans(s);

@@ -35,8 +35,8 @@ function(add_python_test name)
   else()
     add_test(NAME ${test} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
       COMMAND "${CMAKE_COMMAND}" -E env "SAMPLE_REPORT=$<TARGET_FILE:sample-report>"
-              "RUNNER=$<TARGET_FILE:conformance-runner>"
               "CHROMIUM=${TC_CHROMIUM}" "CHROMEDRIVER=${TC_CHROMEDRIVER}" "DOT=${TC_DOT}"
+              "RUNNER=$<TARGET_FILE:conformance-runner>" "ZLIB=${ZLIB_FOUND}"
               "${TC_PYTHON}" -B -m unittest test_${name})
   endif()
   set_tests_properties(${test} PROPERTIES LABELS python)
@@ -47,6 +47,6 @@ add_python_test(bench)
 add_python_test(svg)
 add_python_test(dot PROGRAMS TC_DOT)
 add_python_test(schemas MODULE jsonschema)
-add_python_test(page MODULE selenium PROGRAMS TC_CHROMIUM TC_CHROMEDRIVER)
-add_python_test(graph_page MODULE selenium PROGRAMS TC_CHROMIUM TC_CHROMEDRIVER)
-add_python_test(scoreboard MODULE selenium PROGRAMS TC_CHROMIUM TC_CHROMEDRIVER)
+foreach(name page page_use real_page graph_page scoreboard)
+  add_python_test(${name} MODULE selenium PROGRAMS TC_CHROMIUM TC_CHROMEDRIVER)
+endforeach()

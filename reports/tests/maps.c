@@ -55,6 +55,7 @@ static const struct {
     {SHAPE(70, 90), {ON(0, 69, 69), AT(68, 89)}, "the last 91 elements in row-major order"},
     {SHAPE(2, 5, 9, 9), {ON(1, 4, 4)}, "the last channel (axis 1)"},
     {SHAPE(2, 9, 9, 5), {ON(3, 4, 4)}, "the last channel (axis 3)", 3},
+    {SHAPE(2, 5, 9, 1), {{{1, 3, 9}, {1, 3, 9}, 1}}, "element [0,2,8,0]"},
     {SHAPE(2, 5, 9), {ON(1, 2, 2)}, "channel 2 (axis 1)", 1},
     {SHAPE(2, 5, 9, 9), {ON(2, 0, 0), ON(2, 8, 8), ON(3, 0, 0), ON(3, 8, 8)}, "the border, 1 deep"},
     {SHAPE(2, 9, 9, 5),

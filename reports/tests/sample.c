@@ -1,6 +1,6 @@
 /* Writes a report for the tests of the page, the XML and the schema.
  *
- *     sample-report mixed|passing|failing|unsupported|graphs DIRECTORY
+ *     sample-report mixed|claim|partial|passing|failing|unsupported|graphs|bench DIRECTORY
  *
  * `mixed` has every status and hostile strings; `passing` and `failing` have 25,000 cases.
  * `graphs` comes with DOT and SVG files. */
@@ -96,11 +96,38 @@ static void make_mixed(tc_report *report) {
     report->backend.unchecked_count = TC_COUNT(unchecked);
 }
 
+/* A whole tier, with more waivers than the page draws at first. */
+static void make_claim(tc_report *report, tc_arena *arena) {
+    enum { WAIVERS = 300 };
+    static const tc_set_result sets[] = {
+        {"inference", true, 1, 1},
+        {"training", false, 2, 1, .waived = 1, .obstacle = "exp/after-split[T=float32]"},
+        {"training:float16", false, 1, 1}};
+    tc_result *results = TC_NEW(arena, tc_result, 2);
+    results[0] = mixed_results[1];
+    results[1] = mixed_results[3];
+    tc_waiver *waivers = TC_NEW(arena, tc_waiver, WAIVERS);
+    for (int i = 0; i < WAIVERS; i++)
+        waivers[i] = (tc_waiver){tc_format(arena, "exp/%s*", i ? "other" : "after"),
+                                 tc_format(arena, "ticket %d", i), i == 0};
+    results[1].verdict = TC_XFAIL;
+    results[1].waiver = waivers[0].reason;
+    report->results = results;
+    report->result_count = 2;
+    report->waivers = waivers;
+    report->waiver_count = WAIVERS;
+    report->tier = "quick";
+    report->sets = sets;
+    report->set_count = TC_COUNT(sets);
+    report->backend.relaxations = TC_TF32;
+}
+
 static void make_uniform(tc_report *report, tc_arena *arena, tc_verdict verdict, size_t count) {
     tc_result *results = TC_NEW(arena, tc_result, count);
     for (size_t i = 0; i < count; i++) {
         tc_use *use = TC_NEW(arena, tc_use, 1);
-        *use = (tc_use){tc_format(arena, "op_%03zu", i / TC_DTYPE_COUNT % 200), i % TC_DTYPE_COUNT};
+        *use = (tc_use){tc_format(arena, "op_%03zu", i / TC_DTYPE_COUNT % 200), i % TC_DTYPE_COUNT,
+                        false, true, (double)(i % 1001) / 1000};
         results[i] = (tc_result){
             tc_format(arena, "%s/sizes[T=%s,N=%zu]", use->op, tc_dtype_name(use->dtype), i),
             "Sizes around the width of a vector.",
@@ -127,6 +154,14 @@ int main(int argc, char **argv) {
     const char *kind = argc == 3 ? argv[1] : "";
     if (strcmp(kind, "mixed") == 0) {
         make_mixed(&report);
+    } else if (strcmp(kind, "claim") == 0) {
+        make_claim(&report, &arena);
+    } else if (strcmp(kind, "partial") == 0) {
+        make_uniform(&report, &arena, TC_PASS, 3);
+        report.selection = (tc_selection){40, "9a7b3d2c485f0c1e", "quick", 1, 1};
+        report.partial = HOSTILE;
+        report.errors = &report.partial;
+        report.error_count = 1;
     } else if (strcmp(kind, "passing") == 0) {
         make_uniform(&report, &arena, TC_PASS, 25000);
     } else if (strcmp(kind, "failing") == 0) {
@@ -139,8 +174,7 @@ int main(int argc, char **argv) {
         make_uniform(&report, &arena, TC_PASS, 3);
         report.bench = tc_sample_bench(HOSTILE, &arena);
     } else {
-        fputs("usage: sample-report mixed|passing|failing|unsupported|graphs|bench DIRECTORY\n",
-              stderr);
+        fputs("usage: sample-report KIND DIRECTORY\n", stderr);
         return 2;
     }
     tc_error error = {0};

@@ -40,9 +40,6 @@ class GraphPage(Reader):
         self.open("graphs")
         return self.detail(search)
 
-    def texts(self, selector):
-        return [element.get_attribute("textContent") for element in self.all(selector)]
-
     def check_geometry(self, position):
         report = json.loads((sample("graphs") / "report.json").read_text(encoding="utf-8"))
         nodes = report["cases"][position]["graph"]["nodes"]

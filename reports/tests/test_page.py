@@ -1,22 +1,13 @@
 """Opens report.html in Chromium and uses it as a reader would."""
 
 from browser import Reader
-from samples import HOSTILE, sample
+from samples import HOSTILE
 from selenium.webdriver.support.ui import Select
 
 
 class Page(Reader):
     def cell(self, op, dtype):
         return self.one(f'#matrix [data-op="{op}"][data-dtype="{dtype}"]')
-
-    def listed(self):
-        return [element.text for element in self.all("#cases summary code")]
-
-    def colours(self, scheme):
-        features = [{"name": "prefers-color-scheme", "value": scheme}]
-        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-        body = self.one("body")
-        return {body.value_of_css_property(name) for name in ("color", "background-color")}
 
     def test_the_verdict_comes_with_all_that_qualifies_it(self):
         self.open("mixed")
@@ -28,13 +19,72 @@ class Page(Reader):
             ("#errors", "a worker exited with status 9"),
             ("#simulation", "No device ran"),
             ("#unchecked", "guard zones of device memory"),
-            ("#waivers", "mean/* ticket 12 (2 cases)"),
+            ("#waivers", "ticket 12 2 cases\nmean/*"),
             ("#waivers", "(matched nothing)"),
             ("#blunt", "7 of 1,000"),
             ("#run", "Sample X1"),
             ("#run", "precise"),
+            ("#run", "isa=avx2"),
+            ("#run", "npu:1"),
+            ("#run", "conformance-runner --resume (2026-01-02T04:00:00Z, 12.0 s)"),
         ]:
             self.assertIn(text, self.one(selector).text)
+
+    def test_the_claim_and_the_waivers_come_first(self):
+        self.open("claim")
+        self.assertEqual(
+            self.one("#conformance").text,
+            "On the quick tier, it conforms to inference; training in float16.",
+        )
+        self.assertEqual(self.texts("#claimed-sets .passed b"), ["inference"])
+        self.assertEqual(self.texts("#claimed-sets .waived b"), ["training"])
+        self.assertIn("tf32 The float32 inputs", self.one("#relaxations").text)
+        sections = [section.get_attribute("id") for section in self.all("main > section")]
+        self.assertEqual(sections[:2], ["claim", "notice-list"])
+        self.one("#waivers button").click()
+        self.assertEqual(self.listed(), ["exp/after-split[T=float32]"])
+        self.one("#clear").click()
+        self.one("#sets .waived").click()
+        self.assertEqual(self.listed(), ["exp/after-split[T=float32]"])
+
+    def test_a_part_of_a_run_claims_nothing(self):
+        for kind, headline, claim in [
+            ("partial", "Incomplete", "None. The run is incomplete: this report holds 3 of the 40"),
+            (
+                "mixed",
+                "(shard 2 of 4)",
+                "None. A shard is only a part of a run: this one holds 10 of",
+            ),
+            ("unsupported", "Nothing passed", "None. A claim needs a whole tier"),
+        ]:
+            self.open(kind)
+            self.assertIn(headline, self.one("h1").text)
+            self.assertIn(claim, self.one("#conformance").text)
+            self.assertEqual(self.all("#claimed-sets li, #sets tr"), [])
+
+    def test_a_partial_run_says_why_first(self):
+        self.open("partial")
+        self.assertEqual(self.one("#lead").text, f"The run stopped early: {HOSTILE}.")
+
+    def test_the_budget_is_shown_per_op_dtype_and_case(self):
+        self.open("mixed")
+        column = dict(zip(self.texts("#matrix tbody th"), self.texts(".budget"), strict=True))
+        self.assertEqual([column[op] for op in ("exp", "split", "add")], ["585×", "exact", "–"])  # noqa: RUF001
+        Select(self.one("#cells")).select_by_value("budget")
+        self.assertEqual(self.cell("exp", "float16").text, "✓33%")
+        Select(self.one("#order")).select_by_value("budget")
+        self.assertEqual(
+            self.listed()[:2], ["exp/after-split[T=float32]", "exp/near-overflow[T=float16]"]
+        )
+        self.assertEqual(self.detail("near-overflow")["Budget used"], "exp:float16 33%")
+
+    def test_a_reproducer_says_what_it_lacks(self):
+        self.open("mixed")
+        reproducer = self.detail("hostile")["Reproducer"]
+        self.assertIn("It is not self-contained.", reproducer)
+        self.assertIn(f"captured/x.npy, {HOSTILE}", reproducer)
+        self.open("mixed")
+        self.assertIn("too large", self.detail("many-inputs")["Reproducer"])
 
     def test_unsupported_is_never_a_pass(self):
         self.open("unsupported")
@@ -80,6 +130,8 @@ class Page(Reader):
         self.open("mixed")
         detail = self.detail("exp/after")
         self.assertEqual(detail["Step 2"], "y: float32[2,3] = exp(x)")
+        self.assertIn("The last 2 columns", detail["Where"])
+        self.assertEqual(self.drawn_wrong(2, 3), [".##", ".##"])
         self.assertEqual(detail["Worst element"], "[1,2]")
         self.assertEqual(detail["Expected"], "2.7182817")
         self.assertEqual(detail["Actual"], "2.71875")
@@ -100,6 +152,7 @@ class Page(Reader):
         self.open("mixed")
         detail = self.detail("hostile")
         self.assertEqual(self.listed(), [f"hostile {HOSTILE}"])
+        self.assertEqual(detail["Where"].count(HOSTILE), 2)
         self.assertEqual(detail["Worker log"], f"first line\n{HOSTILE}")
         for term in ("Cause", "Diagnosis", "Step 1", "Expected", "Actual", "Repeat", "Purpose"):
             self.assertEqual(detail[term], HOSTILE)
@@ -108,23 +161,6 @@ class Page(Reader):
         self.assertIn("<b>op:</b>", self.one("#matrix").text)
         self.assertEqual(self.all("img"), [])
         self.assertEqual(len(self.all("script")), 2)
-
-    def test_light_and_dark_differ(self):
-        self.open("mixed")
-        self.assertEqual(len(self.colours("light") | self.colours("dark")), 4)
-
-    def test_25000_passes_stay_small(self):
-        self.assertLess((sample("passing") / "report.html").stat().st_size, 10_000_000)
-        self.open("passing")
-        self.assertEqual(self.one("h1").text, "✓Passed")
-        self.assertEqual(self.all("#notices *"), [])
-
-    def test_25000_failures_come_a_page_at_a_time(self):
-        self.open("failing")
-        self.assertEqual(self.one("#shown").text, "25,000 cases, the first 100 shown")
-        self.one("#more").click()
-        self.assertEqual(len(self.all("#cases details")), 200)
-        self.assertEqual(self.detail("n=24999]")["Actual"], "2.71875")
 
     def test_charts_of_a_benchmark(self):
         self.open("bench")

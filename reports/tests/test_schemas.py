@@ -151,7 +151,7 @@ class Schemas(unittest.TestCase):
                 self.assertFalse(self.failures.is_valid(document))
 
     def test_written_reports(self):
-        for kind in ("mixed", "unsupported", "graphs", "bench"):
+        for kind in ("mixed", "claim", "partial", "unsupported", "graphs", "bench"):
             self.assert_valid(self.reports, load(sample(kind) / "report.json"))
 
     def test_every_diagnosis_is_listed_everywhere(self):

@@ -11,7 +11,7 @@ tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *l
                    tc_arena *arena, tc_result *result, tc_error *error);
 
 /* The same, `runs` times or until no worker will start. The first of the worst results stands, with
- * a note of what varies. `arena` must be empty. */
+ * a note of what varies and, for a failure, a reproducer. `arena` must be empty. */
 tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
                               long runs, tc_arena *arena, tc_result *result, tc_error *error);
 

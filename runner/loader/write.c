@@ -103,6 +103,17 @@ static void write_variable(page *p, const tc_entry *entry, int32_t variable) {
     tc_text_printf(&p->text, "}");
 }
 
+static void list_files(const tc_program *program, tc_reproducer *reproducer, tc_arena *arena) {
+    tc_names seen = {arena};
+    for (int32_t id = 0; id < program->values.count; id++) {
+        const char *file = tc_symbol_of(program->values.items[id])->file;
+        if (!file || tc_names_get(&seen, file))
+            continue;
+        tc_names_put(&seen, file, file);
+        TC_PUSH(arena, reproducer->files, reproducer->file_count, tc_format(arena, "%s", file));
+    }
+}
+
 const tc_reproducer *tc_reproducer_of(const tc_case *loaded, tc_arena *arena) {
     const tc_entry *entry = loaded->entry;
     size_t count = (size_t)entry->matrix->count + 1, bytes = 0;
@@ -123,5 +134,6 @@ const tc_reproducer *tc_reproducer_of(const tc_case *loaded, tc_arena *arena) {
         TC_PUSH(arena, reproducer->texts, reproducer->text_count,
                 tc_arena_copy(arena, pages[i].text.data, pages[i].text.length + 1));
     tc_arena_free(&scratch);
+    list_files(&loaded->program, reproducer, arena);
     return reproducer;
 }

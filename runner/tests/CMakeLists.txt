@@ -49,6 +49,7 @@ target_compile_definitions(test-reading PRIVATE TC_SAMPLE="$<TARGET_FILE:sample-
 add_dependencies(test-reading sample-report)
 tc_add_test(repeat SOURCES repeat.c LIBRARIES tc_harness)
 target_compile_definitions(test-repeat PRIVATE TC_MOODY="$<TARGET_FILE:moody-backend>")
+tc_add_test(reproducers SOURCES reproducers.c LIBRARIES tc_harness)
 tc_add_test(windows SOURCES windows.c LIBRARIES tc_runner)
 tc_add_test(saved SOURCES saved.c LIBRARIES tc_harness)
 tc_add_test(resume SOURCES resume.c LIBRARIES tc_harness)
