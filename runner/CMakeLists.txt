@@ -31,7 +31,7 @@ add_library(tc_runner STATIC
   coverage/demand.c coverage/observe.c coverage/survey.c
   judge/carry.c judge/drawing.c judge/eager.c judge/excerpt.c judge/findings.c
   judge/interpret.c judge/judge.c judge/ledger.c judge/lives.c judge/pieces.c judge/process.c
-  judge/repeat.c judge/roster.c judge/seeds.c judge/sets.c
+  judge/precedents.c judge/repeat.c judge/roster.c judge/seeds.c judge/sets.c
   judge/suspects.c judge/tables.c judge/trace.c judge/waivers.c
   results/agreement.c results/journal.c results/merge.c results/read.c results/read_cases.c)
 target_link_libraries(tc_runner PUBLIC tc_program tc_reference tc_reports PkgConfig::CJSON m)

@@ -65,7 +65,8 @@ void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char
     e->error->kind = kind;
 }
 
-const tc_array *tc_claimed(const tc_evaluation *e, int32_t index) {
+const tc_array *tc_claimed(tc_evaluation *e, int32_t index) {
+    e->follows_claims = true;
     const tc_array *claimed = e->claimed ? e->claimed[index] : NULL;
     return claimed && tc_type_equal(tc_type_of(claimed), tc_type_of(e->outputs[index])) ? claimed
                                                                                         : NULL;
@@ -138,6 +139,7 @@ static tc_status evaluate_whole(tc_call *call, const tc_types *types, tc_setting
     results->rows = e.rows;
     results->rejection = e.rejection;
     results->draw = e.draw;
+    results->follows_claims = e.follows_claims || e.rejection;
     return status;
 }
 

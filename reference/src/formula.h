@@ -24,7 +24,7 @@ typedef struct tc_evaluation {
     const tc_array *const *claimed; /* see tc_claimed */
     const tc_error *rejection;      /* for tc_arrays.rejection */
     tc_draw_facts draw;             /* for tc_arrays.draw */
-    bool unrounded, out_of_memory;
+    bool unrounded, out_of_memory, follows_claims;
 } tc_evaluation;
 
 /* Refuses the call, by the op's own rule `number`. */
@@ -32,7 +32,7 @@ void tc_refuse_data(tc_evaluation *e, tc_error_kind kind, int number, const char
     TC_PRINTF(4, 5);
 
 /* Rule T14. The backend's own output, if there is one and it has the right type; else NULL. */
-const tc_array *tc_claimed(const tc_evaluation *e, int32_t index);
+const tc_array *tc_claimed(tc_evaluation *e, int32_t index);
 /* The claimed outputs break the op's own rule `number`. The first reason stands. */
 void tc_reject(tc_evaluation *e, int number, const char *format, ...) TC_PRINTF(3, 4);
 

@@ -38,8 +38,8 @@ static void run_case(job j, size_t index) {
     tc_result result;
     tc_error error;
     tc_status status = tc_load_case(entry, &arena, &loaded, &error);
-    if (status == TC_OK && tc_needs_rehearsal(&loaded))
-        status = tc_interpret(&loaded, TC_PROFILE_STANDARD, NULL, NULL, &error);
+    if (status == TC_OK)
+        status = tc_prepare_case(&loaded, &j.worker->hello, run->command->repeat, &arena, &error);
     if (status == TC_OK)
         status = tc_judge_repeatedly(&loaded, j.worker, &j.device->launch, run->command->repeat,
                                      lasting, &result, &error);

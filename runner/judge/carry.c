@@ -1,6 +1,9 @@
 /* Rule E4. A foreign engine shows only the ends of its backward pass, so the reference carries
  * its bounds from one end to the other. */
+#include "judge/precedents.h"
 #include "judge/trial.h"
+
+#include <tc/compose.h>
 
 /* The gradients that a chain of additions has gathered so far. */
 typedef struct tc_gathering {
@@ -8,12 +11,42 @@ typedef struct tc_gathering {
     int32_t count;
 } gathering;
 
-static bool evaluate(tc_trial *t, int32_t index, bool unrounded, tc_arrays *outputs) {
-    const tc_call *bound =
-        tc_ledger_bind(&t->ledger, t->loaded->program.steps[index].call, &t->arena);
+static const tc_tensor *mark_input(void *is_input, const tc_tensor *tensor) {
+    for (const tc_value *value = tc_value_of(tensor); value; value = value->alias)
+        ((bool *)is_input)[value->id] = true;
+    return tensor;
+}
+
+static bool is_input(tc_trial *t, const tc_value *value) {
+    const tc_program *program = &t->loaded->program;
+    if (!t->is_input) {
+        t->is_input = TC_NEW(&t->arena, bool, program->values.count);
+        for (int32_t i = 0; i < program->step_count; i++) {
+            tc_arena scratch = {0};
+            if (program->steps[i].call)
+                tc_call_map(program->steps[i].call, &scratch, mark_input, t->is_input);
+            tc_arena_free(&scratch);
+        }
+    }
+    return t->is_input[value->id];
+}
+
+/* False where no bounds come into a part of a pass, and none go on from it or within it. It is then
+ * the plain call of the kernels mode, which has a precedent and needs a tenth of the memory. */
+static bool carries_bounds(tc_trial *t, const tc_step *part, const tc_call *bound) {
+    for (int32_t i = 0; i < part->outputs.count; i++)
+        if (is_input(t, part->outputs.items[i]))
+            return true;
+    return t->backend->relaxations || tc_is_composed(bound) ||
+           !tc_takes_only_bits(bound, &t->arena);
+}
+
+static bool evaluate(tc_trial *t, int32_t index, bool in_pass, tc_arrays *outputs) {
+    const tc_step *step = &t->loaded->program.steps[index];
+    const tc_call *bound = tc_ledger_bind(&t->ledger, step->call, &t->arena);
     tc_settings settings =
         index == t->step ? tc_settings_with_claims(t, &t->arena) : tc_settings_of(t);
-    settings.unrounded = unrounded;
+    settings.unrounded = in_pass && bound && carries_bounds(t, step, bound);
     t->status =
         bound ? tc_evaluate_step(t->loaded, index, bound, settings, &t->arena, outputs, t->error)
               : tc_fail(t->error, "there is no memory for case %s", t->result->id);

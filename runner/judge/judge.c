@@ -1,4 +1,5 @@
 /* A case in each of its modes. */
+#include "judge/precedents.h"
 #include "judge/trial.h"
 
 #include <string.h>
@@ -94,20 +95,38 @@ static void merge(tc_result *result, tc_mode mode, const tc_result *in_mode) {
     result->checked_by_sdk = before.checked_by_sdk || in_mode->checked_by_sdk;
 }
 
+static bool is_tried(const tc_case *loaded, const tc_hello *backend, int mode) {
+    const bool offered[TC_MODE_COUNT] = {[TC_MODE_KERNELS] = true,
+                                         [TC_MODE_EAGER] = backend->has_engine,
+                                         [TC_MODE_PROGRAM] = backend->has_programs};
+    return loaded->modes[mode] && offered[mode];
+}
+
+tc_status tc_prepare_case(tc_case *loaded, const tc_hello *backend, long runs, tc_arena *arena,
+                          tc_error *error) {
+    bool is_rehearsed = tc_needs_rehearsal(loaded);
+    long evaluations = is_rehearsed;
+    for (int mode = 0; mode < TC_MODE_COUNT; mode++)
+        evaluations += is_tried(loaded, backend, mode) ? runs : 0;
+    if (evaluations > 1)
+        loaded->precedents = tc_precedents_new(loaded->program.step_count, arena);
+    /* Only a pin looks at bounds. Without one, the backend's profile gives precedents that apply.
+     */
+    tc_profile profile = loaded->pin_count ? TC_PROFILE_STANDARD : (tc_profile)backend->profile;
+    return is_rehearsed ? tc_interpret(loaded, profile, NULL, NULL, error) : TC_OK;
+}
+
 tc_status tc_judge_noting_bits(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
                                uint64_t *digests, tc_arena *arena, tc_result *result,
                                tc_error *error) {
     double start = tc_now();
     const tc_result blank = {.id = loaded->entry->id, .about = loaded->entry->about};
-    const bool offered[TC_MODE_COUNT] = {[TC_MODE_KERNELS] = true,
-                                         [TC_MODE_EAGER] = worker->hello.has_engine,
-                                         [TC_MODE_PROGRAM] = worker->hello.has_programs};
     *result = blank;
     result->verdict = TC_NOT_SUPPORTED;
     result->message = "the backend lacks the mode that the case needs";
     for (int mode = 0; mode < TC_MODE_COUNT; mode++) {
         /* Only a failure stops a worker, so a mode that cannot be tried changes no verdict. */
-        if (!loaded->modes[mode] || !offered[mode] ||
+        if (!is_tried(loaded, &worker->hello, mode) ||
             (!worker->pid && tc_process_start(worker, launch, error) != TC_OK))
             continue;
         tc_result in_mode = blank;

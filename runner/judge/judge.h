@@ -15,4 +15,10 @@ tc_status tc_judge(const tc_case *loaded, tc_process *worker, const tc_launch *l
 tc_status tc_judge_repeatedly(const tc_case *loaded, tc_process *worker, const tc_launch *launch,
                               long runs, tc_arena *arena, tc_result *result, tc_error *error);
 
+/* What a run does before it judges a case `runs` times: the rehearsal, if the case needs one. The
+ * case gets precedents in `arena` if they can be of use. Anything but TC_OK means that it is bad.
+ */
+tc_status tc_prepare_case(tc_case *loaded, const tc_hello *backend, long runs, tc_arena *arena,
+                          tc_error *error);
+
 #endif

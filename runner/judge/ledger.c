@@ -1,5 +1,7 @@
 #include "judge/ledger.h"
 
+#include "judge/precedents.h"
+
 #include <tc/pieces.h>
 
 #include <inttypes.h>
@@ -116,7 +118,8 @@ tc_status tc_evaluate_step(const tc_case *loaded, int32_t index, const tc_call *
     int64_t period = loaded->program.period;
     tc_status status = period
                            ? evaluate_starts(step, bound, period, settings, arena, outputs, error)
-                           : tc_evaluate(bound, settings, arena, outputs, error);
+                           : tc_evaluate_or_recall(loaded->precedents, index, bound, settings,
+                                                   arena, outputs, error);
     for (int32_t i = 0; status == TC_OK && !step->error && i < step->outputs.count; i++) {
         const tc_value *value = step->outputs.items[i];
         const tc_type *type = &outputs->items[i]->tensor.type;

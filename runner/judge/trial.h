@@ -29,6 +29,7 @@ typedef struct tc_trial {
     tc_arena step_arena;               /* for the current step */
     struct tc_lives *lives;            /* of the worker's allocations */
     struct tc_gathering *sums;         /* by value id, once there has been a pass */
+    bool *is_input;                    /* likewise: some call reads the value */
     tc_directory by_identity, by_node; /* → the handle that was last seen, and is held longest */
     const tc_step *whole;              /* in the program mode: the one step of the trace */
     bool in_step;          /* in the program mode: `step` is set to the one that is being judged */

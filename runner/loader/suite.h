@@ -107,6 +107,7 @@ typedef struct tc_case {
     bool modes[TC_MODE_COUNT];
     tc_model_node **nodes; /* of its graph, with their lives settled */
     int32_t node_count;
+    struct tc_precedents *precedents; /* NULL, unless its caller will evaluate it more than once */
 } tc_case;
 
 /* Validates the case and builds its program, with the backward pass appended. */

@@ -35,7 +35,7 @@ static tc_status run(void *context, const tc_call *call, tc_error *error) {
         return say(TC_FAILED, error, "no scratch");
     const tc_tensor *x = call->inputs[0].tensors[0];
     const float *terms = tc_data(x);
-    int64_t count = x->type.shape[0];
+    int64_t count = x->type.rank == 0 && is("reorders") ? 1 : x->type.shape[0];
     bool backward = is("reorders") && calls % 2 == 0;
     float total = (is("slips") && calls == 2) || (is("slips-later") && calls == 3) ? 100.0F : 0.0F;
     for (int64_t i = 0; i < count; i++)

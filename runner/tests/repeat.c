@@ -40,6 +40,24 @@ START_TEST(every_run_is_judged)
 }
 END_TEST
 
+/* With three calls a run, the first sum goes from the left, then from the right, then from the
+ * left. The later ones are exact, and so pass only on the total of their own run. */
+START_TEST(each_run_is_judged_on_its_own_values)
+{
+    tc_write_json("chain.json",
+                  "{'format': 1, 'cases': [{'name': 'sample', "
+                  "'tensors': {'x': {'dtype': 'float32', 'shape': [3], 'data': [16777216, 1, 1]}}, "
+                  "'steps': [{'op': 'sum', 'in': {'x': 'x'}, 'out': ['a']}, "
+                  "{'op': 'sum', 'in': {'x': 'a'}, 'out': ['b']}, "
+                  "{'op': 'sum', 'in': {'x': 'b'}, 'out': ['c']}]}]}");
+    tc_session_log log =
+        tc_shell("\"$RUNNER\" --backend '%s' --cases chain.json --repeat 3 --option mood=reorders",
+                 TC_MOODY);
+    ck_assert_exit(log, 0);
+    ck_assert_contains(log.output, "the bits of a vary");
+}
+END_TEST
+
 /* Only the second run, which adds from the right, loses the small terms. */
 START_TEST(the_share_of_the_budget_is_the_largest_of_all_runs)
 {
@@ -106,6 +124,7 @@ void tc_add_tests(TCase *tests) {
     tc_use_harness(tests);
     tcase_add_loop_test(tests, every_run_is_judged, 0, TC_COUNT(moods));
     tcase_add_loop_test(tests, every_run_counts_for_inference, 0, 2);
+    tcase_add_test(tests, each_run_is_judged_on_its_own_values);
     tcase_add_test(tests, the_share_of_the_budget_is_the_largest_of_all_runs);
     tcase_add_test(tests, the_command_of_a_failure_repeats_too);
     tcase_add_loop_test(tests, an_intermittent_case_leaves_no_worker_behind, 0, 2);

@@ -56,6 +56,7 @@ typedef struct tc_arrays {
     struct tc_rows *rows;      /* of the call's table afterwards, if it has one */
     const tc_error *rejection; /* why the claimed outputs are no right answer, or NULL */
     tc_draw_facts draw;
+    bool follows_claims; /* other claimed outputs might have given another result */
 } tc_arrays;
 
 /* An output that is not wanted may be left zero. Inputs stay as they are, even in place. The

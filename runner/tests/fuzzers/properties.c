@@ -4,6 +4,7 @@
 #include "program/protocol.h"
 #include "tests/fuzzers/target.h"
 
+#include <tc/compose.h>
 #include <tc/infer.h>
 #include <tc/test.h>
 
@@ -170,6 +171,30 @@ START_TEST(the_exact_value_is_within_precise_bounds_and_those_within_standard_on
 { survey_cases(examine_bounds, 10); }
 END_TEST
 
+static void observe_carrying(void *context, const tc_observation *seen) {
+    survey *s = context;
+    tc_arrays unrounded;
+    tc_error error;
+    if (seen->refused_by || seen->loaded->notes[seen->step].forward < 0 ||
+        tc_is_composed(seen->call))
+        return;
+    OK(tc_evaluate(seen->call, (tc_settings){.unrounded = true}, &s->arena, &unrounded, &error));
+    for (int32_t i = 0; i < unrounded.count; i++, s->witnesses++)
+        REQUIRE(allows_all_of(seen->outputs.items[i], unrounded.items[i], &s->arena) &&
+                    allows_all_of(unrounded.items[i], seen->outputs.items[i], &s->arena),
+                "carrying changes the bounds of %s", place_of(s, seen));
+}
+
+static void examine_carrying(survey *s, const tc_case *loaded) {
+    tc_error error;
+    OK(tc_interpret(loaded, TC_PROFILE_STANDARD, observe_carrying, s, &error));
+}
+
+/* The judge counts on this where nothing reads a gradient. */
+START_TEST(a_gradient_has_the_same_bounds_whether_or_not_it_is_carried_on)
+{ survey_cases(examine_carrying, 50); }
+END_TEST
+
 /* ---- Inference ---- */
 
 static const tc_tensor *hide_dimensions(void *context, const tc_tensor *tensor) {
@@ -220,5 +245,6 @@ void tc_add_tests(TCase *tests) {
     tcase_add_test(tests, a_program_survives_the_wire);
     tcase_add_loop_test(tests, a_printed_value_reads_back_exactly, TC_BOOL, TC_DTYPE_COUNT);
     tcase_add_test(tests, the_exact_value_is_within_precise_bounds_and_those_within_standard_ones);
+    tcase_add_test(tests, a_gradient_has_the_same_bounds_whether_or_not_it_is_carried_on);
     tcase_add_test(tests, inference_with_unknown_dimensions_agrees_with_the_real_outputs);
 }
