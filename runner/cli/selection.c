@@ -80,7 +80,9 @@ int tc_select_cases(const tc_command *command, tc_suite *suite) {
         if (tc_suite_add(suite, paths.items[i], &error) != TC_OK)
             return tc_complain(TC_EXIT_USAGE, "%s", error.message);
     int status = narrow(command, suite);
-    return status ? status : validate(suite);
+    /* Whoever uses a case loads it and reports a bad one. Only a user's files are worth a pass
+     * beforehand: the shipped suite has passed `check`, and its huge graphs take gigabytes. */
+    return status || !command->cases.count ? status : validate(suite);
 }
 
 typedef struct job {
