@@ -87,5 +87,9 @@ if(BUILD_TESTING AND TARGET conformance-runner)
   # With no cache, every case takes the paths of tensors that are too large for it.
   add_test(NAME suite-openmp-uncached COMMAND $<TARGET_FILE:conformance-runner> --backend openmp
            --option cache_mib=0 ${sample} --out "${CMAKE_CURRENT_BINARY_DIR}/report-uncached")
-  set_tests_properties(suite-openmp-uncached PROPERTIES LABELS suite)
+  # These would be too slow for the reference at a size that is past a real cache.
+  add_test(NAME suite-openmp-streamed COMMAND $<TARGET_FILE:conformance-runner> --backend openmp
+           --option cache_mib=0 --tier full --filter "sizes/interleaved-in-lines*"
+           --filter "sizes/updates-*" --out "${CMAKE_CURRENT_BINARY_DIR}/report-streamed")
+  set_tests_properties(suite-openmp-uncached suite-openmp-streamed PROPERTIES LABELS suite)
 endif()

@@ -4,10 +4,6 @@
 
 enum {
     TILE_BYTES = 16384,
-    /* A visit to a piece takes as many rows as hold about VISIT_BYTES. Fewer would not pay for the
-     * visit, and more would leave the order of the whole, which the prefetchers follow. */
-    VISIT_BYTES = 512,
-    MOST_BAND_ROWS = 64,
     LEAST_TILE_WIDTH = 2048, /* in bytes */
     INTERLEAVED_ROWS = 1024, /* in a task: whole lines of each piece */
 };
@@ -21,21 +17,25 @@ typedef struct pieces_plan {
     int64_t tiles_across;
 } pieces_plan;
 
-static bool can_interleave(const pieces_plan *plan) {
-    if (plan->count < 2 || plan->count > TC_OMP_MAX_INTERLEAVED)
-        return false;
+static int64_t common_bytes(const pieces_plan *plan) {
     const int64_t bytes = plan->pieces[1].start;
     for (int32_t i = 0; i < plan->count; i++)
         if (!plan->pieces[i].data || plan->pieces[i + 1].start != bytes * (i + 1))
-            return false;
-    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8;
+            return 0;
+    return bytes;
+}
+
+static bool can_interleave(const pieces_plan *plan) {
+    const int64_t bytes = plan->all.each;
+    return plan->count >= 2 && plan->count <= TC_OMP_MAX_INTERLEAVED &&
+           (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8);
 }
 
 static void interleave_rows(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const pieces_plan *plan = context;
     const tc_omp_crossing *all = &plan->all;
-    const int64_t top = begin * INTERLEAVED_ROWS, bytes = plan->pieces[1].start;
+    const int64_t top = begin * INTERLEAVED_ROWS, bytes = all->each;
     tc_omp_weave weave = {all->join,
                           all->far,
                           plan->count,
@@ -78,8 +78,7 @@ static void move_tiles(const void *context, int64_t begin, int64_t end, int thre
 /* Gives the number of tiles. */
 static int64_t cut_whole(pieces_plan *plan) {
     const int64_t width = plan->all.width;
-    const int64_t band = plan->all.band =
-        tc_omp_min(tc_omp_divide_up((int64_t)VISIT_BYTES * plan->count, width), MOST_BAND_ROWS);
+    const int64_t band = plan->all.band = tc_omp_band_rows(width, plan->count);
     const int64_t lines = tc_omp_max(TILE_BYTES / band, LEAST_TILE_WIDTH) / TC_OMP_LINE_BYTES;
     plan->tile_bytes = tc_omp_min(width, lines * TC_OMP_LINE_BYTES);
     plan->tile_rows = band * tc_omp_max(1, TILE_BYTES / (band * plan->tile_bytes));
@@ -104,6 +103,7 @@ static void move_pieces(tc_job *job, const tc_pieces *pieces, bool join) {
     pieces_plan plan = {tc_omp_simd_of(job), in_bytes(job->arena, pieces, size), pieces->count,
                         .all = {join, tc_omp_is_far(job, 2 * elements * size),
                                 tc_data(pieces->whole), width * size, .bottom = pieces->rows}};
+    plan.all.each = common_bytes(&plan);
     const bool interleaves = can_interleave(&plan);
     const int64_t tasks =
         interleaves ? tc_omp_divide_up(pieces->rows, INTERLEAVED_ROWS) : cut_whole(&plan);

@@ -66,6 +66,8 @@ tc_status tc_omp_start_from_inputs(tc_job *job) {
     tc_call in_place = *job->call;
     in_place.inplace = true;
     for (int32_t i = 0; i < in_place.output_count; i++) {
+        if (job->call->inplace && job->outputs[i])
+            continue;
         const tc_tensor *input = tc_inplace_target(&in_place, i);
         if (!job->outputs[i])
             TC_TRY(tc_job_scratch(job, &job->types[i], &job->outputs[i]));

@@ -19,14 +19,39 @@ INLINE void move_band(bool join, const tc_omp_crossing *c, int64_t top, int64_t 
     }
 }
 
+/* Whole bands of pieces that all have `size` bytes, whose visits need no arithmetic and no tests.
+ * Gives the first row that is left. */
+INLINE int64_t move_equal_bands(bool join, int64_t size, const tc_omp_crossing *c) {
+    const int64_t band = tc_omp_band_rows(size, 1);
+    int64_t top = c->top;
+    for (; top + band <= c->bottom; top += band) {
+        const tc_omp_piece *piece = c->first;
+        for (int64_t left = c->left; left < c->right; left += size, piece++) {
+            char *whole = c->whole + top * c->width + left, *apart = piece->data + top * size;
+            _Pragma("GCC unroll 8") for (int64_t row = 0; row < band; row++, whole += c->width)
+                memcpy(join ? whole : apart + row * size, join ? apart + row * size : whole, size);
+        }
+    }
+    return top;
+}
+
+INLINE void move_bands(bool join, const tc_omp_crossing *c) {
+    int64_t top = c->each == 4    ? move_equal_bands(join, 4, c)
+                  : c->each == 8  ? move_equal_bands(join, 8, c)
+                  : c->each == 16 ? move_equal_bands(join, 16, c)
+                  : c->each == 32 ? move_equal_bands(join, 32, c)
+                  : c->each == 64 ? move_equal_bands(join, 64, c)
+                                  : c->top;
+    for (; top < c->bottom; top += c->band)
+        move_band(join, c, top, tc_omp_min(c->band, c->bottom - top));
+}
+
 static void copy_pieces(const tc_omp_crossing *crossing) {
     const tc_omp_crossing c = *crossing; /* which no store can change */
-    for (int64_t top = c.top; top < c.bottom; top += c.band) {
-        if (c.join)
-            move_band(true, &c, top, tc_omp_min(c.band, c.bottom - top));
-        else
-            move_band(false, &c, top, tc_omp_min(c.band, c.bottom - top));
-    }
+    if (c.join)
+        move_bands(true, &c);
+    else
+        move_bands(false, &c);
 }
 
 #endif

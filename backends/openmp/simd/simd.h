@@ -23,13 +23,15 @@ typedef struct tc_omp_piece {
     int64_t start; /* in bytes, within a row of the whole */
 } tc_omp_piece;
 
-/* A tile of a row-major whole, and the pieces that cross it. Columns are bytes. */
+/* A tile of a row-major whole, and the pieces that cross it. Columns are bytes, and `left` is a
+ * multiple of a line. */
 typedef struct tc_omp_crossing {
     bool join, far;
     char *whole;
     int64_t width;
     int64_t top, bottom, left, right;
-    int64_t band;              /* the rows that a visit to a piece takes */
+    int64_t band; /* the rows that a visit to a piece takes */
+    int64_t each; /* the bytes of every piece, or 0 if they differ or one is not wanted */
     const tc_omp_piece *first; /* that ends after `left` */
 } tc_omp_crossing;
 
@@ -116,6 +118,13 @@ static inline int64_t tc_omp_min(int64_t a, int64_t b) {
 
 static inline int64_t tc_omp_max(int64_t a, int64_t b) {
     return a > b ? a : b;
+}
+
+/* The rows that a visit to a piece takes, where `count` pieces have `bytes` in a row: about 512
+ * bytes of each. Fewer would not pay for the visit, and more would leave the order of the whole,
+ * which the prefetchers follow. */
+static inline int64_t tc_omp_band_rows(int64_t bytes, int64_t count) {
+    return tc_omp_min((512 * count + bytes - 1) / bytes, 64);
 }
 
 /* From `at` to the next start of a cache line, which may be `at`. */

@@ -27,11 +27,12 @@ INLINE floats load_at(place p, tc_omp_array array) {
 }
 
 INLINE void store_at(place p, tc_omp_array array, floats x, bool streams) {
+    const tc_dtype dtype = p.mixed ? array.dtype : p.dtype;
     if (p.dtype == TC_FLOAT64)
         store_lanes(TC_FLOAT32, array.data, 2 * p.at, 2 * p.lanes, x, false);
-    else if (!p.mixed || array.dtype == TC_FLOAT32)
+    else if (dtype == TC_FLOAT32)
         store_lanes(TC_FLOAT32, array.data, p.at, p.lanes, x, false);
-    else if (array.dtype == TC_BFLOAT16)
+    else if (dtype == TC_BFLOAT16)
         store_lanes(TC_BFLOAT16, array.data, p.at, p.lanes, x, streams);
     else
         store_lanes(TC_FLOAT16, array.data, p.at, p.lanes, x, streams);
@@ -45,10 +46,10 @@ INLINE void store_updated(place p, const tc_omp_stretch *stretch, int index, flo
         store_at(p, rounded, x, p.far && !tc_omp_bytes_to_line(rounded.data));
 }
 
-INLINE bool is_all_float32(const tc_omp_stretch *stretch) {
-    bool all = !stretch->rounded.data && (!stretch->read.data || stretch->read.dtype == TC_FLOAT32);
+INLINE bool is_all(tc_dtype dtype, const tc_omp_stretch *stretch) {
+    bool all = !stretch->rounded.data && (!stretch->read.data || stretch->read.dtype == dtype);
     for (int i = 0; i < TC_OMP_MAX_UPDATED && stretch->updated[i].data; i++)
-        all = all && stretch->updated[i].dtype == TC_FLOAT32;
+        all = all && stretch->updated[i].dtype == dtype;
     return all;
 }
 
@@ -68,12 +69,14 @@ INLINE bool is_all_float32(const tc_omp_stretch *stretch) {
     }
 
 /* Runs the statements on each vector of `stretch`, with the types `real` and `reals` of its work
- * dtype. The first loop only spares the usual case the tests of dtype and length. */
+ * dtype. The first two loops only spare the usual cases the tests of dtype and length. */
 #define ON_STRETCH(...)                                                                            \
     const tc_omp_stretch own = *stretch; /* which no store can change */                           \
     int64_t at = 0;                                                                                \
-    if (is_all_float32(stretch))                                                                   \
+    if (is_all(TC_FLOAT32, stretch))                                                               \
         WHILE_LEFT(LANES, float, floats, TC_FLOAT32, false, __VA_ARGS__)                           \
+    if (is_all(TC_BFLOAT16, stretch))                                                              \
+        WHILE_LEFT(LANES, float, floats, TC_BFLOAT16, false, __VA_ARGS__)                          \
     if (own.updated[0].dtype == TC_FLOAT64)                                                        \
         WHILE_LEFT(1, double, doubles, TC_FLOAT64, false, __VA_ARGS__)                             \
     WHILE_LEFT(1, float, floats, TC_FLOAT32, true, __VA_ARGS__)
