@@ -101,6 +101,8 @@ static const struct {
      "550 -> \\x1b[2J"},
     {"", STEADY, "'command': 'r --shard 2/3',", STEADY, 0, "(none) -> 2/3"},
     {"", STEADY, "", "{'id': 'other', 'status': 'pass'}", 3, "no case in common"},
+    {"", STEADY ", {'id': 'exp/a', 'status': 'pass', 'uses': ['concat:int8', 'exp:float32']}", "",
+     STEADY, 1, "exp in float32: 1 case"},
     {"", STEADY, "", "", 3, "no case in common"},
     {"", STEADY, "", STEADY "," STEADY, 2, "new.json: the case \"steady\" is there twice"},
     {"", "{'id': 'a'}", "", STEADY, 2, "old.json:1:41: \"status\" is missing"},

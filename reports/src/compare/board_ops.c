@@ -130,12 +130,12 @@ void tc_board_put_ops(tc_board *board) {
                          "<p class='hint'>A cell counts its cases, worst first. On its right are "
                          "the mean (also as a bar) and the worst share of the error budget that "
                          "its passing cases used: 0 is exact, and 1 is the limit. Budgets differ "
-                         "with the profile and the relaxations.</p>\n<ul class='signs'>");
+                         "with the profile and the relaxations.</p>\n<ul class='legend'>");
     for (tc_tone tone = 0; tone < TC_TONE_COUNT; tone++)
         tc_text_printf(html, "<li class='%s'><span class='sign'>%s</span>%s</li>",
                        tc_tone_names[tone].class_name, tc_tone_names[tone].sign,
                        tc_tone_names[tone].label);
-    tc_text_printf(html, "</ul>\n<div id='choices' hidden>"
+    tc_text_printf(html, "</ul>\n<div id='choices' class='controls' hidden>"
                          "<input id='op' type='search' aria-label='Find an op' "
                          "placeholder='Find an op'>"
                          "<label><input id='differing' type='checkbox'> Only where results differ"

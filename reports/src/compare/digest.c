@@ -5,18 +5,22 @@
 
 enum { MOST_BYTES = 200 };
 
-/* Where the case went wrong, now or else before; failing that, its first op. */
+/* Where the case went wrong, now or else before; failing that, the first op that its id names, or
+ * its first. */
 static const tc_use *place_of(const tc_change *change) {
     const tc_result *results[] = {change->after, change->before};
     const tc_use *first = NULL;
+    const tc_use *named = NULL;
     for (size_t i = 0; i < TC_COUNT(results); i++) {
         for (size_t j = 0; results[i] && j < results[i]->use_count; j++) {
             if (results[i]->uses[j].blamed)
                 return &results[i]->uses[j];
             first = first ? first : &results[i]->uses[j];
+            if (!named && strstr(change->subject, results[i]->uses[j].op))
+                named = &results[i]->uses[j];
         }
     }
-    return first;
+    return named ? named : first;
 }
 
 static const char *op_of(const tc_change *change) {
