@@ -170,6 +170,8 @@ static tc_status pass_sign(screen *s, const char **at) {
         return fail_at(s, sign, "a control character is not JSON");
     if (code == '\'')
         return fail_at(s, sign, "JSON takes double quotes; in Python, write it with json.dump");
+    if (starts_with(sign, "```"))
+        return fail_at(s, sign, "this is a fence of Markdown; delete its line");
     if (length > 1)
         return fail_at(s, sign,
                        tc_format(s->scratch,

@@ -62,6 +62,7 @@ static const struct {
     {BYTES("{NaN: 1}"), "this is not valid JSON"},
     {BYTES("{'a': 1}"), "f:1:2: JSON takes double quotes; in Python, write it with json.dump"},
     {BYTES("[\"层\"，2]"), "f:1:5: `，` (U+FF0C) is not JSON"},
+    {BYTES("```json\n[]\n```"), "f:1:1: this is a fence of Markdown"},
     {BYTES("[“a”]"), "f:1:2: `“` (U+201C) is not JSON"},
     {BYTES("[\"C:\\data\"]"), "f:1:5: JSON has no such escape; a backslash itself is \\\\"},
     {BYTES("[\"\xB2\xE3\"]"), "f:1:3: this is not UTF-8 text; save the file as UTF-8"},
