@@ -30,6 +30,7 @@ test_packages=(
     'chromium: has_any chromium chromium-browser google-chrome'
     'chromium-driver: hash chromedriver'
     'graphviz: hash dot'
+    'pahole: hash pdwtags'
     'locales: test -e /usr/share/i18n/locales/de_DE'
     'python3-jsonschema: has_module jsonschema'
     'python3-numpy: has_module numpy'

@@ -61,6 +61,17 @@ class Schemas(unittest.TestCase):
             with self.subTest(file=str(file.relative_to(ROOT))):
                 self.assert_valid(self.cases, load(file))
 
+    def test_files_of_an_earlier_release(self):
+        frozen = ROOT / "runner/tests/compatibility/frozen/format-1"
+        schemas = {"cases": self.cases, "failures": self.failures, "summary": self.reports}
+        files = sorted(frozen.rglob("*.json"))
+        self.assertTrue(files)
+        for file in files:
+            document = load(file)
+            kind = next(key for key in ("summary", "failures", "cases") if key in document)
+            with self.subTest(file=file.name):
+                self.assert_valid(schemas[kind], document)
+
     def test_documented_graph_case(self):
         self.assert_valid(self.cases, documented_case("graph-cases"))
 

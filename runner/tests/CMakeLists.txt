@@ -60,6 +60,9 @@ tc_add_test(steps SOURCES steps.c LIBRARIES tc_harness)
 tc_add_test(tables SOURCES tables.c LIBRARIES tc_harness)
 target_compile_definitions(test-tables PRIVATE TC_BROKEN_TABLE="$<TARGET_FILE:broken-table>")
 
+if(NOT TC_SANITIZE) # its backends crash and leak on purpose
+  add_subdirectory(compatibility)
+endif()
 add_subdirectory(fuzzers)
 
 find_program(TC_PYTHON python3 HINTS /usr/bin)

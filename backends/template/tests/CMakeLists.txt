@@ -21,10 +21,8 @@ endif()
 add_test(NAME template-steps COMMAND "${here}/steps" $<TARGET_FILE:conformance-runner>
   "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_BINARY_DIR}/reports-of-tests/template" ${selection})
 
-if(NOT TC_SANITIZE)
-  add_test(NAME template-excerpts COMMAND "${here}/excerpts" "${PROJECT_SOURCE_DIR}/docs/porting.md"
-    "${here}/..")
-  add_test(NAME template-registration COMMAND "${here}/registration"
-    "${PROJECT_SOURCE_DIR}/spec/cmake/TensorConformanceTesting.cmake"
-    $<TARGET_FILE:conformance-runner> $<TARGET_FILE:broken-backend>)
-endif()
+add_test(NAME template-excerpts COMMAND "${here}/excerpts" "${PROJECT_SOURCE_DIR}/docs/porting.md"
+  "${here}/..")
+add_test(NAME template-registration COMMAND "${here}/registration"
+  "${PROJECT_SOURCE_DIR}/spec/cmake/TensorConformanceTesting.cmake"
+  $<TARGET_FILE:conformance-runner> $<TARGET_FILE:broken-backend>)
