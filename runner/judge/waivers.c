@@ -67,10 +67,11 @@ void tc_apply_waivers(tc_waivers *waivers, const tc_entry *entry, tc_result *res
         reason = reason ? reason : waivers->items[i].reason;
         must_fail = must_fail || !waivers->intermittent[i];
     }
-    if (!reason || result->verdict == TC_NOT_SUPPORTED ||
-        (result->verdict == TC_PASS && !must_fail))
+    if (!reason || result->verdict == TC_NOT_SUPPORTED)
         return;
     result->waiver = reason;
+    if (result->verdict == TC_PASS && !must_fail)
+        return;
     if (result->verdict == TC_PASS)
         result->message = "it passes, but the known-failures file lists it";
     result->verdict = result->verdict == TC_PASS ? TC_XPASS : TC_XFAIL;

@@ -43,6 +43,14 @@ static tc_selection selection_in(const char *command) {
     return selection;
 }
 
+/* A report without the key says so only among its errors. */
+static const char *partial_among(const char *const *errors, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (*errors[i] >= '1' && *errors[i] <= '9' && strstr(errors[i], " cases did not run"))
+            return errors[i];
+    return NULL;
+}
+
 static tc_selection read_selection(reader *r, const tc_json *json) {
     int64_t shard = 1;
     int64_t shards = 1;
@@ -127,6 +135,8 @@ tc_status tc_report_from_json(const tc_json *json, tc_arena *arena, tc_report *r
     report->selection = selection ? read_selection(&r, selection) : selection_in(report->command);
     report->options = texts_at(&r, json, "options", &report->option_count);
     report->errors = texts_at(&r, json, "errors", &report->error_count);
+    if (!report->partial)
+        report->partial = partial_among(report->errors, report->error_count);
     read_waivers(&r, list_at(&r, json, "waivers", TC_JSON_OBJECT), report);
     read_sets(&r, list_at(&r, json, "sets", TC_JSON_OBJECT), report);
     read_missing_gradients(&r, list_at(&r, json, "missing_gradients", TC_JSON_STRING), report);

@@ -62,6 +62,9 @@ END_TEST
 #define SET(tier, passed)                                                                          \
     tier "'sets': [{'name': 'training', 'cases': 2, 'passed': " #passed ", 'obstacle': 'x'}],"
 #define QUICK "'tier': 'quick',"
+#define LUCKY "{'id': 'm', 'status': 'pass', 'waiver': 'a race', 'modes': {'kernels': 'pass'}}"
+#define UNLUCKY "{'id': 'm', 'status': 'xfail', 'waiver': 'a race', 'modes': {'kernels': 'fail'}}"
+#define WAIVED_SET QUICK "'sets': [{'name': 'training', 'cases': 2, 'passed': 1, 'waived': 1}],"
 #define SHORT_OF(set, count) "'errors': ['the set " set " is required, but only " #count " of 9'],"
 
 static const struct {
@@ -77,6 +80,10 @@ static const struct {
      MODES("pass", "'kernels': 'pass', 'program': 'pass'"), 0, "now passes in program"},
     {SET(QUICK, 2), STEADY, SET(QUICK, 1), STEADY, 1,
      "conformed to: 1\n  training: first in its way: x"},
+    {SET(QUICK, 2), LUCKY, WAIVED_SET, UNLUCKY, 0, "come and go: 1"},
+    {"", UNLUCKY, "", LUCKY, 0, "come and go: 1"},
+    {"", LUCKY, "", MODES("fail", "'kernels': 'fail'"), 1, "Regressions: 1"},
+    {SET(QUICK, 2), MODES("pass", ""), WAIVED_SET, UNLUCKY, 1, "no longer conformed to: 1"},
     {SET(QUICK, 2), STEADY, QUICK, STEADY, 1, "Sets no longer conformed to: 1"},
     {SET(QUICK, 1), STEADY, SET(QUICK, 2), STEADY, 0, "Sets newly conformed to: 1"},
     {SET(QUICK, 2), STEADY, SET("'tier': 'full',", 1), STEADY, 0, "quick -> full"},

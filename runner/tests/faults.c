@@ -208,6 +208,8 @@ START_TEST(known_failures_still_run_and_must_still_fail)
     log = run(three_sizes, "none", "--known-failures known.json");
     ck_assert_exit(log, 0);
     ck_assert_contains(log.output, "matches the known failure gone/*");
+    ck_assert_str_eq(tc_reported("cases.1.status"), "pass");
+    ck_assert_str_eq(tc_reported("cases.1.waiver"), "a race");
     tc_write_json("known.json", "{'format': 1, 'failures': [{'cases': ['*'], 'reason': ' '}]}");
     log = run(three_sizes, "none", "--known-failures known.json");
     ck_assert_exit(log, 2);

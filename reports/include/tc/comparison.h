@@ -37,6 +37,7 @@ typedef enum tc_change_kind {
     TC_GAINED_SET,
     TC_NEWLY_WAIVED,
     TC_UNWAIVED,
+    TC_INTERMITTENT,
     TC_OTHER_FAILURE,
     TC_AVOIDED_FAILURE,
     TC_ADDED_CASE,

@@ -88,7 +88,7 @@ typedef struct tc_result {
     tc_verdict verdict;
     tc_mode_result modes[TC_MODE_COUNT];
     const char *message; /* one line; NULL for a pass */
-    const char *waiver;  /* xfail and xpass: the reason that the known-failures file gives */
+    const char *waiver;  /* xfail, xpass or an intermittent pass: the known failure's reason */
     bool checked_by_sdk; /* the suite's own code answered, not the backend's */
     const tc_use *uses;
     size_t use_count;

@@ -16,7 +16,7 @@ static void put_claim(tc_board *board, const tc_report *report) {
 }
 
 static void put_marks(tc_board *board, const tc_report *report) {
-    const char *partial = tc_why_partial(report);
+    const char *partial = report->partial;
     const tc_selection *selection = &report->selection;
     size_t start = board->html.length;
     if (report->backend.simulated)

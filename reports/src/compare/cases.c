@@ -21,6 +21,7 @@ const tc_change_name tc_change_names[TC_CHANGE_KIND_COUNT] = {
     [TC_GAINED_SET] = {"gained-set", "Sets newly conformed to", TC_BETTER},
     [TC_NEWLY_WAIVED] = {"newly-waived", "Newly waived, with the same result", TC_NEITHER},
     [TC_UNWAIVED] = {"unwaived", "No longer waived, with the same result", TC_NEITHER},
+    [TC_INTERMITTENT] = {"intermittent", "Known failures that come and go", TC_NEITHER},
     [TC_OTHER_FAILURE] = {"other-failure", "Still failing, in another way", TC_NEITHER},
     [TC_AVOIDED_FAILURE] = {"avoided-failure", "Failures now unsupported or left to the SDK",
                             TC_NEITHER},
@@ -59,10 +60,17 @@ static const char *diagnosis_of(const tc_result *result) {
     return result->failure ? result->failure->diagnosis : NULL;
 }
 
+static bool came_or_went(const tc_result *lucky, const tc_result *unlucky) {
+    return lucky && lucky->verdict == TC_PASS && lucky->waiver && unlucky &&
+           unlucky->verdict == TC_XFAIL;
+}
+
 static tc_change_kind kind_of(const tc_result *before, const tc_result *after) {
     tc_change_kind kind = transitions[standing_of(before)][standing_of(after)];
     if (!after)
         return kind;
+    if (came_or_went(before, after) || came_or_went(after, before))
+        return TC_INTERMITTENT;
     if (after->verdict == TC_XFAIL && (kind == TC_REGRESSION || kind == TC_NEW_FAILURE))
         return TC_WAIVED_FAILURE;
     if (!before || kind != UNCHANGED)
@@ -96,7 +104,8 @@ static void compare_case(tc_comparison *c, const char *id, const tc_result *befo
     tc_change_kind kind = kind_of(before, after);
     if (kind != UNCHANGED)
         tc_add_change(c, arena, kind, change);
-    if (!before || !after || (kind != UNCHANGED && tc_change_names[kind].effect == TC_WORSE))
+    if (!before || !after || kind == TC_INTERMITTENT ||
+        (kind != UNCHANGED && tc_change_names[kind].effect == TC_WORSE))
         return;
     const char *lost = modes_only_in(before, after, arena);
     const char *gained = modes_only_in(after, before, arena);

@@ -39,8 +39,6 @@ enum { TC_FACT_COUNT = 15 };
 const tc_fact *tc_facts_of(const tc_report *report, tc_arena *arena);
 /* NULL for no words. */
 const char *tc_joined(const char *const *words, size_t count, tc_arena *arena);
-/* Why cases did not run, or NULL. */
-const char *tc_why_partial(const tc_report *report);
 void tc_compare_heads(tc_comparison *c, tc_arena *arena);
 
 /* ---- drift.c ---- */

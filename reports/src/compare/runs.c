@@ -17,16 +17,6 @@ static const char *relaxations_text(uint32_t relaxations, tc_arena *arena) {
     return tc_joined(names, count, arena);
 }
 
-/* An older runner says so only among its errors. */
-const char *tc_why_partial(const tc_report *report) {
-    for (size_t i = 0; !report->partial && i < report->error_count; i++) {
-        const char *error = tc_or_empty(report->errors[i]);
-        if (*error >= '1' && *error <= '9' && strstr(error, " cases did not run"))
-            return error;
-    }
-    return report->partial;
-}
-
 const tc_fact *tc_facts_of(const tc_report *report, tc_arena *arena) {
     const tc_identity *backend = &report->backend;
     const tc_selection *selection = &report->selection;
@@ -47,7 +37,7 @@ const tc_fact *tc_facts_of(const tc_report *report, tc_arena *arena) {
                       ? tc_format(arena, "%ld/%ld", selection->shard, selection->shards)
                       : NULL},
         {"repeat", report->repeat > 1 ? tc_format(arena, "%ld", report->repeat) : NULL},
-        {"partial", tc_why_partial(report)},
+        {"partial", report->partial},
     };
     _Static_assert(TC_COUNT(facts) == TC_FACT_COUNT, "each fact is counted");
     return tc_arena_copy(arena, facts, sizeof facts);
@@ -72,7 +62,7 @@ static bool has_error(const tc_report *report, const char *error) {
 
 static void compare_errors(tc_comparison *c, tc_arena *arena) {
     const tc_report *after = c->after->report;
-    const char *partial = tc_why_partial(after);
+    const char *partial = after->partial;
     if (partial)
         tc_add_change(c, arena, TC_PARTIAL_RUN, (tc_change){partial});
     for (size_t i = 0; i < after->error_count; i++) {
@@ -119,6 +109,10 @@ static void add_sets_only_in(tc_comparison *c, const tc_report *a, const tc_repo
     for (size_t i = 0; i < a->set_count; i++) {
         const tc_set_result *other = find_set(b, a->sets[i].name);
         if (!tc_set_is_met(&a->sets[i]) || (other && tc_set_is_met(other)))
+            continue;
+        /* With no new waived failure, those in its way are intermittent. */
+        if (kind == TC_LOST_SET && other && other->waived &&
+            other->passed + other->waived == other->cases && !c->changes[TC_WAIVED_FAILURE].count)
             continue;
         bool is_blocked = kind == TC_LOST_SET && other && other->obstacle;
         const char *why =
