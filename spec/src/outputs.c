@@ -47,8 +47,7 @@ int32_t tc_output_index(const tc_call *call, const char *name) {
 }
 
 bool tc_output_has_gradient(const tc_call *call, int32_t index, tc_dtype dtype) {
-    return tc_dtype_is_inexact(dtype) &&
-           !(tc_output_port(call, index)->flags & (TC_NO_GRAD | TC_OPAQUE));
+    return tc_output_port_has_gradient(tc_output_port(call, index), dtype);
 }
 
 bool tc_overwrites(const tc_call *call, const char *input) {

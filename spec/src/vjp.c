@@ -39,8 +39,7 @@ tc_argument *tc_arguments(const tc_call *call, tc_arena *arena, int32_t *count) 
         for (int32_t j = 0; j < call->inputs[i].count; j++) {
             const tc_tensor *tensor = call->inputs[i].tensors[j];
             *next++ = (tc_argument){tensor, &op->inputs[i],
-                                    !(op->inputs[i].flags & (TC_NO_GRAD | TC_META)) &&
-                                        tc_dtype_is_inexact(tensor->type.dtype)};
+                                    tc_input_has_gradient(&op->inputs[i], tensor->type.dtype)};
         }
     }
     return arguments;

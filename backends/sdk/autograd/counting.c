@@ -7,10 +7,6 @@
 /* Guards every node's `leaf`, the one pointer that does not count. */
 static pthread_mutex_t leaves = PTHREAD_MUTEX_INITIALIZER;
 
-static void count_up(atomic_int *count) {
-    atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
-}
-
 /* True for the last reference, whose holder then sees all that the others wrote. */
 static bool count_down(atomic_int *count) {
     return atomic_fetch_sub_explicit(count, 1, memory_order_acq_rel) == 1;
@@ -33,12 +29,6 @@ static tc_buffer *new_buffer(tc_eager *eager, const tc_tensor *data, tc_buffer *
     return buffer;
 }
 
-tc_buffer *tc_retain_buffer(tc_buffer *buffer) {
-    if (buffer)
-        count_up(&buffer->count);
-    return buffer;
-}
-
 void tc_release_buffer(tc_eager *eager, tc_buffer *buffer) {
     while (buffer && let_go(&buffer->count)) {
         tc_buffer *base = buffer->base;
@@ -46,10 +36,6 @@ void tc_release_buffer(tc_eager *eager, tc_buffer *buffer) {
         free(buffer);
         buffer = base;
     }
-}
-
-uint64_t *tc_version_of(tc_buffer *buffer) {
-    return buffer->base ? &buffer->base->version : &buffer->version;
 }
 
 /* ---- Variables ---- */
@@ -81,7 +67,7 @@ tc_status tc_wrap(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed, tc_
 }
 
 const tc_tensor *tc_sdk_retain(const tc_tensor *tensor) {
-    count_up(&tc_var_of(tensor)->count);
+    tc_count_up(&tc_var_of(tensor)->count);
     return tensor;
 }
 
@@ -90,7 +76,7 @@ void tc_attach(tc_eager *eager, tc_var *var, tc_edge source) {
     var->source = source;
     if (!old)
         return;
-    if (!old->call) {
+    if (!old->form) {
         pthread_mutex_lock(&leaves);
         if (old->leaf == var)
             old->leaf = NULL;
@@ -141,16 +127,18 @@ void tc_drop_hook(tc_attached_hook *attached) {
 
 /* ---- Nodes ---- */
 
-/* The room holds the memos and the call of a small op. Other calls spill out of it. */
-tc_grad_node *tc_new_node(tc_eager *eager, int count, int32_t memo_count) {
-    enum { MOST_MEMOS = 8, CALL_BYTES = 256 };
-    size_t room = CALL_BYTES + (memo_count > MOST_MEMOS ? 0 : (size_t)memo_count * sizeof(tc_memo));
-    tc_grad_node *node = eager->allocate_node(eager, sizeof *node + room);
+/* The room holds the call of a small op. Other calls spill out of it. */
+tc_grad_node *tc_new_node(tc_eager *eager, int count, int32_t memo_count, bool keeps_call) {
+    enum { CALL_BYTES = 256, ALIGNMENT = alignof(max_align_t) };
+    const size_t memo_bytes =
+        ((size_t)memo_count * sizeof(tc_memo) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    const size_t room = keeps_call ? CALL_BYTES : 0;
+    tc_grad_node *node = eager->allocate_node(eager, sizeof *node + memo_bytes + room);
     if (node) {
         atomic_init(&node->count, count);
         TAILQ_INIT(&node->hooks);
-        node->arena = (tc_arena){.next = node->room, .left = room}; /* zeroed already */
-        node->memos = TC_NEW(&node->arena, tc_memo, memo_count);
+        node->arena.next = (char *)node->memos + memo_bytes; /* zeroed already */
+        node->arena.left = room;
         node->memo_count = memo_count;
     }
     return node;
@@ -158,7 +146,7 @@ tc_grad_node *tc_new_node(tc_eager *eager, int count, int32_t memo_count) {
 
 tc_grad_node *tc_sdk_retain_node(tc_grad_node *node) {
     if (node)
-        count_up(&node->count);
+        tc_count_up(&node->count);
     return node;
 }
 
@@ -187,7 +175,9 @@ void tc_release_node(tc_eager *eager, tc_grad_node *node) {
             next = TAILQ_NEXT(attached, siblings);
             tc_drop_hook(attached);
         }
-        tc_release_saved(eager, node);
-        tc_arena_free(&node->arena);
+        if (!node->spent)
+            tc_release_saved(eager, node);
+        if (node->call)
+            tc_arena_free(&node->arena);
     }
 }

@@ -7,8 +7,9 @@
 #ifndef TC_ENGINE_H
 #define TC_ENGINE_H
 
+#include "forms.h"
+
 #include <tc/sdk.h>
-#include <tc/vjp.h>
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -61,24 +62,39 @@ typedef struct tc_attached_hook {
 
 struct tc_grad_node {
     atomic_int count;
-    tc_arena arena;      /* for all that follows; it starts in `room` */
-    const tc_call *call; /* on memos; NULL in an accumulation node */
-    /* The inputs, then the outputs, then the tensors of attributes. */
-    tc_memo *memos;
     int32_t input_count, output_count, memo_count;
-    tc_var *leaf; /* not counted: see tc_take_leaf */
+    const tc_form *form; /* NULL in an accumulation node */
+    /* On memos. NULL if they say it all: the op is wired, and has no attributes. */
+    const tc_call *call;
+    struct tc_stop *stop; /* during a pass that reaches it */
     TAILQ_HEAD(, tc_attached_hook) hooks;
     bool spent;
-    struct tc_stop *stop; /* during a pass that reaches it */
+    tc_var *leaf; /* not counted: see tc_take_leaf */
     tc_grad_node *next_dead;
-    alignas(max_align_t) char room[];
+    tc_arena arena; /* for the call; it starts after the memos */
+    /* The inputs, then the outputs, then the tensors of attributes. */
+    alignas(max_align_t) tc_memo memos[];
 };
+
+static inline void tc_count_up(atomic_int *count) {
+    atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
+}
+
+static inline tc_buffer *tc_retain_buffer(tc_buffer *buffer) {
+    if (buffer)
+        tc_count_up(&buffer->count);
+    return buffer;
+}
+
+static inline uint64_t *tc_version_of(tc_buffer *buffer) {
+    return buffer->base ? &buffer->base->version : &buffer->version;
+}
 
 static inline tc_edge tc_retain_edge(tc_edge edge) {
     return (tc_edge){tc_sdk_retain_node(edge.node), edge.slot};
 }
 
-static inline tc_memo *tc_output_memo(const tc_grad_node *node, int32_t slot) {
+static inline tc_memo *tc_output_memo(tc_grad_node *node, int32_t slot) {
     return &node->memos[node->input_count + slot];
 }
 
@@ -88,9 +104,7 @@ tc_status tc_engine_cite(tc_error *error, tc_error_kind kind, const char *rule);
 
 /* ---- counting.c: each `new` gives one reference, or NULL. Releasing NULL does nothing. ---- */
 
-tc_buffer *tc_retain_buffer(tc_buffer *buffer);
 void tc_release_buffer(tc_eager *eager, tc_buffer *buffer);
-uint64_t *tc_version_of(tc_buffer *buffer);
 
 /* It stops the gradient and has no node. It retains `buffer`. */
 tc_var *tc_new_var(const tc_type *type, tc_buffer *buffer);
@@ -103,7 +117,7 @@ void tc_release_var(tc_eager *eager, tc_var *var);
 void tc_attach(tc_eager *eager, tc_var *var, tc_edge source);
 
 /* Gives `count` references. Its memos are blank. */
-tc_grad_node *tc_new_node(tc_eager *eager, int count, int32_t memo_count);
+tc_grad_node *tc_new_node(tc_eager *eager, int count, int32_t memo_count, bool keeps_call);
 void tc_release_node(tc_eager *eager, tc_grad_node *node);
 void tc_release_saved(tc_eager *eager, tc_grad_node *node);
 /* A reference to an accumulation node's leaf, or NULL if that is gone. */
@@ -113,6 +127,15 @@ tc_var *tc_take_leaf(tc_grad_node *node);
 tc_attached_hook *tc_attach_hook(tc_edge place, const tc_hook *hook);
 void tc_drop_hook(tc_attached_hook *attached);
 
+/* ---- running.c ---- */
+
+/* Runs a call on variables. Each wanted output is a new reference; after a failure none is. */
+tc_status tc_run_call(tc_eager *eager, const tc_form *form, const tc_call *call,
+                      const tc_tensor **outputs, tc_error *error);
+/* Leaves them NULL. */
+void tc_release_outputs(tc_eager *eager, int32_t count, const tc_tensor **outputs);
+int32_t tc_count_attribute_tensors(const tc_call *call);
+
 /* ---- recording.c ---- */
 
 typedef enum tc_grad_mode {
@@ -121,8 +144,8 @@ typedef enum tc_grad_mode {
     TC_HIGHER_GRAD_MODE /* gradient ops are recorded too */
 } tc_grad_mode;
 
-/* Runs a call on variables. Each wanted output is a new reference; after a failure none is. */
-tc_status tc_apply(tc_eager *eager, const tc_call *call, tc_grad_mode mode,
+/* Like tc_run_call, and records the call if the mode and its inputs ask for that. */
+tc_status tc_apply(tc_eager *eager, const tc_form *form, const tc_call *call, tc_grad_mode mode,
                    const tc_tensor **outputs, tc_error *error);
 /* Rule A2. */
 tc_status tc_set_stop(tc_eager *eager, tc_var *var, bool stop_gradient, tc_error *error);

@@ -1,124 +1,5 @@
 /* `backward` and `grad` (rules A9 to A14). The roots keep every node that a pass reaches. */
-#include "engine.h"
-
-/* What a pass knows of one output of a node. */
-typedef struct slot {
-    tc_var *gradient; /* so far */
-    bool reached, asked;
-} slot;
-
-typedef struct tc_stop {
-    int32_t feeders; /* edges into the node that are not in order yet */
-    bool runs;
-    slot slots[];
-} tc_stop;
-
-typedef struct pass {
-    tc_derivation derivation; /* of the node that is running */
-    tc_eager *eager;
-    const tc_pass *given;
-    tc_error *error;
-    tc_arena arena, scratch;              /* for the pass; for one node */
-    alignas(max_align_t) char room[1024]; /* where `scratch` starts */
-    tc_grad_node **nodes;                 /* each before those that it feeds */
-    size_t node_count;
-    tc_var **temporaries; /* of one node */
-    size_t temporary_count, most_temporaries;
-} pass;
-
-static slot *slot_at(tc_edge edge) {
-    return &edge.node->stop->slots[edge.slot];
-}
-
-static bool is_wanted(tc_edge edge) {
-    return edge.node && (edge.node->stop->runs || slot_at(edge)->asked);
-}
-
-/* Where a tensor's gradient arrives, if it needs one. */
-static tc_edge entry_of(const tc_tensor *tensor) {
-    return tc_var_of(tensor)->stop_gradient ? (tc_edge){0} : tc_var_of(tensor)->source;
-}
-
-/* ---- Planning ---- */
-
-static bool has_duplicates(const tc_tensor *const *tensors, int32_t count) {
-    int32_t distinct = 0;
-    while (distinct < count && !tc_var_of(tensors[distinct])->listed)
-        tc_var_of(tensors[distinct++])->listed = true;
-    for (int32_t i = 0; i < distinct; i++)
-        tc_var_of(tensors[i])->listed = false;
-    return distinct < count;
-}
-
-static tc_status check_arguments(const tc_pass *given, tc_error *error) {
-    for (int32_t i = 0; i < given->root_count; i++)
-        if (given->seeds[i] && !tc_type_equal(&given->seeds[i]->type, &given->roots[i]->type))
-            return tc_engine_refuse(error, TC_INVALID_ARGUMENT, "A9",
-                                    "seed %d differs from its root in type", i + 1);
-    if (given->input_count && (has_duplicates(given->roots, given->root_count) ||
-                               has_duplicates(given->inputs, given->input_count)))
-        return tc_engine_refuse(error, TC_ALREADY_EXISTS, "A12",
-                                "a root or an input is given twice");
-    for (int32_t i = 0; i < given->input_count; i++)
-        if (!tc_var_of(given->inputs[i])->source.node)
-            return tc_engine_refuse(error, TC_FATAL, "A12", "input %d has no node", i + 1);
-    return TC_OK;
-}
-
-static void reach(pass *p, tc_edge edge, bool from_node) {
-    if (!edge.node)
-        return;
-    if (!edge.node->stop) {
-        edge.node->stop = tc_arena_alloc(
-            &p->arena, sizeof(tc_stop) + (size_t)edge.node->output_count * sizeof(slot));
-        TC_PUSH(&p->arena, p->nodes, p->node_count, edge.node);
-    }
-    edge.node->stop->feeders += from_node;
-    slot_at(edge)->reached = true;
-}
-
-/* First in, first out, as each node's last feeder is placed. */
-static void find_order(pass *p) {
-    for (int32_t i = 0; i < p->given->root_count; i++)
-        reach(p, entry_of(p->given->roots[i]), false);
-    for (size_t i = 0; i < p->node_count; i++)
-        for (int32_t j = 0; j < p->nodes[i]->input_count; j++)
-            reach(p, p->nodes[i]->memos[j].var.source, true);
-    size_t placed = 0;
-    for (size_t i = 0; i < p->node_count; i++)
-        if (p->nodes[i]->stop->feeders == 0)
-            p->nodes[placed++] = p->nodes[i];
-    for (size_t i = 0; i < placed; i++) {
-        for (int32_t j = 0; j < p->nodes[i]->input_count; j++) {
-            tc_grad_node *next = p->nodes[i]->memos[j].var.source.node;
-            if (next && --next->stop->feeders == 0)
-                p->nodes[placed++] = next;
-        }
-    }
-}
-
-static tc_status refuse_unused(const pass *p, int32_t input) {
-    return p->given->allow_unused ? TC_OK
-                                  : tc_engine_refuse(p->error, TC_INVALID_ARGUMENT, "A12",
-                                                     "no root depends on input %d", input + 1);
-}
-
-static tc_status choose_nodes(pass *p) {
-    for (int32_t i = 0; i < p->given->input_count; i++) {
-        tc_edge entry = entry_of(p->given->inputs[i]);
-        if (entry.node && entry.node->stop && slot_at(entry)->reached)
-            slot_at(entry)->asked = true;
-        else
-            TC_TRY(refuse_unused(p, i));
-    }
-    for (size_t i = p->node_count; i-- > 0;) {
-        const tc_grad_node *node = p->nodes[i];
-        node->stop->runs = p->given->input_count == 0;
-        for (int32_t j = 0; j < node->input_count; j++)
-            node->stop->runs |= is_wanted(node->memos[j].var.source);
-    }
-    return TC_OK;
-}
+#include "pass.h"
 
 /* ---- Calls on the way. What they make lasts until `sweep`. ---- */
 
@@ -135,17 +16,24 @@ static void sweep(pass *p) {
     for (size_t i = 0; i < p->temporary_count; i++)
         tc_release_var(p->eager, p->temporaries[i]);
     p->temporary_count = 0;
-    tc_arena_free(&p->scratch);
-    tc_arena_start(&p->scratch, p->room, sizeof p->room);
+    if (p->scratch.next != p->room || p->scratch.blocks) {
+        tc_arena_free(&p->scratch);
+        tc_arena_start(&p->scratch, p->room, sizeof p->room);
+    }
 }
 
-static tc_status emit(tc_derivation *derivation, tc_call *call, const tc_tensor **outputs) {
-    pass *p = (pass *)derivation;
-    TC_TRY(tc_apply(p->eager, call, p->given->create_graph ? TC_HIGHER_GRAD_MODE : TC_NO_GRAD_MODE,
-                    outputs, p->error));
+static tc_status apply(pass *p, const tc_form *form, const tc_call *call,
+                       const tc_tensor **outputs) {
+    TC_TRY(p->given->create_graph
+               ? tc_apply(p->eager, form, call, TC_HIGHER_GRAD_MODE, outputs, p->error)
+               : tc_run_call(p->eager, form, call, outputs, p->error));
     for (int32_t i = 0; i < call->output_count; i++)
         temporary(p, tc_var_of(outputs[i]));
     return TC_OK;
+}
+
+static tc_status emit(tc_derivation *derivation, tc_call *call, const tc_tensor **outputs) {
+    return apply((pass *)derivation, tc_form_of(call->op), call, outputs);
 }
 
 static tc_status constant(pass *p, const tc_type *type, bool ones, const tc_tensor **made) {
@@ -162,11 +50,10 @@ static tc_status zeros(tc_derivation *derivation, const tc_tensor *like, const t
 }
 
 static tc_status add(pass *p, const tc_tensor *x, const tc_tensor *y, const tc_tensor **sum) {
-    tc_call *call = tc_call_new(&p->scratch, tc_op_find("add"));
-    tc_call_set_tensor(call, &p->scratch, "x", x);
-    tc_call_set_tensor(call, &p->scratch, "y", y);
-    tc_call_set_outputs(call, &p->scratch, 1);
-    return emit(&p->derivation, call, sum);
+    const tc_op *op = p->add->op;
+    const tc_input inputs[] = {{op->inputs[0].name, 1, &x}, {op->inputs[1].name, 1, &y}};
+    const tc_call call = {sizeof call, op->name, 2, inputs, 0, NULL, 1, &(bool){true}};
+    return apply(p, p->add, &call, sum);
 }
 
 /* One more reference. It is mostly that of a recent temporary, which saves counting up and down. */
@@ -211,10 +98,20 @@ static const tc_tensor *revive(void *context, const tc_tensor *tensor) {
     return temporary(p, var);
 }
 
+static const tc_call *call_on_memos(pass *p, const tc_grad_node *node) {
+    const tc_op *op = node->form->op;
+    tc_call *call = tc_call_new(&p->scratch, op);
+    for (int32_t i = 0; i < node->input_count; i++)
+        tc_call_set_tensor(call, &p->scratch, op->inputs[i].name, &node->memos[i].var.tensor);
+    tc_call_set_outputs(call, &p->scratch, node->output_count);
+    return call;
+}
+
 /* Only calls that are recorded need handles. No gradient is a memo itself, since it is linear in
  * those that are given. */
 static const tc_call *call_of(pass *p, const tc_grad_node *node) {
-    return p->given->create_graph ? tc_call_map(node->call, &p->scratch, revive, p) : node->call;
+    const tc_call *call = node->call ? node->call : call_on_memos(p, node);
+    return p->given->create_graph ? tc_call_map(call, &p->scratch, revive, p) : call;
 }
 
 static const tc_tensor *output_of(pass *p, tc_edge place) {
@@ -280,7 +177,7 @@ static tc_status accumulate(pass *p, tc_grad_node *node) {
 }
 
 static tc_status check_node(const pass *p, const tc_grad_node *node) {
-    const char *op = node->call->op;
+    const char *op = node->form->op->name;
     if (node->spent)
         return tc_engine_refuse(p->error, TC_FATAL, "A10",
                                 "an earlier pass went through %s without retain_graph", op);
@@ -290,13 +187,13 @@ static tc_status check_node(const pass *p, const tc_grad_node *node) {
             return tc_engine_refuse(p->error, TC_PERMISSION_DENIED, "A8",
                                     "a tensor that %s saved was overwritten", op);
     }
-    if (p->given->create_graph && !tc_op_has_second_derivative(tc_op_find(op)))
+    if (p->given->create_graph && !tc_op_has_second_derivative(node->form->op))
         return tc_engine_refuse(p->error, TC_UNAVAILABLE, "A13", "%s has no second derivative", op);
     return TC_OK;
 }
 
-static tc_status differentiate(pass *p, tc_grad_node *node) {
-    TC_TRY(check_node(p, node));
+/* By the catalogue's rule, which serves every node. */
+static tc_status derive(pass *p, tc_grad_node *node) {
     const tc_tensor **outputs = TC_NEW(&p->scratch, const tc_tensor *, node->output_count);
     const tc_tensor **given = TC_NEW(&p->scratch, const tc_tensor *, node->output_count);
     bool *wanted = TC_NEW(&p->scratch, bool, node->input_count);
@@ -313,6 +210,46 @@ static tc_status differentiate(pass *p, tc_grad_node *node) {
     for (int32_t i = 0; i < node->input_count; i++)
         if (p->derivation.found[i])
             TC_TRY(deliver(p, node->memos[i].var.source, p->derivation.found[i]));
+    return TC_OK;
+}
+
+/* The same call as the rule's, for a node whose outputs all have gradients. It is not recorded. */
+static tc_status follow_wiring(pass *p, const tc_grad_node *node) {
+    const tc_wiring *wiring = &node->form->wiring;
+    const tc_op *op = wiring->form->op;
+    const int32_t memo_count = node->input_count + node->output_count;
+    const tc_tensor *tensors[TC_MAX_PORTS], *gradients[TC_MAX_PORTS];
+    tc_input inputs[TC_MAX_PORTS];
+    bool wanted[TC_MAX_PORTS];
+    for (int32_t i = 0; i < wiring->input_count; i++) {
+        const int32_t source = wiring->sources[i];
+        tensors[i] = source < memo_count ? &node->memos[source].var.tensor
+                                         : &node->stop->slots[source - memo_count].gradient->tensor;
+        inputs[i] = (tc_input){op->inputs[i].name, 1, &tensors[i]};
+    }
+    for (int32_t i = 0; i < wiring->output_count; i++)
+        wanted[i] = is_wanted(node->memos[wiring->targets[i]].var.source);
+    const tc_call call = {sizeof call,
+                          op->name,
+                          wiring->input_count,
+                          inputs,
+                          node->call ? node->call->attr_count : 0,
+                          node->call ? node->call->attrs : NULL,
+                          wiring->output_count,
+                          wanted};
+    TC_TRY(apply(p, wiring->form, &call, gradients));
+    for (int32_t i = 0; i < wiring->output_count; i++)
+        if (wanted[i] && gradients[i])
+            TC_TRY(deliver(p, node->memos[wiring->targets[i]].var.source, gradients[i]));
+    return TC_OK;
+}
+
+static tc_status differentiate(pass *p, tc_grad_node *node) {
+    TC_TRY(check_node(p, node));
+    bool is_wired = node->form->wiring.form && !p->given->create_graph;
+    for (int32_t i = 0; i < node->output_count; i++)
+        is_wired &= node->stop->slots[i].gradient != NULL;
+    TC_TRY(is_wired ? follow_wiring(p, node) : derive(p, node));
     if (!p->given->retain_graph) {
         node->spent = true;
         tc_release_saved(p->eager, node);
@@ -328,7 +265,7 @@ static tc_status visit(pass *p, tc_grad_node *node) {
         return TC_OK;
     TC_TRY(call_hooks(p, node));
     if (node->stop->runs)
-        TC_TRY(node->call ? differentiate(p, node) : accumulate(p, node));
+        TC_TRY(node->form ? differentiate(p, node) : accumulate(p, node));
     for (slot *at = node->stop->slots; at < node->stop->slots + node->output_count; at++) {
         if (!at->asked) {
             temporary(p, at->gradient);
@@ -346,7 +283,7 @@ static tc_status take_result(pass *p, int32_t index, const tc_tensor **result) {
     const tc_var *gradient =
         entry.node && entry.node->stop && slot_at(entry)->asked ? slot_at(entry)->gradient : NULL;
     if (!gradient)
-        return refuse_unused(p, index);
+        return tc_refuse_unused(p, index);
     tc_var *var = tc_new_var(&gradient->tensor.type, gradient->buffer);
     *result = (const tc_tensor *)var;
     if (!var)
@@ -361,9 +298,7 @@ static tc_status take_result(pass *p, int32_t index, const tc_tensor **result) {
 }
 
 static tc_status run(pass *p, const tc_tensor **results) {
-    TC_TRY(check_arguments(p->given, p->error));
-    find_order(p);
-    TC_TRY(choose_nodes(p));
+    TC_TRY(tc_plan_pass(p));
     for (int32_t i = 0; i < p->given->root_count; i++) {
         const tc_tensor *seed = p->given->seeds[i];
         tc_edge entry = entry_of(p->given->roots[i]);
@@ -383,7 +318,7 @@ static tc_status run(pass *p, const tc_tensor **results) {
 
 tc_status tc_run_pass(tc_eager *eager, const tc_pass *given, const tc_tensor **results,
                       tc_error *error) {
-    pass p = {.eager = eager, .given = given, .error = error};
+    pass p = {.eager = eager, .given = given, .error = error, .add = tc_form_of("add")};
     for (int32_t i = 0; i < given->input_count; i++)
         results[i] = NULL;
     tc_status status = run(&p, results);

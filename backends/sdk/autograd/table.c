@@ -17,7 +17,10 @@ static tc_status make_leaf(tc_eager *eager, const tc_tensor *data, bool stop_gra
 
 static tc_status apply(tc_eager *eager, const tc_call *call, bool no_grad,
                        const tc_tensor **outputs, tc_error *error) {
-    return tc_apply(eager, call, no_grad ? TC_NO_GRAD_MODE : TC_GRAD_MODE, outputs, error);
+    const tc_form *form = tc_form_of(call->op);
+    if (!form)
+        return tc_unsupported(error, "the catalogue has no op %s", call->op);
+    return tc_apply(eager, form, call, no_grad ? TC_NO_GRAD_MODE : TC_GRAD_MODE, outputs, error);
 }
 
 static tc_status read_tensor(tc_eager *eager, const tc_tensor *tensor, const tc_tensor **data,
@@ -98,7 +101,7 @@ static tc_status describe(tc_eager *eager, tc_grad_node *node, tc_node_info *inf
     (void)eager, (void)error;
     tc_arena arena = {0};
     snprintf(info->name, sizeof info->name, "%s",
-             tc_node_name(node->call ? tc_op_find(node->call->op) : NULL, &arena));
+             tc_node_name(node->form ? node->form->op : NULL, &arena));
     info->identity = (uintptr_t)node;
     info->next_count = node->input_count;
     tc_arena_free(&arena);
@@ -119,7 +122,7 @@ static tc_status meta(tc_eager *eager, tc_grad_node *node, bool input_meta, int3
     *count = input_meta ? node->output_count : node->input_count;
     for (int32_t i = 0; i < *count && i < room; i++) {
         const tc_var *memo = input_meta ? &tc_output_memo(node, i)->var : &node->memos[i].var;
-        bool flows = input_meta ? !node->call || tc_dtype_is_inexact(memo->tensor.type.dtype)
+        bool flows = input_meta ? !node->form || tc_dtype_is_inexact(memo->tensor.type.dtype)
                                 : memo->source.node != NULL;
         entries[i] = (tc_meta){memo->tensor.type, !flows};
     }

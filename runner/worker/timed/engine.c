@@ -6,10 +6,20 @@ typedef struct plan {
     const tc_autograd *engine;
     const tc_step *last;       /* the `backward`; every step before it is a call */
     const tc_tensor **handles; /* by value id */
-    tc_call **calls;           /* per step: a copy, whose tensors are set before each use */
+    tc_call **calls;           /* per step: a copy, on `handles` */
     const tc_tensor **outputs, **roots, **seeds;
     const tc_tensor *gradient; /* that was last read */
 } plan;
+
+/* An input of one tensor reads its handle where that lies. Lists are filled in before each use. */
+static tc_call *bind_call(tc_timed *t, const tc_call *call) {
+    tc_call *bound = tc_call_map(call, t->arena, NULL, NULL);
+    for (tc_input *input = (tc_input *)bound->inputs; input < bound->inputs + bound->input_count;
+         input++)
+        if (input->count == 1)
+            input->tensors = &((plan *)t->state)->handles[tc_value_of(input->tensors[0])->id];
+    return bound;
+}
 
 static tc_status prepare(tc_timed *t, tc_error *error) {
     const tc_program *program = t->program;
@@ -23,7 +33,7 @@ static tc_status prepare(tc_timed *t, tc_error *error) {
     p->roots = TC_NEW(t->arena, const tc_tensor *, p->last->backward->roots.count);
     p->seeds = TC_NEW(t->arena, const tc_tensor *, p->last->backward->roots.count);
     for (int32_t i = 0; &program->steps[i] < p->last; i++)
-        p->calls[i] = tc_call_map(program->steps[i].call, t->arena, NULL, NULL);
+        p->calls[i] = bind_call(t, program->steps[i].call);
     for (int32_t id = 0; id < program->values.count; id++) {
         const tc_value *value = program->values.items[id];
         tc_bare *data;
@@ -53,7 +63,7 @@ static void release_all(tc_timed *t, tc_values values, bool leaves_too) {
 static tc_status record(tc_timed *t, const tc_step *step, tc_call *call, tc_error *error) {
     plan *p = t->state;
     for (int32_t i = 0; i < call->input_count; i++)
-        for (int32_t j = 0; j < call->inputs[i].count; j++)
+        for (int32_t j = 0; call->inputs[i].count > 1 && j < call->inputs[i].count; j++)
             ((const tc_tensor **)call->inputs[i].tensors)[j] =
                 p->handles[tc_value_of(step->call->inputs[i].tensors[j])->id];
     TC_TRY(p->engine->apply(&t->eager, call, step->no_grad, p->outputs, error));
@@ -78,8 +88,9 @@ static tc_status iterate(tc_timed *t, tc_error *error) {
     }
     tc_pass pass = {sizeof pass, backward->roots.count, p->roots, p->seeds};
     TC_TRY(p->engine->run_pass(&t->eager, &pass, NULL, error));
-    for (int32_t i = 0; &steps[i] < p->last; i++)
-        release_all(t, steps[i].outputs, false);
+    for (int32_t id = 0; id < t->program->values.count; id++)
+        if (p->handles[id] && !t->program->values.items[id]->source)
+            release(t, &p->handles[id]);
     return TC_OK;
 }
 

@@ -121,6 +121,15 @@ bool tc_attr_is_default(const tc_attr *attr, const tc_attr_spec *spec);
 int tc_port_index(const tc_port *ports, const char *name);
 int tc_attr_index(const tc_op *op, const char *name);
 
+/* Whether a gradient can flow through a tensor of this dtype at this port. */
+static inline bool tc_input_has_gradient(const tc_port *port, tc_dtype dtype) {
+    return !(port->flags & (TC_NO_GRAD | TC_META)) && tc_dtype_is_inexact(dtype);
+}
+
+static inline bool tc_output_port_has_gradient(const tc_port *port, tc_dtype dtype) {
+    return !(port->flags & (TC_NO_GRAD | TC_OPAQUE)) && tc_dtype_is_inexact(dtype);
+}
+
 /* Outputs are flattened. One that is `like` an input has that many tensors, and the other lists
  * share what is left equally. */
 const tc_port *tc_output_port(const tc_call *call, int32_t index);
