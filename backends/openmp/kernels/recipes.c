@@ -2,6 +2,8 @@
 #include "engines/sweep.h"
 #include "kernels.h"
 
+#include <tc/catalogue.h>
+
 #include <string.h>
 
 static const tc_omp_recipe *find_in(const tc_omp_recipe *recipe, const char *op) {
@@ -22,12 +24,32 @@ tc_omp_formula tc_omp_formula_of(const tc_job *job, const char *op) {
     return recipe_of(job, op)->results[0].formula;
 }
 
+/* A kernel's detail: its recipe, and where a call has each operand. */
+typedef struct bound_recipe {
+    const tc_omp_recipe *recipe;
+    int inputs[TC_OMP_MAX_RESULTS][TC_OMP_MAX_OPERANDS + 1]; /* each list ends with -1 */
+} bound_recipe;
+
+static const bound_recipe *bind_recipe(const tc_omp_recipe *recipe, tc_arena *arena) {
+    bound_recipe *bound = TC_NEW(arena, bound_recipe, 1);
+    bound->recipe = recipe;
+    for (int result = 0; result < TC_OMP_MAX_RESULTS; result++) {
+        const char *const *names = recipe->results[result].operands;
+        int i = 0;
+        for (; i < TC_OMP_MAX_OPERANDS && names[i]; i++)
+            bound->inputs[result][i] = tc_port_index(tc_op_find(recipe->op)->inputs, names[i]);
+        bound->inputs[result][i] = -1;
+    }
+    return bound;
+}
+
 static void express(const tc_job *job, int32_t output, tc_omp_expression *expression) {
-    const tc_omp_recipe *recipe = job->detail;
-    *expression = (tc_omp_expression){recipe->results[output].formula, .context = job->call};
-    const char *const *names = recipe->results[output].operands;
-    for (int i = 0; i < TC_OMP_MAX_OPERANDS && names[i]; i++)
-        expression->operands[i] = tc_call_tensor(job->call, names[i]);
+    const bound_recipe *bound = job->detail;
+    *expression = (tc_omp_expression){bound->recipe->results[output].formula, .context = job->call};
+    for (int i = 0; bound->inputs[output][i] >= 0; i++) {
+        const tc_input *input = &job->call->inputs[bound->inputs[output][i]];
+        expression->operands[i] = input->count ? input->tensors[0] : NULL;
+    }
 }
 
 /* True for the gradient of an input that was broadcast. */
@@ -74,7 +96,7 @@ static tc_status linewise(tc_job *job) {
     tc_omp_expression expression;
     express(job, 0, &expression);
     const tc_tensor *out = job->outputs[0], *const *in = expression.operands;
-    const tc_omp_sweep sweep = ((const tc_omp_recipe *)job->detail)->sweep;
+    const tc_omp_sweep sweep = ((const bound_recipe *)job->detail)->recipe->sweep;
     const int64_t axis = tc_call_int(job->call, "axis");
     const int64_t length = sweep ? swept_length(out, &expression, axis) : 0;
     if (length)
@@ -89,10 +111,12 @@ const tc_kernel *tc_omp_recipe_kernels(const tc_omp_simd *simd, tc_arena *arena)
     for (const tc_omp_recipe *const *family = simd->pointwise; *family; family++)
         for (const tc_omp_recipe *r = *family; r->op; r++)
             TC_PUSH(arena, kernels, count,
-                    ((tc_kernel){r->op, r->dtypes, pointwise, TC_KERNEL_STRIDED, r}));
+                    ((tc_kernel){r->op, r->dtypes, pointwise, TC_KERNEL_STRIDED,
+                                 bind_recipe(r, arena)}));
     for (const tc_omp_recipe *r = simd->linewise; r->op; r++)
-        TC_PUSH(arena, kernels, count,
-                ((tc_kernel){r->op, r->dtypes, linewise, TC_KERNEL_STRIDED, r}));
+        TC_PUSH(
+            arena, kernels, count,
+            ((tc_kernel){r->op, r->dtypes, linewise, TC_KERNEL_STRIDED, bind_recipe(r, arena)}));
     TC_PUSH(arena, kernels, count, (tc_kernel){0});
     return kernels;
 }

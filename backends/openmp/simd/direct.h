@@ -28,11 +28,29 @@ INLINE floats paired_bfloats(floats lower, floats upper) {
     return (floats)(rounded_to_bfloats(lower) >> 16 | (rounded_to_bfloats(upper) & 0xffff0000));
 }
 
-/* Padded with zeros. */
+INLINE floats vector_at(const void *array, size_t at) {
+    floats vector;
+    memcpy(&vector, (const char *)array + at, sizeof vector);
+    return vector;
+}
+
+/* Less than a vector, padded with zeros. A mask is much quicker than memcpy. */
 INLINE floats bytes_at(const void *array, size_t at, size_t bytes) {
+#if defined(__x86_64__) && VECTOR_BYTES == 64
+    return (floats)_mm512_maskz_loadu_epi8((UINT64_C(1) << bytes) - 1, (const char *)array + at);
+#else
     floats vector = {0};
     memcpy(&vector, (const char *)array + at, bytes);
     return vector;
+#endif
+}
+
+INLINE void store_bytes(void *to, floats vector, size_t bytes) {
+#if defined(__x86_64__) && VECTOR_BYTES == 64
+    _mm512_mask_storeu_epi8(to, (UINT64_C(1) << bytes) - 1, (__m512i)vector);
+#else
+    memcpy(to, &vector, bytes);
+#endif
 }
 
 /* These give a vector of results from the vectors `loaded`. */
@@ -45,8 +63,8 @@ INLINE floats bytes_at(const void *array, size_t at, size_t bytes) {
 #define OF_BFLOATS(expression)                                                                     \
     paired_bfloats(OF_UNPACKED(lower_bfloats, expression), OF_UNPACKED(upper_bfloats, expression))
 
-#define LOADED(at, bytes)                                                                          \
-    { bytes_at(xs, at, bytes), bytes_at(ys, at, bytes), bytes_at(zs, at, bytes) }
+#define LOADED(load, ...)                                                                          \
+    { load(xs, __VA_ARGS__), load(ys, __VA_ARGS__), load(zs, __VA_ARGS__) }
 
 #define EACH_DIRECT(size, operands, results)                                                       \
     const size_t rest = (size_t)count * (size) % sizeof(floats),                                   \
@@ -54,7 +72,7 @@ INLINE floats bytes_at(const void *array, size_t at, size_t bytes) {
     const bool far = span->far, streams = span->streams && !tc_omp_bytes_to_line(out);             \
     const void *const arrays[] = {xs, ys, zs};                                                     \
     for (size_t at = 0; at < whole; at += sizeof(floats)) {                                        \
-        const floats loaded[] = LOADED(at, sizeof(floats)), result = results;                      \
+        const floats loaded[] = LOADED(vector_at, at), result = results;                           \
         UNROLLED for (int i = 0; i < (operands); i++) if (far)                                     \
             fetch_ahead((const char *)arrays[i] + at);                                             \
         if (streams)                                                                               \
@@ -63,8 +81,8 @@ INLINE floats bytes_at(const void *array, size_t at, size_t bytes) {
             memcpy((char *)out + at, &result, sizeof result);                                      \
     }                                                                                              \
     if (rest) {                                                                                    \
-        const floats loaded[] = LOADED(whole, rest), result = results;                             \
-        memcpy((char *)out + whole, &result, rest);                                                \
+        const floats loaded[] = LOADED(bytes_at, whole, rest), result = results;                   \
+        store_bytes((char *)out + whole, result, rest);                                            \
     }
 
 /* ON_VECTORS, for a direct formula of so many operands. */

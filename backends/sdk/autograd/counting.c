@@ -85,17 +85,48 @@ void tc_attach(tc_eager *eager, tc_var *var, tc_edge source) {
     tc_release_node(eager, old);
 }
 
+static bool is_sole(tc_var *var) {
+    return atomic_load_explicit(&var->count, memory_order_acquire) == 1 &&
+           !atomic_load_explicit(&var->may_be_taken, memory_order_relaxed);
+}
+
 void tc_release_var(tc_eager *eager, tc_var *var) {
-    if (!var)
-        return;
-    bool is_sole = atomic_load_explicit(&var->count, memory_order_acquire) == 1 &&
-                   !atomic_load_explicit(&var->may_be_taken, memory_order_relaxed);
-    if (!is_sole && !count_down(&var->count))
+    if (!var || (!is_sole(var) && !count_down(&var->count)))
         return;
     tc_attach(eager, var, (tc_edge){0});
     tc_release_buffer(eager, var->buffer);
     tc_release_buffer(eager, var->gradient);
     free(var);
+}
+
+void tc_retire_var(tc_eager *eager, tc_var *var, tc_spares *spares) {
+    const bool is_spare = spares->count < (int)TC_COUNT(spares->vars) && is_sole(var) &&
+                          !var->source.node && !var->gradient && var->buffer &&
+                          !var->buffer->base &&
+                          atomic_load_explicit(&var->buffer->count, memory_order_acquire) == 1;
+    if (!is_spare) {
+        tc_release_var(eager, var);
+        return;
+    }
+    eager->release(eager, var->buffer->data);
+    spares->vars[spares->count++] = var;
+}
+
+tc_var *tc_reuse_var(tc_spares *spares, const tc_tensor *data) {
+    tc_var *var = spares->vars[--spares->count];
+    tc_tensor_init(&var->tensor, &data->type, NULL);
+    var->stop_gradient = true;
+    var->buffer->data = data;
+    var->buffer->version = 0;
+    return var;
+}
+
+void tc_free_spares(tc_spares *spares) {
+    while (spares->count) {
+        tc_var *var = spares->vars[--spares->count];
+        free(var->buffer);
+        free(var);
+    }
 }
 
 tc_var *tc_take_leaf(tc_grad_node *node) {

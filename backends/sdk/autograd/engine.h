@@ -113,6 +113,20 @@ tc_var *tc_new_var(const tc_type *type, tc_buffer *buffer);
 tc_status tc_wrap(tc_eager *eager, const tc_tensor *data, tc_buffer *viewed, tc_var **var,
                   tc_error *error);
 void tc_release_var(tc_eager *eager, tc_var *var);
+
+/* Dead variables that still have their buffers, for a pass to use again. Starts as {0}. */
+typedef struct tc_spares {
+    int count;
+    tc_var *vars[8];
+} tc_spares;
+
+/* Releases `var`, but keeps it as a spare if it has no node and nothing else holds it or its
+ * buffer. */
+void tc_retire_var(tc_eager *eager, tc_var *var, tc_spares *spares);
+/* Like tc_wrap for a tensor that is no view. There must be a spare. */
+tc_var *tc_reuse_var(tc_spares *spares, const tc_tensor *data);
+void tc_free_spares(tc_spares *spares);
+
 /* Gives `var` another place in the graph, and takes over a reference to its node. */
 void tc_attach(tc_eager *eager, tc_var *var, tc_edge source);
 
@@ -129,8 +143,9 @@ void tc_drop_hook(tc_attached_hook *attached);
 
 /* ---- running.c ---- */
 
-/* Runs a call on variables. Each wanted output is a new reference; after a failure none is. */
-tc_status tc_run_call(tc_eager *eager, const tc_form *form, const tc_call *call,
+/* Runs a call on variables. Each wanted output is a new reference; after a failure none is.
+ * `spares` may be NULL. */
+tc_status tc_run_call(tc_eager *eager, const tc_form *form, const tc_call *call, tc_spares *spares,
                       const tc_tensor **outputs, tc_error *error);
 /* Leaves them NULL. */
 void tc_release_outputs(tc_eager *eager, int32_t count, const tc_tensor **outputs);

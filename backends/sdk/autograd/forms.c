@@ -3,16 +3,24 @@
 #include <tc/call.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
 
 /* A hash table by the op's address, with linear probing. It is built once. */
 static struct {
     tc_arena arena;
     tc_form **slots;
     size_t mask;
+    /* By the address of a name, which may since hold another. The runner's strings are not ours. */
+    const tc_form *_Atomic guesses[256];
 } forms;
 
+static size_t hash_of(const void *address) {
+    return (size_t)((uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15) >> 32);
+}
+
 static tc_form **slot_of(const tc_op *op) {
-    size_t at = (size_t)((uintptr_t)op * UINT64_C(0x9E3779B97F4A7C15) >> 32) & forms.mask;
+    size_t at = hash_of(op) & forms.mask;
     while (forms.slots[at] && forms.slots[at]->op != op)
         at = (at + 1) & forms.mask;
     return &forms.slots[at];
@@ -103,7 +111,13 @@ __attribute__((destructor)) static void free_forms(void) {
 }
 
 const tc_form *tc_form_of(const char *name) {
+    const tc_form *_Atomic *guess = &forms.guesses[hash_of(name) % TC_COUNT(forms.guesses)];
+    const tc_form *form = atomic_load_explicit(guess, memory_order_acquire);
+    if (form && (form->op->name == name || strcmp(form->op->name, name) == 0))
+        return form;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build);
-    return *slot_of(tc_op_find(name));
+    form = *slot_of(tc_op_find(name));
+    atomic_store_explicit(guess, form, memory_order_release);
+    return form;
 }

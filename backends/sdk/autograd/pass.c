@@ -14,7 +14,7 @@ static const tc_tensor *temporary(pass *p, tc_var *var) {
 
 static void sweep(pass *p) {
     for (size_t i = 0; i < p->temporary_count; i++)
-        tc_release_var(p->eager, p->temporaries[i]);
+        tc_retire_var(p->eager, p->temporaries[i], &p->spares);
     p->temporary_count = 0;
     if (p->scratch.next != p->room || p->scratch.blocks) {
         tc_arena_free(&p->scratch);
@@ -26,7 +26,7 @@ static tc_status apply(pass *p, const tc_form *form, const tc_call *call,
                        const tc_tensor **outputs) {
     TC_TRY(p->given->create_graph
                ? tc_apply(p->eager, form, call, TC_HIGHER_GRAD_MODE, outputs, p->error)
-               : tc_run_call(p->eager, form, call, outputs, p->error));
+               : tc_run_call(p->eager, form, call, &p->spares, outputs, p->error));
     for (int32_t i = 0; i < call->output_count; i++)
         temporary(p, tc_var_of(outputs[i]));
     return TC_OK;
@@ -332,6 +332,7 @@ tc_status tc_run_pass(tc_eager *eager, const tc_pass *given, const tc_tensor **r
         tc_release_var(eager, tc_var_of(results[i]));
         results[i] = NULL;
     }
+    tc_free_spares(&p.spares);
     tc_arena_free(&p.arena);
     return status;
 }

@@ -28,6 +28,7 @@ typedef struct pass {
     size_t node_count;
     tc_var **temporaries; /* of one node */
     size_t temporary_count, most_temporaries;
+    tc_spares spares;
 } pass;
 
 static inline slot *slot_at(tc_edge edge) {

@@ -54,7 +54,7 @@ static tc_status keep_copy(application *a, const tc_tensor *input) {
     tc_attr_set_int(tc_call_edit_attr(cast, "dtype"), &arena, TC_ATTR_DTYPE, input->type.dtype);
     tc_call_set_outputs(cast, &arena, 1);
     const tc_tensor *copy = NULL;
-    tc_status status = tc_run_call(a->eager, form, cast, &copy, a->error);
+    tc_status status = tc_run_call(a->eager, form, cast, NULL, &copy, a->error);
     tc_arena_free(&arena);
     TC_TRY(status);
     a->copy = tc_retain_buffer(tc_var_of(copy)->buffer);
@@ -192,7 +192,7 @@ static tc_status apply(application *a, tc_grad_mode mode, const tc_tensor **outp
     for (int32_t i = 0; call->inplace && i < call->input_count; i++)
         if (tc_overwrites(call, op->inputs[i].name))
             TC_TRY(prepare_to_overwrite(a, i));
-    TC_TRY(tc_run_call(a->eager, a->form, call, outputs, a->error));
+    TC_TRY(tc_run_call(a->eager, a->form, call, NULL, outputs, a->error));
     return a->recorded ? record(a, input_count, outputs) : TC_OK;
 }
 
@@ -201,7 +201,7 @@ tc_status tc_apply(tc_eager *eager, const tc_form *form, const tc_call *call, tc
     for (int32_t i = 0; i < call->output_count; i++)
         outputs[i] = NULL;
     if (mode == TC_NO_GRAD_MODE)
-        return tc_run_call(eager, form, call, outputs, error);
+        return tc_run_call(eager, form, call, NULL, outputs, error);
     application a = {eager, call, form, error};
     tc_status status = apply(&a, mode, outputs);
     if (status != TC_OK)

@@ -69,7 +69,7 @@ void tc_release_outputs(tc_eager *eager, int32_t count, const tc_tensor **output
     }
 }
 
-tc_status tc_run_call(tc_eager *eager, const tc_form *form, const tc_call *call,
+tc_status tc_run_call(tc_eager *eager, const tc_form *form, const tc_call *call, tc_spares *spares,
                       const tc_tensor **outputs, tc_error *error) {
     const int32_t count = call->output_count;
     tc_status status = dispatch(eager, form, call, outputs, error);
@@ -86,6 +86,8 @@ tc_status tc_run_call(tc_eager *eager, const tc_form *form, const tc_call *call,
             eager->release(eager, made);
             ++*tc_version_of(tc_var_of(target)->buffer);
             var = tc_var_of(tc_sdk_retain(target));
+        } else if (made && spares && spares->count && !form->has_views) {
+            var = tc_reuse_var(spares, made);
         } else if (made) {
             bool is_view = form->has_views && tc_output_port(call, i)->view;
             if (tc_wrap(eager, made, is_view ? viewed_input(call, made) : NULL, &var, error) !=

@@ -151,16 +151,25 @@ static void pass_on_lods(const dispatch *d) {
     }
 }
 
+/* Gives the job its call with every attribute known, and named by the catalogue's own string, which
+ * the catalogue finds fastest. False if an attribute cannot be read. */
+static bool complete_call(dispatch *d, const tc_op *op) {
+    const tc_call *given = d->job.call = d->original;
+    if (!given->attr_count && (!op || given->op == op->name))
+        return true;
+    tc_call *call = given->attr_count ? tc_call_map(given, d->job.arena, NULL, NULL)
+                                      : tc_arena_copy(d->job.arena, given, sizeof *given);
+    d->job.call = call;
+    call->op = op ? op->name : call->op;
+    return tc_call_resolve(call, d->job.arena, read_on_host, d);
+}
+
 static tc_status run_job(dispatch *d) {
     tc_job *job = &d->job;
-    /* Only attributes are changed, so a call without any needs no deep copy. */
-    tc_call plain = *d->original;
-    tc_call *call = plain.attr_count ? tc_call_map(d->original, job->arena, NULL, NULL) : &plain;
-    job->call = call;
-    const tc_op *op = tc_op_find(call->op);
-    call->op = op ? op->name : call->op; /* the catalogue finds its own string fastest */
-    if (call->attr_count && !tc_call_resolve(call, job->arena, read_on_host, d))
+    const tc_op *op = tc_op_find(d->original->op);
+    if (!complete_call(d, op))
         return d->status;
+    const tc_call *call = job->call;
     const tc_kernel *kernel;
     TC_TRY(tc_admit(d->sdk, op, job, &kernel));
     job->detail = kernel->detail;

@@ -36,17 +36,27 @@ static const tc_kernel *recall_kernel(tc_sdk *sdk, const tc_op *op, tc_dtype dty
 
 /* ---- Signatures: all that inference can read of a call. Each list follows its length. ---- */
 
+/* Each function is compiled twice: to write a signature, and to compare a call with one. */
+#define INLINE static inline __attribute__((always_inline))
+
 typedef struct signature {
-    uint64_t *words; /* the first MOST_WORDS */
+    uint64_t *words;
+    bool compares;
     size_t length;
-    uint64_t hash;
+    uint64_t hash, difference;
 } signature;
 
-static void sign(signature *s, uint64_t word) {
-    if (s->length < MOST_WORDS)
-        s->words[s->length] = word;
-    s->length++;
-    s->hash = 33 * s->hash + word;
+INLINE bool has_room(const signature *s, size_t words) {
+    return s->length + words <= MOST_WORDS;
+}
+
+INLINE void sign(signature *s, uint64_t word) {
+    if (s->compares) {
+        s->difference |= s->words[s->length++] ^ word;
+    } else {
+        s->words[s->length++] = word;
+        s->hash = 33 * s->hash + word;
+    }
 }
 
 static uint64_t pair(int32_t high, int32_t low) {
@@ -60,11 +70,13 @@ static uint64_t bits_of(double real) {
 }
 
 /* Each of these is false for what no signature holds. */
-static bool sign_input(signature *s, const tc_input *input) {
+INLINE bool sign_input(signature *s, const tc_input *input) {
+    if (!has_room(s, 1))
+        return false;
     sign(s, (uint64_t)input->count);
     for (int32_t i = 0; i < input->count; i++) {
         const tc_type *type = &input->tensors[i]->type;
-        if (input->tensors[i]->lod || s->length > MOST_WORDS)
+        if (input->tensors[i]->lod || !has_room(s, (size_t)1 + (uint32_t)type->rank))
             return false;
         sign(s, pair(type->dtype, type->rank));
         for (int d = 0; d < type->rank; d++)
@@ -73,8 +85,9 @@ static bool sign_input(signature *s, const tc_input *input) {
     return true;
 }
 
-static bool sign_attribute(signature *s, const tc_attr *attr) {
-    if (attr->text || attr->texts || attr->reals || attr->imags || attr->count > MOST_WORDS)
+INLINE bool sign_attribute(signature *s, const tc_attr *attr) {
+    if (attr->text || attr->texts || attr->reals || attr->imags ||
+        !has_room(s, (size_t)3 + (uint32_t)attr->count))
         return false;
     sign(s, pair(attr->kind, attr->count));
     sign(s, bits_of(attr->real));
@@ -85,7 +98,7 @@ static bool sign_attribute(signature *s, const tc_attr *attr) {
 }
 
 /* Inference also reads a table's settings, and in place it asks which inputs are one tensor. */
-static bool sign_call(signature *s, const tc_op *op, const tc_call *call) {
+INLINE bool sign_call(signature *s, const tc_op *op, const tc_call *call) {
     bool signs =
         op && !(op->traits & TC_ON_TABLE) && !call->inplace && call->output_count <= MOST_OUTPUTS;
     sign(s, (uintptr_t)op);
@@ -94,7 +107,7 @@ static bool sign_call(signature *s, const tc_op *op, const tc_call *call) {
         signs = sign_input(s, &call->inputs[i]);
     for (int32_t i = 0; signs && i < call->attr_count; i++)
         signs = sign_attribute(s, call->attrs[i]);
-    return signs && s->length <= MOST_WORDS;
+    return signs;
 }
 
 /* ---- Admission ---- */
@@ -111,30 +124,42 @@ static tc_status verify(tc_sdk *sdk, const tc_op *op, tc_job *job, const tc_kern
     return TC_OK;
 }
 
-static bool is_same(const recent_call *recent, const signature *s) {
-    uint64_t difference = recent->length ^ s->length;
-    for (size_t i = 0; !difference && i < s->length; i++)
-        difference = recent->signature[i] ^ s->words[i];
-    return !difference;
+static bool is_like(recent_call *recent, const tc_op *op, const tc_call *call) {
+    signature s = {recent->signature, .compares = true};
+    return sign_call(&s, op, call) && !s.difference && s.length == recent->length;
 }
 
-tc_status tc_admit(tc_sdk *sdk, const tc_op *op, tc_job *job, const tc_kernel **kernel) {
+static tc_status recall(const recent_call *recent, tc_job *job, const tc_kernel **kernel) {
+    *kernel = recent->kernel;
+    job->types = recent->types;
+    return TC_OK;
+}
+
+__attribute__((noinline)) static tc_status admit_by_hash(tc_sdk *sdk, const tc_op *op,
+                                                         uint8_t *latest, tc_job *job,
+                                                         const tc_kernel **kernel) {
     uint64_t words[MOST_WORDS];
     signature s = {words};
     if (!sign_call(&s, op, job->call))
         return verify(sdk, op, job, kernel);
-    const int32_t count = job->call->output_count;
-    recent_call *recent = &sdk->recent.calls[place_of(s.hash, TC_COUNT(sdk->recent.calls))];
-    if (is_same(recent, &s)) {
-        *kernel = recent->kernel;
-        job->types = recent->types;
-        return TC_OK;
-    }
+    *latest = (uint8_t)place_of(s.hash, TC_COUNT(sdk->recent.calls));
+    recent_call *recent = &sdk->recent.calls[*latest];
+    if (recent->length == s.length &&
+        memcmp(recent->signature, words, s.length * sizeof *words) == 0)
+        return recall(recent, job, kernel);
     TC_TRY(verify(sdk, op, job, kernel));
     recent->length = s.length;
     memcpy(recent->signature, words, s.length * sizeof *words);
     recent->kernel = *kernel;
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 0; i < job->call->output_count; i++)
         recent->types[i] = job->types[i];
     return TC_OK;
+}
+
+/* A call is mostly like the last one of its op, which takes no hash to find. */
+tc_status tc_admit(tc_sdk *sdk, const tc_op *op, tc_job *job, const tc_kernel **kernel) {
+    uint8_t *latest = &sdk->recent.latest[place_of((uintptr_t)op, TC_COUNT(sdk->recent.latest))];
+    recent_call *recent = &sdk->recent.calls[*latest];
+    return is_like(recent, op, job->call) ? recall(recent, job, kernel)
+                                          : admit_by_hash(sdk, op, latest, job, kernel);
 }

@@ -84,9 +84,9 @@ tc_status tc_run_bare(tc_bare_call *c, tc_error *error) {
 
 static tc_status dispatch(tc_eager *eager, const tc_call *call, const tc_tensor **outputs,
                           tc_error *error) {
-    tc_bare_call c = {*call, (tc_timed *)eager, (tc_bare **)outputs};
     for (int32_t i = 0; i < call->output_count; i++)
-        c.outputs[i] = tc_new_bare(c.timed);
+        outputs[i] = &tc_new_bare((tc_timed *)eager)->tensor;
+    tc_bare_call c = {*call, (tc_timed *)eager, (tc_bare **)outputs};
     tc_status status = tc_run_bare(&c, error);
     for (int32_t i = 0; i < call->output_count; i++) {
         if (status != TC_OK || !call->wanted[i]) {

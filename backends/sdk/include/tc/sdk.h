@@ -49,6 +49,7 @@ typedef struct tc_recent {
         tc_dtype dtype;
         const tc_kernel *kernel;
     } kernels[256];
+    uint8_t latest[256]; /* by a hash of the op: the place of its last call in `calls` */
     struct tc_recent_call {
         size_t length;
         uint64_t signature[48];
