@@ -1,5 +1,7 @@
 /* A sparse table on the host, with the `sgd` and `adagrad` optimizers. It is sorted by key, which
  * is short to write and slow to grow. Rule numbers are those of spec/sparse.md. */
+#define _XOPEN_SOURCE 700 /* for erand48 */
+
 #include "steps.h"
 
 #include <math.h>
