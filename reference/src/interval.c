@@ -1,5 +1,8 @@
 #include "interval.h"
 
+const tc_interval tc_zero_point = {
+    {MPFR_ZERO_KIND}, {MPFR_ZERO_KIND}, {MPFR_ZERO_KIND}, TC_UNDEFINED, .is_point = true};
+
 tc_interval tc_anything(tc_real exact) {
     return (tc_interval){.exact = exact,
                          .low = tc_real_infinity(-1),

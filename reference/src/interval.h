@@ -32,6 +32,9 @@ typedef struct tc_function {
     tc_course course;
 } tc_function;
 
+/* The point +0, which is copied in less time than it is made. */
+extern const tc_interval tc_zero_point;
+
 static inline tc_interval tc_point(tc_real x) {
     return (tc_interval){.exact = x,
                          .low = x,

@@ -57,9 +57,12 @@ tc_number tc_rounded(tc_math m, tc_number x) {
     return x;
 }
 
+static bool stays_finite(tc_interval x) {
+    return tc_interval_is_finite(x.owes == TC_UNDEFINED ? x : tc_settle(x));
+}
+
 bool tc_is_finite(tc_math m, tc_number x) {
-    return tc_interval_is_finite(tc_settle(x.re)) &&
-           (m.kind != TC_KIND_COMPLEX || tc_interval_is_finite(tc_settle(x.im)));
+    return stays_finite(x.re) && (m.kind != TC_KIND_COMPLEX || stays_finite(x.im));
 }
 
 /* ---- Real arithmetic, with its relaxations ---- */
@@ -69,14 +72,20 @@ tc_interval tc_flushed(tc_math m, tc_interval x) {
 }
 
 static tc_interval plus(tc_math m, tc_interval a, tc_interval b) {
+    if (!m.relaxations)
+        return tc_interval_add(m.format, a, b);
     return tc_flushed(m, tc_interval_add(m.format, tc_flushed(m, a), tc_flushed(m, b)));
 }
 
 tc_interval tc_part_product(tc_math m, tc_interval a, tc_interval b) {
+    if (!m.relaxations)
+        return tc_interval_mul(m.format, a, b);
     return tc_flushed(m, tc_interval_mul(m.format, tc_flushed(m, a), tc_flushed(m, b)));
 }
 
 static tc_interval over(tc_math m, tc_interval a, tc_interval b) {
+    if (!m.relaxations)
+        return tc_interval_div(m.format, a, b);
     tc_interval quotient = tc_interval_div(m.format, tc_flushed(m, a), tc_flushed(m, b));
     return tc_flushed(m, tc_is_fast(m) ? tc_fast_quotient(quotient, a, b) : quotient);
 }
@@ -147,7 +156,10 @@ tc_number tc_add(tc_math m, tc_number a, tc_number b) {
 }
 
 tc_number tc_sub(tc_math m, tc_number a, tc_number b) {
-    return tc_add(m, a, tc_neg(m, b));
+    if (m.kind != TC_KIND_FLOAT)
+        return tc_add(m, a, tc_neg(m, b));
+    a.re = plus(m, a.re, tc_interval_neg(b.re));
+    return a;
 }
 
 tc_number tc_mul(tc_math m, tc_number a, tc_number b) {

@@ -33,7 +33,7 @@ typedef struct tc_number {
 } tc_number;
 
 static inline tc_number tc_real_number(tc_interval x) {
-    return (tc_number){.re = x, .im = tc_point((tc_real){.kind = MPFR_ZERO_KIND})};
+    return (tc_number){.re = x, .im = tc_zero_point};
 }
 
 static inline tc_number tc_constant(int64_t value) {

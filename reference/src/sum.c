@@ -3,13 +3,13 @@
 #include "relax.h"
 
 tc_sum tc_sum_start(tc_math m) {
-    tc_number zero = tc_constant(0);
-    tc_real_sum empty = {.first = zero.re,
-                         .total = zero.re,
-                         .gains = zero.re.exact,
-                         .losses = zero.re.exact,
+    tc_real_sum empty = {.first = tc_zero_point,
+                         .total = tc_zero_point,
+                         .gains = tc_zero_point.exact,
+                         .losses = tc_zero_point.exact,
                          .lowest_bit = INT32_MAX};
-    return (tc_sum){.m = tc_wide(m), .re = empty, .im = empty, .integer = zero};
+    return (tc_sum){
+        .m = tc_wide(m), .re = empty, .im = empty, .integer = tc_real_number(tc_zero_point)};
 }
 
 tc_sum tc_sum_start_in_output(tc_math m) {
@@ -86,6 +86,10 @@ void tc_sum_add_times(tc_sum *sum, tc_number term, int64_t times) {
 }
 
 void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b) {
+    if (sum->m.kind == TC_KIND_FLOAT) {
+        add_term(&sum->re, tc_part_product(sum->m, a.re, b.re));
+        return;
+    }
     if (sum->m.kind != TC_KIND_COMPLEX || !tc_is_finite(sum->m, a) || !tc_is_finite(sum->m, b)) {
         tc_sum_add(sum, tc_mul(sum->m, a, b));
         return;
@@ -98,7 +102,7 @@ void tc_sum_add_product(tc_sum *sum, tc_number a, tc_number b) {
 }
 
 /* k·u / (1 - k·u) while that is tight, else e^(k·u) - 1. */
-tc_real tc_relative_error(int64_t roundings, tc_dtype format) {
+static tc_real relative_error(int64_t roundings, tc_dtype format) {
     int precision = tc_dtype_table[format].precision;
     tc_real ku =
         tc_real_of((tc_binary){.significand = (uint64_t)roundings, .exponent = -precision});
@@ -106,6 +110,19 @@ tc_real tc_relative_error(int64_t roundings, tc_dtype format) {
         return tc_real_unary(mpfr_expm1, ku, MPFR_RNDU);
     tc_real rest = tc_real_add(tc_real_of_int(1), tc_real_neg(ku), MPFR_RNDD);
     return tc_real_binary_op(mpfr_div, ku, rest, MPFR_RNDU);
+}
+
+/* All the sums of an output ask for the same few. */
+tc_real tc_relative_error(int64_t roundings, tc_dtype format) {
+    static _Thread_local struct known {
+        int64_t roundings;
+        tc_dtype format;
+        tc_real error;
+    } recent[17];
+    struct known *slot = &recent[(uint64_t)roundings % TC_COUNT(recent)];
+    if (slot->roundings != roundings || slot->format != format)
+        *slot = (struct known){roundings, format, relative_error(roundings, format)};
+    return slot->error;
 }
 
 static tc_real magnitude_of(const tc_real_sum *sum) {
@@ -141,12 +158,11 @@ static tc_interval real_result(const tc_real_sum *sum, tc_math m) {
         return tc_flushed(m, sum->first);
     if (sum->count == 2)
         return tc_owing(with_flushing(sum, m, sum->total), format);
-    /* Of the K - 1 roundings, the last is left owing. */
-    tc_real error =
-        tc_real_mul(tc_relative_error(sum->count - 2, format), magnitude_of(sum), MPFR_RNDU);
     tc_interval total = with_flushing(sum, m, sum->total);
+    /* Of the K - 1 roundings, the last is left owing. */
     if (!is_exact_in_any_order(sum, format))
-        total = tc_widen(total, error);
+        total = tc_widen(total, tc_real_mul(tc_relative_error(sum->count - 2, format),
+                                            magnitude_of(sum), MPFR_RNDU));
     tc_real growth =
         tc_real_add(tc_real_of_int(1), tc_relative_error(sum->count, format), MPFR_RNDU);
     if (tc_overflows(tc_real_mul(sum->gains, growth, MPFR_RNDU), format))

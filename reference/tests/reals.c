@@ -1,5 +1,5 @@
-/* What real.h works out by itself is what MPFR gives. */
-#include "real.h"
+/* What the reference works out or recalls without MPFR is what MPFR gives. */
+#include "sum.h"
 
 #include <tc/reference.h>
 #include <tc/test.h>
@@ -92,7 +92,29 @@ START_TEST(the_order_is_that_of_mpfr)
 }
 END_TEST
 
+/* It lies from (1 + u)^k - 1 to 1% above that, whatever was asked before. */
+START_TEST(a_relative_error_is_that_of_its_own_count_and_format)
+{
+    MPFR_DECL_INIT(least, 4L * TC_REAL_BITS);
+    for (int turn = 0; turn < 1000; turn++) {
+        tc_dtype format = turn / 2 % 2 ? TC_FLOAT32 : TC_FLOAT64;
+        int64_t roundings = turn / 4 % 50;
+        mpfr_set_ui_2exp(least, 1, -tc_dtype_table[format].precision, MPFR_RNDN);
+        mpfr_add_ui(least, least, 1, MPFR_RNDN);
+        mpfr_pow_si(least, least, roundings, MPFR_RNDD);
+        mpfr_sub_ui(least, least, 1, MPFR_RNDD);
+        tc_real got = tc_relative_error(roundings, format);
+        mpfr_t view;
+        ck_assert(mpfr_cmp(view_of(view, &got), least) >= 0);
+        mpfr_mul_d(least, least, 1.01, MPFR_RNDN);
+        ck_assert(mpfr_cmp(view, least) <= 0);
+    }
+    tc_reference_leave_thread();
+}
+END_TEST
+
 void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, arithmetic_is_that_of_mpfr, 0, 3);
+    tcase_add_test(tests, a_relative_error_is_that_of_its_own_count_and_format);
     tcase_add_test(tests, the_order_is_that_of_mpfr);
 }
