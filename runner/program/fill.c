@@ -54,14 +54,17 @@ static uint64_t infinity_of(const tc_dtype_info *format) {
 }
 
 static uint64_t cut_to_float(const tc_dtype_info *format, double value) {
-    uint64_t sign = signbit(value) ? sign_of(format) : 0;
-    int exponent = value == 0 ? -format->max_exponent : ilogb(value);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    uint64_t sign = bits >> 63 ? sign_of(format) : 0;
+    uint64_t field = bits >> 52 & 0x7FF;
+    uint64_t significand = bits % (UINT64_C(1) << 52) + (field ? UINT64_C(1) << 52 : 0);
+    int exponent = (field ? (int)field : 1) - 1023;
     if (exponent > format->max_exponent)
         return sign | (infinity_of(format) - 1);
-    if (exponent < 1 - format->max_exponent)
-        exponent = 1 - format->max_exponent;
-    uint64_t significand = (uint64_t)ldexp(fabs(value), format->precision - 1 - exponent);
-    return sign | (power_of_two(format, exponent - 1) + significand);
+    int held = exponent > -format->max_exponent ? exponent : 1 - format->max_exponent;
+    int dropped = 53 - format->precision + held - exponent;
+    return sign | (power_of_two(format, held - 1) + (dropped < 64 ? significand >> dropped : 0));
 }
 
 static uint64_t from_integer(const tc_dtype_info *format, uint64_t value) {
@@ -198,7 +201,9 @@ static void write_element(const tc_fill *fill, tc_dtype dtype, int64_t index, ch
     }
 }
 
-void tc_fill_range(const tc_fill *fill, tc_dtype dtype, int64_t first, int64_t count, void *out) {
+/* Flat, so that a draw stays in registers. */
+__attribute__((flatten)) void tc_fill_range(const tc_fill *fill, tc_dtype dtype, int64_t first,
+                                            int64_t count, void *out) {
     /* In the worker, a backend may have changed the rounding mode or turned on flush to zero. */
     fenv_t theirs;
     fegetenv(&theirs);
