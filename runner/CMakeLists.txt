@@ -11,7 +11,7 @@ target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 add_library(tc-worker SHARED
   worker/eager.c worker/execute.c worker/faults.c worker/graph.c worker/growth.c worker/hooks.c
   worker/host.c worker/lending.c worker/lifeline.c worker/pieces.c worker/room.c worker/serve.c worker/storage.c
-  worker/tables.c worker/trace.c
+  worker/pages.c worker/tables.c worker/trace.c
   worker/timed/buffers.c worker/timed/calls.c worker/timed/engine.c worker/timed/orders.c
   worker/timed/peer.c worker/timed/services.c worker/timed/table.c)
 target_link_libraries(tc-worker PRIVATE tc_program Threads::Threads ${CMAKE_DL_LIBS})

@@ -160,7 +160,7 @@ void tc_progress_clear(tc_progress *progress);
 
 /* ---- selection.c ---- */
 
-/* Loads the suite, keeps the entries that the command asks for, and validates them. */
+/* Loads the suite, keeps the entries that the command asks for, and validates those of --cases. */
 int tc_select_cases(const tc_command *command, tc_suite *suite);
 
 /* Calls work(context, job) on a thread for each of `jobs` jobs, and waits for them all. */

@@ -42,6 +42,7 @@ tc_add_test(gradients SOURCES gradients.c LIBRARIES tc_runner tc_reference_inter
 tc_add_test(huge SOURCES huge.c ../worker/room.c LIBRARIES tc_harness)
 target_compile_definitions(test-huge PRIVATE TC_MOODY="$<TARGET_FILE:moody-backend>")
 tc_add_test(input SOURCES input.c LIBRARIES tc_harness)
+tc_add_test(pages SOURCES pages.c ../worker/pages.c LIBRARIES tc_program)
 tc_add_test(pieces SOURCES pieces.c LIBRARIES tc_runner)
 tc_add_test(precedents SOURCES precedents.c LIBRARIES tc_runner)
 tc_add_test(programs SOURCES programs.c LIBRARIES tc_runner)

@@ -1,10 +1,10 @@
+#include "worker/pages.h"
 #include "worker/room.h"
 #include "worker/session.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     GUARD_BYTES = 256, /* also the alignment that device allocators give */
@@ -19,10 +19,6 @@ static const size_t max_host_bytes = (size_t)23 << 29;
 
 static size_t round_up(size_t bytes, size_t unit) {
     return (bytes + unit - 1) / unit * unit;
-}
-
-static size_t page_bytes(void) {
-    return (size_t)sysconf(_SC_PAGESIZE);
 }
 
 /* The strides of a layout, and in `offset` the bytes that come before the first element. */
@@ -46,19 +42,13 @@ static tc_tensor laid_out(const tc_type *type, tc_layout layout) {
 
 /* Between two pages that may not be touched, with the data's last line against the second. */
 static void allocate_pages(tc_storage *storage, size_t lead) {
-    size_t page = page_bytes();
     size_t lines = round_up(lead + storage->length, LINE_BYTES);
-    size_t bytes = round_up(GUARD_BYTES + lines, page);
-    char *mapping = mmap(NULL, bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
+    size_t bytes = round_up(GUARD_BYTES + lines, tc_page_bytes());
+    storage->memory = tc_take_pages(bytes);
+    if (!storage->memory)
         return;
-    if (mprotect(mapping + page, bytes, PROT_READ | PROT_WRITE) != 0) {
-        munmap(mapping, bytes + 2 * page);
-        return;
-    }
     if (storage->length >= HUGE_PAGES_FROM)
-        madvise(mapping + page, bytes, MADV_HUGEPAGE); /* only a hint */
-    storage->memory = mapping + page;
+        madvise(storage->memory, bytes, MADV_HUGEPAGE); /* only a hint */
     storage->bytes = bytes;
     storage->start = bytes - lines + lead;
     storage->place = TC_IN_PAGES;
@@ -102,7 +92,7 @@ void tc_free_storage(tc_session *s, tc_storage *storage) {
     if (storage->place == TC_ON_DEVICE) {
         s->backend->memory->release(s->backend->context, storage->memory);
     } else if (storage->place == TC_IN_PAGES) {
-        munmap((char *)storage->memory - page_bytes(), storage->bytes + 2 * page_bytes());
+        (s->ended ? tc_leave_pages : tc_close_pages)(storage->memory, storage->bytes);
         s->paged_count--;
     } else {
         free(storage->memory);
