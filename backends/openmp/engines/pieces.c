@@ -5,6 +5,7 @@
 enum {
     TILE_BYTES = 16384,
     LEAST_TILE_WIDTH = 2048, /* in bytes */
+    MOST_MERGED_ACROSS = 16, /* memcpy may turn to a slower loop beyond the L2 cache */
     INTERLEAVED_ROWS = 1024, /* in a task: whole lines of each piece */
 };
 
@@ -60,16 +61,20 @@ static const tc_omp_piece *piece_at(const pieces_plan *plan, int64_t byte) {
     return &plan->pieces[low];
 }
 
+/* Neighbours go in one call, if they are also neighbours in memory. */
 static void move_tiles(const void *context, int64_t begin, int64_t end, int thread) {
     (void)thread;
     const pieces_plan *plan = context;
     tc_omp_crossing tile = plan->all;
-    const int64_t merged = plan->tiles_across == 1 ? end - begin : 1; /* one above the other */
-    for (int64_t task = begin; task < end; task += merged) {
+    for (int64_t task = begin, down, across; task < end; task += down * across) {
+        const int64_t col = task % plan->tiles_across;
+        const int64_t in_row = tc_omp_min(end - task, plan->tiles_across - col);
+        down = plan->tiles_across == 1 ? end - task : 1;
+        across = plan->tile_rows == 1 ? tc_omp_min(in_row, MOST_MERGED_ACROSS) : 1;
         tile.top = task / plan->tiles_across * plan->tile_rows;
-        tile.bottom = tc_omp_min(tile.top + merged * plan->tile_rows, plan->all.bottom);
-        tile.left = task % plan->tiles_across * plan->tile_bytes;
-        tile.right = tc_omp_min(tile.left + plan->tile_bytes, tile.width);
+        tile.bottom = tc_omp_min(tile.top + down * plan->tile_rows, plan->all.bottom);
+        tile.left = col * plan->tile_bytes;
+        tile.right = tc_omp_min(tile.left + across * plan->tile_bytes, tile.width);
         tile.first = piece_at(plan, tile.left);
         plan->simd->copy_pieces(&tile);
     }
@@ -78,7 +83,7 @@ static void move_tiles(const void *context, int64_t begin, int64_t end, int thre
 /* Gives the number of tiles. */
 static int64_t cut_whole(pieces_plan *plan) {
     const int64_t width = plan->all.width;
-    const int64_t band = plan->all.band = tc_omp_band_rows(width, plan->count);
+    const int64_t band = plan->all.band = tc_omp_band_rows(plan->all.join, width, plan->count);
     const int64_t lines = tc_omp_max(TILE_BYTES / band, LEAST_TILE_WIDTH) / TC_OMP_LINE_BYTES;
     plan->tile_bytes = tc_omp_min(width, lines * TC_OMP_LINE_BYTES);
     plan->tile_rows = band * tc_omp_max(1, TILE_BYTES / (band * plan->tile_bytes));

@@ -57,6 +57,23 @@ INLINE void move_short_rows(int64_t size, int64_t bytes, move m) {
     }
 }
 
+/* The string move does not read the lines that it overwrites. On aligned rows of 2 KiB or more that
+ * outweighs its start, and the C library would choose it later, and through a call. */
+INLINE void move_long_rows(int64_t bytes, move m) {
+    for (int64_t row = 0; row < m.rows; row++) {
+        char *to = m.to + row * m.to_row;
+        const char *from = m.from + row * m.from_row;
+#if VECTOR_BYTES == 64
+        if (bytes >= 2048 && !tc_omp_bytes_to_line(to) && !tc_omp_bytes_to_line(from)) {
+            int64_t left = bytes;
+            __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(left) : : "memory");
+            continue;
+        }
+#endif
+        memcpy(to, from, bytes);
+    }
+}
+
 INLINE void move_rows(int64_t bytes, move m) {
     /* The ends of a row that are not whole lines are read anyway, so they must be a small part. */
     if (m.far && bytes >= (is_on_lines(m) && bytes % TC_OMP_LINE_BYTES == 0 ? 2 : 16) *
@@ -64,8 +81,7 @@ INLINE void move_rows(int64_t bytes, move m) {
         for (int64_t row = 0; row < m.rows; row++)
             stream_bytes(m.to + row * m.to_row, m.from + row * m.from_row, bytes);
     } else if (bytes > 128) {
-        for (int64_t row = 0; row < m.rows; row++)
-            memcpy(m.to + row * m.to_row, m.from + row * m.from_row, bytes);
+        move_long_rows(bytes, m);
     } else if (bytes >= 64) {
         move_short_rows(64, bytes, m);
     } else if (bytes >= 32) {

@@ -22,7 +22,7 @@ INLINE void move_band(bool join, const tc_omp_crossing *c, int64_t top, int64_t 
 /* Whole bands of pieces that all have `size` bytes, whose visits need no arithmetic and no tests.
  * Gives the first row that is left. */
 INLINE int64_t move_equal_bands(bool join, int64_t size, const tc_omp_crossing *c) {
-    const int64_t band = tc_omp_band_rows(size, 1);
+    const int64_t band = tc_omp_band_rows(join, size, 1);
     int64_t top = c->top;
     for (; top + band <= c->bottom; top += band) {
         const tc_omp_piece *piece = c->first;

@@ -120,11 +120,11 @@ static inline int64_t tc_omp_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
-/* The rows that a visit to a piece takes, where `count` pieces have `bytes` in a row: about 512
- * bytes of each. Fewer would not pay for the visit, and more would leave the order of the whole,
- * which the prefetchers follow. */
-static inline int64_t tc_omp_band_rows(int64_t bytes, int64_t count) {
-    return tc_omp_min((512 * count + bytes - 1) / bytes, 64);
+/* The rows that a visit to a piece takes, where `count` pieces have `bytes` in a row. Reads must
+ * stay in an order that the prefetchers follow: a join takes a page of each piece, and a split only
+ * enough to pay for the visit. */
+static inline int64_t tc_omp_band_rows(bool join, int64_t bytes, int64_t count) {
+    return tc_omp_min(((join ? 4096 : 256) * count + bytes - 1) / bytes, 64);
 }
 
 /* From `at` to the next start of a cache line, which may be `at`. */
