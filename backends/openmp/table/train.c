@@ -59,7 +59,7 @@ static void fetch_rows(const tc_omp_lesson *lesson, int count, const tc_omp_upda
 static int fetch_singles(const tc_omp_trainer *t, int64_t *position, int64_t end,
                          tc_omp_update *updates) {
     const tc_omp_lesson *lesson = &t->lesson;
-    uint32_t positions[BLOCK];
+    uint32_t positions[BLOCK] = {0};
     int count = 0;
     int64_t at = *position;
     for (; at < end && count < BLOCK; at++) { /* no branch, which would mispredict */

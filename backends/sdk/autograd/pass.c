@@ -118,7 +118,9 @@ static const tc_tensor *output_of(pass *p, tc_edge place) {
     const tc_var *memo = &tc_output_memo(place.node, place.slot)->var;
     if (!p->given->create_graph)
         return &memo->tensor;
-    return revive(p, &(tc_var){memo->tensor, .buffer = memo->buffer, .source = place}.tensor);
+    const tc_var placed = {memo->tensor, .buffer = memo->buffer, .source = place};
+    const tc_tensor *revived = revive(p, &placed.tensor);
+    return revived == &placed.tensor ? &memo->tensor : revived;
 }
 
 /* ---- One node ---- */

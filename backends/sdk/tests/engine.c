@@ -1,4 +1,6 @@
-/* What no case can ask of the autograd engine: a small stack, and hooks that remove others. */
+/* What no case can ask of the autograd engine: a small stack, hooks that remove others, and the
+ * forms of all ops. */
+#include "../autograd/forms.h"
 #include "scalars.h"
 
 #include <pthread.h>
@@ -83,7 +85,51 @@ START_TEST(a_hook_may_remove_an_earlier_one_itself_or_a_later_one)
 }
 END_TEST
 
+START_TEST(a_name_is_read_anew_at_an_old_address)
+{
+    char name[] = "sin";
+    ck_assert_ptr_eq(tc_form_of(name)->op, tc_op_find("sin"));
+    memcpy(name, "cos", sizeof name);
+    ck_assert_ptr_eq(tc_form_of(name)->op, tc_op_find("cos"));
+    name[0] = '?';
+    ck_assert_ptr_null(tc_form_of(name));
+}
+END_TEST
+
+/* The name that a VJP rule gives to a source of a wiring. */
+static const char *source_name(const tc_op *op, int source, tc_arena *arena) {
+    for (const tc_port *port = op->inputs; port->name; port++)
+        if (source-- == 0)
+            return port->name;
+    for (int round = 0; round < 2; round++)
+        for (const tc_port *port = op->outputs; port->name; port++)
+            if (source-- == 0)
+                return tc_format(arena, "%s%s", port->name, round ? "_grad" : "");
+    return "no source";
+}
+
+START_TEST(every_wiring_joins_ports_of_one_name)
+{
+    tc_arena arena = {0};
+    for (size_t i = 0; i < tc_op_count(); i++) {
+        const tc_op *op = tc_op_at(i);
+        const tc_wiring *wiring = &tc_form_of(op->name)->wiring;
+        for (int32_t j = 0; j < wiring->input_count; j++)
+            ck_assert_str_eq(source_name(op, wiring->sources[j], &arena),
+                             wiring->form->op->inputs[j].name);
+        for (int32_t j = 0; j < wiring->output_count; j++)
+            ck_assert_str_eq(tc_format(&arena, "%s_grad", op->inputs[wiring->targets[j]].name),
+                             wiring->form->op->outputs[j].name);
+    }
+    ck_assert_ptr_nonnull(tc_form_of("multiply")->wiring.form);
+    ck_assert_ptr_null(tc_form_of("concat")->wiring.form);
+    tc_arena_free(&arena);
+}
+END_TEST
+
 void tc_add_tests(TCase *tests) {
     tcase_add_test(tests, a_million_nodes_run_and_die_on_a_small_stack);
     tcase_add_loop_test(tests, a_hook_may_remove_an_earlier_one_itself_or_a_later_one, 0, 3);
+    tcase_add_test(tests, a_name_is_read_anew_at_an_old_address);
+    tcase_add_test(tests, every_wiring_joins_ports_of_one_name);
 }
