@@ -114,8 +114,18 @@ static void merge(walk *w, int64_t group, int32_t size, float *restrict merged) 
         if (at + BLOCK > w->fetched)
             fetch_gradients(w, at);
         const tc_omp_gradient term = gradient_at(w->trainer, (uint32_t)groups->positions[at]);
-        for (int64_t i = 0, columns = tc_omp_min(size, term.size); i < columns; i++)
-            sums[i] += term.values[i];
+        const tc_omp_gradient next =
+            at + 1 < end ? gradient_at(w->trainer, (uint32_t)groups->positions[at + 1])
+                         : (tc_omp_gradient){0};
+        const int64_t columns = tc_omp_min(size, term.size);
+        if (next.values && next.size == term.size) { /* two at once halve the traffic to the sums */
+            for (int64_t i = 0; i < columns; i++)
+                sums[i] = sums[i] + term.values[i] + next.values[i];
+            at++;
+        } else {
+            for (int64_t i = 0; i < columns; i++)
+                sums[i] += term.values[i];
+        }
     }
     for (int32_t i = 0; i < size; i++) {
         merged[i] = (float)sums[i];
