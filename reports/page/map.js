@@ -84,7 +84,7 @@ function errorMap({map: {axes, rows, down, across}, index}) {
     const strips = axes.map((axis, d) => axis.size > 1 && d !== down && d !== across && mapFigure(
         title(d), [axis.bins], mapScale({size: 1}, 0, rows ? 16 : 26, 26),
         mapScale(axis, rows ? 288 : 576, 9, 26), [0, worst[d]]));
-    const shades = axes.map(axis => axis.bins).concat(rows ?? []).join("");
+    const shades = axes.filter((_, d) => strips[d]).map(axis => axis.bins).concat(rows ?? []).join("");
     const keys = [["right", "right"], ["wrong", "wrong"], /[1-8]/.test(shades) && ["partly", "partly wrong"],
                   shades.includes("?") && ["unjudged", "not judged"], ["worst", "the worst element"]];
     return [make("div.map", rows && plane(), make("div", strips)),

@@ -73,8 +73,11 @@ function budgetCell({op, cells, hasGaps}) {
     return make("td.budget-column", labelled(element, `${op}: ${describeSpread(used)}`));
 }
 
-const matrixHeading = (scope, target, name) =>
-    Object.assign(make("th", Object.assign(filterButton("button", target, name), {title: name})), {scope});
+// A long name breaks at its underscores.
+function matrixHeading(scope, target, name) {
+    const words = name.split(/(?=_)/).flatMap((word, i) => [i && make("wbr"), word]);
+    return Object.assign(make("th", filterButton("button", target, ...words)), {scope});
+}
 
 function matrixRow(row) {
     const cellOf = dtype => row.cells.find(cell => cell.use === `${row.op}:${dtype}`);
