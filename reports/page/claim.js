@@ -70,10 +70,14 @@ const describeSet = set =>
 
 function setTile(set) {
     const tone = toneOfSet(set);
+    const parts = report.sets.filter(part => part.cases && part.name.startsWith(`${set.name}:`));
+    const met = parts.filter(part => part.conforms).length;
+    const standing = !set.conforms ? (met ? `in ${met} of ${parts.length} dtypes` : "not met")
+                   : 2 * set.by_sdk > set.passed ? "mostly by the SDK" : "conforms";
     return make(`li.${tone}`, sign(tone), make("b", set.name),
-                make("small", joined(", ", set.conforms ? "conforms" : "not met",
-                                     set.required && "required")),
-                make("small", `${number(set.passed)} of ${number(set.cases)}`));
+                make("small", joined(", ", standing, set.required && "required")),
+                make("small", set.conforms ? plural(set.cases, "case")
+                                           : `${number(set.cases - set.passed)} did not pass`));
 }
 
 function setCell(set) {
@@ -81,9 +85,9 @@ function setCell(set) {
         return make("td");
     const tone = toneOfSet(set);
     const choose = () => listCases(set.obstacle ? {case: set.obstacle} : {});
-    return make("td", labelled(button(`button.cell.${tone}`, choose, sign(tone), number(set.passed),
-                                      !set.conforms && make("small", `/${number(set.cases)}`)),
-                               describeSet(set)));
+    const count = set.conforms ? number(set.cases)
+                               : [number(set.cases - set.passed), make("small", `/${number(set.cases)}`)];
+    return make("td", labelled(button(`button.cell.${tone}`, choose, sign(tone), count), describeSet(set)));
 }
 
 function drawClaim() {

@@ -68,8 +68,10 @@ function definitions(pairs) {
         .flatMap(([term, value]) => [make("dt", term), make("dd", value)]);
 }
 
-// Fills `list` a page at a time, with a button after it while items are left. `onShown` gets the
-// number drawn so far. Returns a function that draws the rest.
+const PAGE_SIZE = 100;
+
+// Fills `list` with `size` items, and gives it a button for a page more while some are left.
+// `onShown` gets the number drawn so far. Returns a function that draws the rest.
 function paged(list, items, draw, size, onShown = () => {}) {
     const show = count => {
         const start = list.childElementCount;
@@ -77,13 +79,13 @@ function paged(list, items, draw, size, onShown = () => {}) {
             list.append(draw(item));
         const left = items.length - list.childElementCount;
         more.hidden = !left;
-        more.replaceChildren(make("span.on-screen", `Show ${number(Math.min(left, size))} of `),
+        more.replaceChildren(make("span.on-screen", left > PAGE_SIZE ? `Show ${PAGE_SIZE} of ` : "Show "),
                              `${number(left)} more`);
         onShown(list.childElementCount);
         return list.children[start];
     };
     const more = button("button.link.more", () => {
-        const first = show(size);
+        const first = show(PAGE_SIZE);
         (first.querySelector("summary, button") ?? first).focus();
     });
     if (list.nextElementSibling?.matches(".more"))

@@ -1,7 +1,7 @@
 // The list of cases, and the causes of the failures among them.
 "use strict";
 
-const PAGE_SIZE = 100, CAUSES_AT_FIRST = 8;
+const CAUSES_AT_FIRST = 8;
 
 const wordsOf = text => text.toLowerCase().split(/\s+/).filter(Boolean);
 

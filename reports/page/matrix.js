@@ -30,7 +30,8 @@ const describeSpread = ({most, median}) =>
     `at most ${shareText(most)} of the budget, ${shareText(median)} in the median case`;
 
 function withSpread(element, {most, median}) {
-    element.style.cssText = `--most: ${100 * most}%; --median: ${100 * median}%`;
+    const width = share => `${100 * Math.min(share, 1)}%`;
+    element.style.cssText = `--most: ${width(most)}; --median: ${width(median)}`;
     return element;
 }
 

@@ -1,7 +1,7 @@
 // All that qualifies the verdict: waivers, relaxations, and what the run could not show.
 "use strict";
 
-const NOTICE_PAGE = 200; // lines of one notice. Printing draws them all.
+const NOTICE_PAGE = 200; // lines of one notice, at first. Printing draws them all.
 
 const RELAXATIONS = {
     flush_to_zero: "Subnormal numbers may become zero (rule N12).",
@@ -23,21 +23,23 @@ function listNotice(id, tone, title, items, describe = line => line) {
     addEventListener("beforeprint", paged(list, items, item => make("li", describe(item)), NOTICE_PAGE));
 }
 
-// The entries of the known-failures file that give one reason.
-function describeWaivers([reason, waivers]) {
+// The entries of the known-failures file that give one reason. A case that they match may be
+// unsupported, or pass by chance, and is then not among those that they `waived`.
+function describeWaivers(reason, waivers, waived = []) {
     const matched = sum(waivers, waiver => waiver.matched);
     const patterns = waivers.map(waiver => waiver.pattern + (waiver.matched || !matched ? ""
                                                              : " (matched nothing)"));
     return [`${reason} `,
-            matched ? button("button.link", () => listCases({waiver: reason}), plural(matched, "case"))
-                    : make("strong", "(matched nothing)"),
+            waived.length ? button("button.link", () => listCases({waiver: reason}),
+                                   plural(waived.length, "case"))
+                          : make("strong", matched ? "(no case needed it)" : "(matched nothing)"),
             make("code.patterns", patterns.join(",  "))];
 }
 
 function drawWaivers() {
-    const {waivers, backend} = report;
+    const {waivers, backend} = report, byReason = groupBy(report.cases, entry => entry.waiver);
     listNotice("waivers", "waived", "Known failures", [...groupBy(waivers, waiver => waiver.reason)],
-               describeWaivers);
+               ([reason, entries]) => describeWaivers(reason, entries, byReason.get(reason)));
     listNotice("relaxations", "waived", "Declared relaxations", backend.relaxations ?? [],
                name => [code(name), ` ${RELAXATIONS[name] ?? ""}`]);
     if (!waivers.length && !backend.relaxations?.length)

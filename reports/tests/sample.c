@@ -102,14 +102,15 @@ static void make_claim(tc_report *report, tc_arena *arena) {
     static const tc_set_result sets[] = {
         {"inference", true, 1, 1},
         {"training", false, 2, 1, .waived = 1, .obstacle = "exp/after-split[T=float32]"},
-        {"training:float16", false, 1, 1}};
+        {"training:float16", false, 1, 1},
+        {"training:float32", false, 1, 0, .waived = 1, .obstacle = "exp/after-split[T=float32]"}};
     tc_result *results = TC_NEW(arena, tc_result, 2);
     results[0] = mixed_results[1];
     results[1] = mixed_results[3];
     tc_waiver *waivers = TC_NEW(arena, tc_waiver, WAIVERS);
     for (int i = 0; i < WAIVERS; i++)
         waivers[i] = (tc_waiver){tc_format(arena, "exp/%s*", i ? "other" : "after"),
-                                 tc_format(arena, "ticket %d", i), i == 0};
+                                 tc_format(arena, "ticket %d", i), i < 2};
     results[1].verdict = TC_XFAIL;
     results[1].waiver = waivers[0].reason;
     report->results = results;

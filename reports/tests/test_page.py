@@ -37,13 +37,17 @@ class Page(Reader):
             "On the quick tier, it conforms to inference; training in float16.",
         )
         self.assertEqual(self.texts("#claimed-sets .passed b"), ["inference"])
-        self.assertEqual(self.texts("#claimed-sets .waived b"), ["training"])
+        self.assertEqual(
+            self.texts("#claimed-sets .waived > *")[1:3], ["training", "in 1 of 2 dtypes"]
+        )
         self.assertIn("tf32 The float32 inputs", self.one("#relaxations").text)
         sections = [section.get_attribute("id") for section in self.all("main > section")]
         self.assertEqual(sections[:2], ["claim", "notice-list"])
+        self.assertIn("ticket 1 (no case needed it)", self.all("#waivers li")[1].text)
         self.one("#waivers button").click()
         self.assertEqual(self.listed(), ["exp/after-split[T=float32]"])
         self.one("#clear").click()
+        self.assertEqual(self.texts("#sets .cell"), ["✓1", "!1/2", "✓1", "!1/1"])
         self.one("#sets .waived").click()
         self.assertEqual(self.listed(), ["exp/after-split[T=float32]"])
 
