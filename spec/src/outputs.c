@@ -13,10 +13,10 @@ static int32_t length_of(const tc_call *call, const tc_port *port, int32_t share
 static int32_t shared_length(const tc_call *call, const tc_op *op) {
     int32_t left = call->output_count;
     int32_t lists = 0;
-    for (const tc_port *port = op->outputs; port->name; port++) {
-        left -= length_of(call, port, 0);
+    for (const tc_port *port = op->outputs; port->name; port++)
         lists += (port->flags & TC_LIST) && !port->like;
-    }
+    for (const tc_port *port = op->outputs; port->name && lists; port++)
+        left -= length_of(call, port, 0);
     return lists ? left / lists : 0;
 }
 
@@ -27,8 +27,12 @@ static const tc_port *locate(const tc_call *call, int32_t *index) {
     if (!port[1].name)
         return port;
     int32_t shared = shared_length(call, op);
-    for (; port[1].name && *index >= length_of(call, port, shared); port++)
-        *index -= length_of(call, port, shared);
+    for (; port[1].name; port++) {
+        const int32_t length = length_of(call, port, shared);
+        if (*index < length)
+            break;
+        *index -= length;
+    }
     return port;
 }
 
