@@ -35,6 +35,7 @@ with start_browser() as browser:
             times.append(browser.execute_async_script(MEASURE))
         opens, searches = zip(*times, strict=True)
         print(
-            f"{page}: {page.stat().st_size / 1e6:.1f} MB, opens in {statistics.median(opens):.0f} ms"
-            f" (at most {max(opens):.0f}), searches in {statistics.median(searches):.0f} ms"
+            f"{page}: {page.stat().st_size / 1e6:.1f} MB,",
+            f"opens in {statistics.median(opens):.0f} ms (at most {max(opens):.0f}),",
+            f"searches in {statistics.median(searches):.0f} ms",
         )
