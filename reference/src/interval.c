@@ -178,9 +178,11 @@ static bool spans_all(tc_interval x) {
 }
 
 /* Adding 0 or multiplying by 1 rounds nothing, so the other operand's rounding is still the
- * last one. */
+ * last one, if it is to this format or to a narrower one, whose values this one holds. */
 static bool passes_through(tc_dtype format, tc_interval x, tc_interval other, int64_t identity) {
-    return x.owes == format && is_exactly(other, identity);
+    bool is_held = x.owes == format || (x.owes != TC_UNDEFINED && format != TC_UNDEFINED &&
+                                        tc_dtype_promote(x.owes, format) == format);
+    return is_held && is_exactly(other, identity);
 }
 
 TC_FLAT tc_interval tc_interval_add(tc_dtype format, tc_interval a, tc_interval b) {

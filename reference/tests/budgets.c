@@ -203,7 +203,29 @@ START_TEST(the_share_of_the_budget_is_taken_on_the_side_of_the_error)
 }
 END_TEST
 
+/* Rules N5 and N11. 0 - rate·1 is -1 in bfloat16, whether or not the rate is rounded first. */
+START_TEST(a_rate_that_only_passes_through_is_rounded_once)
+{
+    tc_arena arena = {0};
+    tc_call *call = tc_call_new(&arena, tc_op_find("sgd"));
+    tc_call_set_tensor(call, &arena, "param", vector(&arena, TC_BFLOAT16, "3*0"));
+    tc_call_set_tensor(call, &arena, "learning_rate", vector(&arena, TC_FLOAT32, "0x1.004p0"));
+    tc_call_set_tensor(call, &arena, "grad", vector(&arena, TC_BFLOAT16, "3*1"));
+    tc_arrays outputs;
+    tc_error error;
+    ck_assert_int_eq(tc_evaluate(call, (tc_settings){(tc_profile)_i}, &arena, &outputs, &error),
+                     TC_OK);
+    const void *right = vector(&arena, TC_BFLOAT16, "3*-1")->memory;
+    const void *near = vector(&arena, TC_BFLOAT16, "-0x1.fep-1 -1 -0x1.02p0")->memory;
+    ck_assert_int_eq(tc_compare(outputs.items[0], right, NULL).wrong, 0);
+    ck_assert_int_eq(tc_compare(outputs.items[0], near, NULL).wrong, 2);
+    tc_arena_free(&arena);
+}
+END_TEST
+
 void tc_add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_rate_that_only_passes_through_is_rounded_once, TC_PROFILE_STANDARD,
+                        TC_PROFILE_PRECISE + 1);
     tcase_add_loop_test(tests, the_share_of_the_budget_is_taken_on_the_side_of_the_error, 0,
                         TC_COUNT(shares));
     tcase_add_loop_test(tests, a_budget_passes_the_right_answer_and_stops_the_wrong_one, 0,
