@@ -29,7 +29,8 @@ static inline tc_indices tc_whole_span(const tc_marks *marks, int axis) {
 }
 
 static inline int64_t tc_count_indices(tc_indices span) {
-    return span.last < span.first ? 0 : (span.last - span.first) / span.step + 1;
+    int64_t reach = span.last - span.first;
+    return reach < 0 ? 0 : (span.step > 1 ? reach / span.step : reach) + 1;
 }
 
 tc_block tc_whole_block(const tc_marks *marks);
