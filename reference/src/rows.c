@@ -90,8 +90,9 @@ static void judge_draws(float *draws, float range, tc_row_comparison *found) {
     qsort(draws, (size_t)found->drawn, sizeof *draws, ascending);
     for (int64_t i = 0; i < found->drawn; i++) {
         double at = draws[i] / (double)range;
-        found->distance =
-            fmax(found->distance, fmax(at - (double)i / count, (double)(i + 1) / count - at));
+        double gap = fmax(at - (double)i / count, (double)(i + 1) / count - at);
+        if (gap > found->distance) /* a second fmax makes GCC 12 for aarch64 crash */
+            found->distance = gap;
     }
     found->limit = sqrt(14.2 / count);
     found->fault = found->distance > found->limit ? TC_NOT_UNIFORM : TC_ROWS_AGREE;
