@@ -1,3 +1,5 @@
+add_compile_options(-ffp-contract=off) # the same answer on every machine
+
 pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.c ops/*.c)

@@ -1,3 +1,5 @@
+add_compile_options(-ffp-contract=off) # the same data and verdicts on every machine
+
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # What both processes share. The worker links this and never the reference.
@@ -5,7 +7,6 @@ add_library(tc_program STATIC program/directory.c program/fill.c program/keys.c
   program/program.c program/protocol.c program/timing.c)
 target_include_directories(tc_program PUBLIC .)
 target_include_directories(tc_program SYSTEM PRIVATE "${RANDOM123_INCLUDE_DIR}")
-target_compile_options(tc_program PRIVATE -ffp-contract=off) # generated data is the same everywhere
 target_link_libraries(tc_program PUBLIC tc_spec PRIVATE m)
 
 add_library(tc-worker SHARED

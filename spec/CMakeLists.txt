@@ -1,3 +1,5 @@
+add_compile_options(-ffp-contract=off) # the same answer on every machine
+
 set(headers "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
 
 add_library(tc_abi INTERFACE) # tc/backend.h
