@@ -6,7 +6,7 @@
         def run(self, call: Call) -> list[Tensor]:
             if call.op != "relu" or call.inplace or call.tensor("x").dtype != "float32":
                 raise Unsupported("only relu, on float32")
-            return [Tensor.of(numpy.maximum(call.tensor("x").array, 0))]
+            return [Tensor.of(numpy.maximum(call.tensor("x").array, numpy.float32(0)))]
 
 `conformance-runner --backend python:MODULE:Mine` then judges it as it would a shared library.
 """
