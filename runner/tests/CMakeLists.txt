@@ -78,6 +78,10 @@ else()
 endif()
 set_tests_properties(npy PROPERTIES LABELS python)
 
+add_executable(print-digests digests.c)
+target_link_libraries(print-digests PRIVATE tc_runner)
+set_target_properties(print-digests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
 # Under a sanitizer the suites below run the same reference, and `programs` the coverage.
 if(NOT TC_SANITIZE AND TC_THOROUGH)
   add_test(NAME coverage COMMAND conformance-runner check)
