@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(TensorConformance VERSION 0.1.0 LANGUAGES C
+
+# The version is written once, where pip can read it without CMake.
+set(version_file "${CMAKE_CURRENT_SOURCE_DIR}/backends/python/pyproject.toml")
+file(STRINGS "${version_file}" version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${version_file}")
+project(TensorConformance VERSION ${version} LANGUAGES C
   DESCRIPTION "Judges a tensor backend against an exact reference")
 
 # As a part of another project, it builds the runner and the SDK, and leaves the settings alone.
@@ -25,6 +31,7 @@ endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # once installed, it loads the libraries that it was built on
 find_program(TC_CCACHE ccache)
 foreach(language C CXX CUDA)
   set(CMAKE_${language}_VISIBILITY_PRESET hidden)
@@ -64,7 +71,7 @@ add_subdirectory(reports)
 add_subdirectory(runner)
 add_subdirectory(backends)
 
-include(spec/cmake/TensorConformanceTesting.cmake OPTIONAL)
+include(spec/cmake/TensorConformanceTesting.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(runner/package)
 endif()

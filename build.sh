@@ -17,7 +17,7 @@ usage: ./build.sh [COMMAND]
   (none)           build everything into build/
   run [ARGUMENTS]  build what conformance-runner needs for these arguments, and run it;
                    without --backend it takes cuda where there is a GPU, else openmp
-  test             build with warnings as errors; run every test, and try the bundle
+  test             build with warnings as errors; run every test, and try the packages
   sanitize         run the C tests and the suite under ASan and UBSan, in build-sanitize/,
                    and the autograd engine's threads under TSan
   crosscheck [paddle|torch]
@@ -27,7 +27,10 @@ usage: ./build.sh [COMMAND]
   detect [ARGUMENTS]
                    print which planted faults the suite catches, and that no variant fails
   lint             run clang-format, clang-tidy, shellcheck, ruff and mypy
-  bundle           pack build/tensor-conformance-VERSION.tar.gz for an offline GPU machine
+  package [deb|tarball|wheel]...
+                   make these packages, or all, in build/, and print their paths
+  bundle           make the tarball for an offline GPU machine: it must have the cuda backend
+  aarch64 [N]      cross-build in build-aarch64/, and run 1 in N quick cases (5) under qemu-user
 EOF
 }
 
@@ -121,16 +124,14 @@ command_run() {
 }
 
 command_test() {
-    need "${build_packages[@]}" "${test_packages[@]}" "${bundle_packages[@]}"
+    need "${build_packages[@]}" "${test_packages[@]}" "${install_test_packages[@]}"
     configure strict
     if ! compile "$build"; then
         configure default -DTC_WERROR=OFF # or a new compiler's warning would stop `run` as well
         die "the build failed"
     fi
     run_tests "$build"
-    local archive
-    archive=$("$root/runner/bundle/pack" "$build")
-    "$root/runner/bundle/tests/unpacked" "$archive"
+    "$root/runner/package/tests/all" "$build"
 }
 
 sanitize_threads() {
@@ -211,16 +212,48 @@ command_lint() {
     "$root/.ci/lint" "$build"
 }
 
+command_package() {
+    (($#)) || set -- deb tarball wheel
+    local kind tools=()
+    for kind; do
+        case $kind in
+        deb) tools+=("${build_packages[@]}" "${deb_packages[@]}") ;;
+        tarball) tools+=("${build_packages[@]}" "${bundle_packages[@]}") ;;
+        wheel) tools+=("${wheel_packages[@]}") ;;
+        *) die "package takes deb, tarball or wheel, not '$kind'" 2 ;;
+        esac
+    done
+    need "${tools[@]}"
+    if [[ $* != wheel ]]; then
+        configure default
+        compile "$build"
+    fi
+    "$root/runner/package/pack" "$build" "$@"
+}
+
 command_bundle() {
-    need "${build_packages[@]}" "${bundle_packages[@]}"
+    need "${build_packages[@]}"
     configure default
     can_build "$build" cuda || die "a bundle needs the cuda backend: put nvcc on PATH"
-    compile "$build"
-    "$root/runner/bundle/pack" "$build"
+    command_package tarball
+}
+
+command_aarch64() {
+    local cross=$root/build-aarch64 every=${1:-5} targets=(conformance-runner print-digests)
+    [[ $# -le 1 && $every =~ ^[1-9][0-9]{0,2}$ ]] ||
+        die "aarch64 takes one number from 1 to 999, not '$*'" 2
+    is_debian || die "aarch64 takes its libraries from Debian, so it runs only there" 3
+    need "${build_packages[@]}" "${aarch64_packages[@]}"
+    "$root/.ci/sysroot" "$cross/sysroot" arm64 "${sysroot_packages[@]}" >&2
+    configure default -DBUILD_TESTING=ON
+    compile "$build" "${targets[@]}"
+    configure aarch64
+    compile "$cross" "${targets[@]}" backend-openmp backend-cuda-sim
+    "$root/.ci/aarch64" "$build" "$cross" "$every"
 }
 
 case ${1:-build} in
-run | crosscheck | detect) "command_$1" "${@:2}" ;;
+run | crosscheck | detect | package | aarch64) "command_$1" "${@:2}" ;;
 fuzz-parsers) command_fuzz_parsers "${@:2}" ;;
 build | test | sanitize | lint | bundle)
     (($# <= 1)) || die "$1 takes no arguments" 2

@@ -56,6 +56,28 @@ fuzz_packages=(
 bundle_packages=(
     'patchelf: hash patchelf'
 )
+deb_packages=(
+    'dpkg-dev: hash dpkg-shlibdeps'
+    'file: hash file'
+)
+wheel_packages=(
+    'python3-venv: has_module ensurepip'
+)
+install_test_packages=(
+    "${bundle_packages[@]}"
+    "${deb_packages[@]}"
+    "${wheel_packages[@]}"
+    'git: hash git'
+    'libopenblas0: true' # which the .deb depends on, so that its test leaves nothing behind
+    'mandoc: hash mandoc'
+)
+aarch64_packages=(
+    'g++-aarch64-linux-gnu: hash aarch64-linux-gnu-g++'
+    'qemu-user: hash qemu-aarch64'
+)
+# Unpacked for arm64 into a folder, and never installed.
+sysroot_packages=(check libboost-context-dev libc6-dev libcjson-dev libdnnl-dev libmpfr-dev
+    libopenblas-openmp-dev librandom123-dev libsleef-dev)
 
 say() {
     echo "build.sh: $*" >&2

@@ -24,8 +24,7 @@ if(TC_CUDA AND CMAKE_CUDA_COMPILER)
 
   tc_add_backend(cuda ${sources})
   # The static runtime looks for the driver only when called, so the module loads without one.
-  set_target_properties(backend-cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static
-    INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(backend-cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static)
   target_link_libraries(backend-cuda PRIVATE tc_sdk CUDA::cublas)
   target_compile_options(backend-cuda PRIVATE
     $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${TC_WERROR}>>:-Werror=all-warnings>)

@@ -61,16 +61,18 @@ static tc_status find_library(tc_arena *arena, const char *backend, const char *
         return TC_OK;
     if (strcmp(backend, "cuda") == 0)
         return tc_fail(error,
-                       "it was not built, which takes nvcc. Without a GPU, --backend cuda-sim "
+                       "it is not installed. Install the package tensor-conformance-cuda, or "
+                       "build the suite with nvcc on PATH. Without a GPU, --backend cuda-sim "
                        "runs the same kernels on the host");
     if (strcmp(backend, "openmp-mpi") == 0)
-        return tc_fail(error, "it was not built, which takes Open MPI. Install that (on Debian: "
-                              "libopenmpi-dev openmpi-bin), and run ./build.sh again");
+        return tc_fail(error,
+                       "it is not installed. Install the package tensor-conformance-mpi, or "
+                       "build the suite with Open MPI (on Debian: libopenmpi-dev openmpi-bin)");
     tc_suggestion nearest = {backend};
     tc_words names = tc_backend_names(arena);
     for (size_t i = 0; i < names.count; i++)
         tc_consider(&nearest, names.items[i]);
-    return tc_fail(error, "no backend of that name is built%s", tc_suggest(&nearest));
+    return tc_fail(error, "no backend of that name is installed%s", tc_suggest(&nearest));
 }
 
 /* Splits as a shell does, but runs nothing. */
