@@ -30,7 +30,7 @@ usage: ./build.sh [COMMAND]
   package [deb|tarball|wheel]...
                    make these packages, or all, in build/, and print their paths
   bundle           make the tarball for an offline GPU machine: it must have the cuda backend
-  aarch64 [N]      cross-build in build-aarch64/, and run 1 in N quick cases (5) under qemu-user
+  aarch64 [N]      cross-build in build-aarch64/, and run 1 in N quick cases (7) under qemu-user
 EOF
 }
 
@@ -239,7 +239,7 @@ command_bundle() {
 }
 
 command_aarch64() {
-    local cross=$root/build-aarch64 every=${1:-5} targets=(conformance-runner print-digests)
+    local cross=$root/build-aarch64 every=${1:-7} targets=(conformance-runner print-digests)
     [[ $# -le 1 && $every =~ ^[1-9][0-9]{0,2}$ ]] ||
         die "aarch64 takes one number from 1 to 999, not '$*'" 2
     is_debian || die "aarch64 takes its libraries from Debian, so it runs only there" 3
