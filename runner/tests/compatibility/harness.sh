@@ -34,9 +34,11 @@ agrees() {
     jq --sort-keys --compact-output "$3" "$2" | diff old.txt - >&2 || fail "$2 differs from $1"
 }
 
-# same_verdicts OLD NEW: the same cases with the same results.
+# same_verdicts OLD NEW: the same cases with the same results. The release defined `waiver` only
+# for a case that did not pass.
 same_verdicts() {
-    agrees "$1" "$2" '.cases | sort_by(.id)[] | {id, status, modes, checked_by, waiver, uses, elements}
+    agrees "$1" "$2" '.cases | sort_by(.id)[] | {id, status, modes, checked_by, uses, elements}
+        + if .status == "pass" then {} else {waiver} end
         + (.failure | {diagnosis, step, rule}) + (.failure.mismatch | {index, actual})'
 }
 
