@@ -43,7 +43,8 @@ FRAME_THE_CASE = """
 def run_suite(runner, folder):
     (folder / "known.json").write_text(json.dumps({"format": 1, "failures": [WAIVER]}))
     flags = ["--option", f"fault={FAULT}", "--known-failures", "known.json", "--out", "."]
-    subprocess.run([runner, "--backend", "faulty", *flags], cwd=folder, check=True)
+    command = [runner.name, "--backend", "faulty", *flags]  # the picture shows no local path
+    subprocess.run(command, executable=runner, cwd=folder, check=True)
 
 
 def photograph(folder, picture):
