@@ -11,6 +11,7 @@
 
 static const char *fault = "";
 static bool stuck; /* a sticky device error */
+static float *last_output;
 static tc_backend broken;
 
 static bool is(const char *name) {
@@ -55,6 +56,8 @@ static void mishandle(const tc_call *call, float *x, float *out) {
         out[-1] = 0;
     if (is("overread"))
         out[0] += 0 * ((volatile float *)x)[16];
+    if (is("stale-output") && last_output)
+        last_output[0] = 0;
     if (is("changed-input"))
         x[2] = 0;
     if (is("made-twice"))
@@ -122,6 +125,7 @@ static tc_status run(void *context, const tc_call *call, tc_error *error) {
         mishandle(call, x, out);
         misbehave();
     }
+    last_output = out;
     return TC_OK;
 }
 

@@ -110,6 +110,14 @@ START_TEST(a_crash_keeps_the_last_words)
 }
 END_TEST
 
+START_TEST(a_tensor_of_an_earlier_case_may_not_be_touched)
+{
+    run(CASE("'matrix': {'N': [2000, 3]}, " TENSORS "}}, 'steps': [" ADD "}]"), "stale-output", "");
+    ck_assert_str_eq(tc_reported("cases.0.status"), "pass");
+    ck_assert_str_eq(tc_reported("cases.1.status"), "crash");
+}
+END_TEST
+
 START_TEST(a_wrong_step_takes_the_blame_alone)
 {
     run(CASE("'matrix': {'N': [3]}, 'tensors': {'x': {'dtype': 'float32', 'shapes': [[2], [2], "
@@ -224,6 +232,7 @@ void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_correct_backend_passes, 0, TC_COUNT(harmless));
     tcase_add_test(tests, a_failure_prints_its_detail_and_a_command_that_repeats_it);
     tcase_add_test(tests, a_crash_keeps_the_last_words);
+    tcase_add_test(tests, a_tensor_of_an_earlier_case_may_not_be_touched);
     tcase_add_test(tests, a_wrong_step_takes_the_blame_alone);
     tcase_add_test(tests, a_backend_that_supports_nothing_does_not_pass);
     tcase_add_loop_test(tests, what_a_backend_has_no_table_for_is_unsupported, 0, 4);

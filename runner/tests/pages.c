@@ -35,10 +35,9 @@ START_TEST(reused_pages_have_their_size_and_their_guards)
         size_t bytes = sizes[round] * tc_page_bytes();
         char *pieces[PIECES];
         take_all(pieces, bytes);
-        for (int i = 0; i < PIECES; i += 2) {
+        for (int i = 0; i < PIECES; i++) {
             tc_close_pages(pieces[i], bytes);
             ck_assert(!is_readable(pieces[i]) && !is_readable(pieces[i] + bytes - 1));
-            tc_leave_pages(pieces[i + 1], bytes);
         }
     }
 }

@@ -11,7 +11,5 @@ size_t tc_page_bytes(void);
 void *tc_take_pages(size_t bytes);
 /* To touch them afterwards is a fault, until they are taken again. */
 void tc_close_pages(void *memory, size_t bytes);
-/* At the end of a case, when no call is left that could touch them. They may stay open. */
-void tc_leave_pages(void *memory, size_t bytes);
 
 #endif

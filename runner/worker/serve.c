@@ -123,7 +123,6 @@ void tc_end_session(tc_session *s) {
     tc_abandon_hooks(s);
     tc_free_blocks(s);
     tc_destroy_tables(s);
-    s->ended = true;
     for (size_t i = 0; i < s->storage_count; i++)
         tc_free_storage(s, s->storages[i]);
 }

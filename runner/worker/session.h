@@ -49,7 +49,6 @@ typedef struct tc_session {
     tc_held **held; /* by value id */
     tc_storage **storages;
     size_t storage_count, paged_count;
-    bool ended;        /* the backend has had its last call of the case */
     size_t live_bytes; /* of the storages' data */
     tc_held **scratch;
     int32_t scratch_count, allocation_count;

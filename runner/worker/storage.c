@@ -92,7 +92,7 @@ void tc_free_storage(tc_session *s, tc_storage *storage) {
     if (storage->place == TC_ON_DEVICE) {
         s->backend->memory->release(s->backend->context, storage->memory);
     } else if (storage->place == TC_IN_PAGES) {
-        (s->ended ? tc_leave_pages : tc_close_pages)(storage->memory, storage->bytes);
+        tc_close_pages(storage->memory, storage->bytes);
         s->paged_count--;
     } else {
         free(storage->memory);
