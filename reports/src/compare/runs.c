@@ -43,6 +43,14 @@ const tc_fact *tc_facts_of(const tc_report *report, tc_arena *arena) {
     return tc_arena_copy(arena, facts, sizeof facts);
 }
 
+/* `merge` says which shard had an error, and a case may move to another. */
+static const char *without_shard(const char *error) {
+    static const char lead[] = "in shard ";
+    while (strncmp(error, lead, strlen(lead)) == 0 && strstr(error, ": "))
+        error = strstr(error, ": ") + strlen(": ");
+    return error;
+}
+
 /* What names an error from one run to the next: not a worker's log, nor a set's counts. */
 static size_t gist_length(const char *error) {
     size_t line = strcspn(error, "\n");
@@ -53,7 +61,7 @@ static size_t gist_length(const char *error) {
 static bool has_error(const tc_report *report, const char *error) {
     size_t length = gist_length(error);
     for (size_t i = 0; i < report->error_count; i++) {
-        const char *other = tc_or_empty(report->errors[i]);
+        const char *other = without_shard(tc_or_empty(report->errors[i]));
         if (gist_length(other) == length && memcmp(other, error, length) == 0)
             return true;
     }
@@ -67,7 +75,7 @@ static void compare_errors(tc_comparison *c, tc_arena *arena) {
         tc_add_change(c, arena, TC_PARTIAL_RUN, (tc_change){partial});
     for (size_t i = 0; i < after->error_count; i++) {
         const char *error = tc_or_empty(after->errors[i]);
-        if (!tc_same_text(error, partial) && !has_error(c->before->report, error))
+        if (!tc_same_text(error, partial) && !has_error(c->before->report, without_shard(error)))
             tc_add_change(c, arena, TC_NEW_ERROR, (tc_change){error});
     }
 }
