@@ -89,6 +89,7 @@ tc_identity tc_identity_of(const tc_hello *hello);
 tc_report tc_open_report(const tc_command *command, const tc_suite *suite, const tc_hello *hello);
 /* If this run ends before it has a report, an older one must not be taken for it. */
 void tc_set_aside_old_reports(const tc_command *command);
+bool tc_has_partial_report(const char *folder, tc_arena *arena);
 /* Moves a file of the report's folder, if it is there, to previous/. */
 void tc_set_aside(const tc_command *command, const char *name);
 /* As a shell would take it. */

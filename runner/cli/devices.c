@@ -58,8 +58,7 @@ static int start_device(tc_run *run, int number) {
     if (tc_check_agreement(&run->report, &own, &error) != TC_OK)
         return tc_complain(TC_EXIT_NOTHING, "the devices %s and %s cannot share a report: %s",
                            run->devices->name, device->name, error.message);
-    run->report.backend.device =
-        tc_join_devices(command->arena, run->report.backend.device, own.backend.device);
+    run->report.backend = tc_join_backends(command->arena, &run->report.backend, &own.backend);
     return TC_EXIT_PASSED;
 }
 

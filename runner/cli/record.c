@@ -43,14 +43,29 @@ static void note_lost_disk(tc_run *run, const tc_error *error) {
     run->lost_disk = true;
 }
 
-void tc_record_result(tc_run *run, size_t index, const tc_result *result,
-                      tc_membership membership) {
-    pthread_mutex_lock(&run->lock);
+static void add_to_journal(tc_run *run, const tc_result *result) {
     tc_error error;
     if (!run->lost_disk &&
         tc_journal_add(&run->journal, result, tc_now() - run->start, &error) != TC_OK)
         note_lost_disk(run, &error);
+}
+
+void tc_record_result(tc_run *run, tc_held_results *held, size_t index, const tc_result *result,
+                      tc_membership membership) {
+    pthread_mutex_lock(&run->lock);
+    if (run->command->launcher)
+        TC_PUSH(run->command->arena, held->items, held->count, *result);
+    else
+        add_to_journal(run, result);
     tc_progress_advance(&run->progress, keep(run, index, result, membership));
+    pthread_mutex_unlock(&run->lock);
+}
+
+void tc_release_results(tc_run *run, tc_held_results *held) {
+    pthread_mutex_lock(&run->lock);
+    for (size_t i = 0; i < held->count; i++)
+        add_to_journal(run, &held->items[i]);
+    *held = (tc_held_results){0};
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -91,8 +106,10 @@ static tc_status claim_journal(tc_run *run, tc_error *error) {
     return TC_OK;
 }
 
-/* Results from before a rebuild say nothing about the backend as it is. Python's code is not seen.
- */
+enum { DIGEST_DIGITS = 16 };
+
+/* A digest of the library, then one of the launcher. Results from before a rebuild say nothing
+ * about the backend as it is. Python's code is not seen. */
 static const char *build_of(const tc_run *run) {
     uint64_t digest = TC_HASH_START;
     FILE *library = fopen(run->devices->launch.arguments[0], "rbe");
@@ -101,7 +118,9 @@ static const char *build_of(const tc_run *run) {
         digest = tc_hash(digest, piece, got);
     if (library)
         fclose(library);
-    return tc_format(run->command->arena, "%016" PRIx64, digest);
+    const char *launcher = run->command->launcher ? run->command->launcher : "";
+    return tc_format(run->command->arena, "%016" PRIx64 "%016" PRIx64, digest,
+                     tc_hash(TC_HASH_START, launcher, strlen(launcher)));
 }
 
 static tc_status check_earlier(const tc_run *run, const tc_unfinished *earlier, const char *build,
@@ -110,8 +129,10 @@ static tc_status check_earlier(const tc_run *run, const tc_unfinished *earlier, 
     if (earlier->report.selection.shard != run->report.selection.shard)
         return tc_fail(error, "it is of shard %ld, not %ld", earlier->report.selection.shard,
                        run->report.selection.shard);
-    if (strcmp(earlier->build, build) != 0)
+    if (strncmp(earlier->build, build, DIGEST_DIGITS) != 0)
         return tc_fail(error, "the backend's library has changed since");
+    if (strcmp(earlier->build, build) != 0)
+        return tc_fail(error, "the launcher differs");
     return TC_OK;
 }
 
@@ -144,17 +165,17 @@ static void take_up(tc_run *run, const tc_report *earlier) {
         add_error(run, earlier->errors[i]);
     report->parts = earlier->parts;
     report->part_count = earlier->part_count;
-    report->backend.device =
-        tc_join_devices(run->command->arena, earlier->backend.device, report->backend.device);
+    report->backend = tc_join_backends(run->command->arena, &earlier->backend, &report->backend);
     printf("Resuming: %zu of them have run.\n", run->progress.done);
     if (run->command->launcher)
-        puts("What the launcher would have said of those at its exit is lost.");
+        puts("Any others whose launcher was stopped before its verdict run again.");
 }
 
 int tc_begin_record(tc_run *run) {
     const tc_command *command = run->command;
     run->results = TC_NEW(command->arena, tc_result, run->suite.count);
     run->memberships = TC_NEW(command->arena, tc_membership, run->suite.count);
+    run->held = TC_NEW(command->arena, tc_held_results, command->jobs);
     run->progress.total = run->suite.count;
     const char *build = build_of(run);
     tc_unfinished earlier = {0};
@@ -230,7 +251,9 @@ int tc_end_record(tc_run *run, const char *signal) {
     tc_close_report(report, &run->errors, arena);
 
     bool written = tc_conclude(command, report);
-    bool is_over = written && (!report->partial || (run->bad_case && !signal));
+    /* The cure for a bad case changes the case files, after which no run could resume. */
+    bool is_cut_short = signal || run->lost_disk || run->lost_backend;
+    bool is_over = written && !(report->partial && is_cut_short);
     if (!is_over && run->journal.file >= 0)
         puts("To go on from here, give the same command with --resume.");
     tc_journal_close(&run->journal, is_over);

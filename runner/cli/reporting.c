@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -58,15 +59,34 @@ tc_report tc_open_report(const tc_command *c, const tc_suite *suite, const tc_he
                        .backend = tc_identity_of(tc_arena_copy(arena, hello, sizeof *hello))};
 }
 
-void tc_set_aside(const tc_command *c, const char *name) {
-    const char *previous = tc_format(c->arena, "%s/previous", c->out);
+static void move_to(const tc_command *c, const char *folder, const char *name) {
     const char *old = tc_format(c->arena, "%s/%s", c->out, name);
-    if (access(old, F_OK) == 0 && (mkdir(previous, 0777) == 0 || errno == EEXIST))
-        rename(old, tc_format(c->arena, "%s/%s", previous, name));
+    if (access(old, F_OK) == 0 && (mkdir(folder, 0777) == 0 || errno == EEXIST))
+        rename(old, tc_format(c->arena, "%s/%s", folder, name));
+}
+
+void tc_set_aside(const tc_command *c, const char *name) {
+    move_to(c, tc_format(c->arena, "%s/previous", c->out), name);
+}
+
+/* The writer puts the key on one of the first lines, so a large report need not be read. */
+bool tc_has_partial_report(const char *folder, tc_arena *arena) {
+    char start[1024] = {0};
+    FILE *file = fopen(tc_format(arena, "%s/report.json", folder), "re");
+    if (!file)
+        return false;
+    bool is_partial = fread(start, 1, sizeof start - 1, file) && strstr(start, "\n\"partial\":");
+    fclose(file);
+    return is_partial;
 }
 
 void tc_set_aside_old_reports(const tc_command *c) {
     static const char *const names[] = {"report.json", "report.html", "junit.xml"};
+    const char *folder = tc_format(c->arena, "%s/previous", c->out);
+    /* A run that was stopped must not cost the last whole reports. */
+    if (tc_has_partial_report(c->out, c->arena) && !tc_has_partial_report(folder, c->arena) &&
+        access(tc_format(c->arena, "%s/report.json", folder), F_OK) == 0)
+        folder = tc_format(c->arena, "%s/partial", folder);
     for (size_t i = 0; i < TC_COUNT(names); i++)
-        tc_set_aside(c, names[i]);
+        move_to(c, folder, names[i]);
 }

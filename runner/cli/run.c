@@ -7,14 +7,19 @@
 #include <signal.h>
 #include <unistd.h>
 
+/* The most results that a stop costs each job of a run with --resume and a launcher. */
+enum { MOST_HELD = 500 };
+
 typedef struct job {
     tc_run *run;
     tc_process *worker;
     const tc_device *device;
+    tc_held_results *held;
 } job;
 
 static job job_of(tc_run *run, int number) {
-    return (job){run, &run->workers[number], &run->devices[number % run->device_count]};
+    return (job){run, &run->workers[number], &run->devices[number % run->device_count],
+                 &run->held[number]};
 }
 
 static const char *repeat_command(const tc_command *c, const tc_entry *entry, tc_arena *arena) {
@@ -50,7 +55,7 @@ static void run_case(job j, size_t index) {
             ((tc_failure *)result.failure)->repeat =
                 repeat_command(&j.device->command, entry, lasting);
         result.device = j.device->name;
-        tc_record_result(run, index, &result, tc_membership_of(&loaded));
+        tc_record_result(run, j.held, index, &result, tc_membership_of(&loaded));
     }
     /* Such a case may pass and leave a corrupt heap, for which a later one would be blamed. How
      * that worker ends is part of the known failure. */
@@ -74,6 +79,7 @@ static void dismiss_worker(job j) {
     tc_error error;
     if (tc_dismiss_worker(j.worker, &error) != TC_OK)
         tc_record_error(j.run, NULL, "at the end of the run, a worker ", &error, j.worker);
+    tc_release_results(j.run, j.held);
 }
 
 /* The next case that has yet to run, among the huge ones or among the others, without taking it
@@ -98,8 +104,11 @@ static bool take_case(job j, bool huge, size_t *index) {
 
 static void work(void *context, int number) {
     job j = job_of(context, number);
-    for (size_t index; take_case(j, false, &index);)
+    for (size_t index; take_case(j, false, &index);) {
         run_case(j, index);
+        if (!j.worker->pid || (j.run->command->resumes && j.held->count >= MOST_HELD))
+            dismiss_worker(j);
+    }
     dismiss_worker(j);
 }
 
@@ -142,8 +151,8 @@ static int run_cases(tc_run *run) {
 static int prepare(tc_run *run) {
     const tc_command *command = run->command;
     tc_error error;
-    /* Those beside a journal say that they are partial, and previous/ may hold whole ones. */
-    if (!command->resumes ||
+    /* Partial reports stay until those of the run that goes on from them replace them. */
+    if (!command->resumes || !tc_has_partial_report(command->out, command->arena) ||
         access(tc_format(command->arena, "%s/" TC_JOURNAL_NAME, command->out), F_OK) != 0)
         tc_set_aside_old_reports(command);
     int status = tc_select_cases(command, &run->suite);

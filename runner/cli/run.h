@@ -15,6 +15,13 @@ typedef struct tc_device {
     tc_launch launch;
 } tc_device;
 
+/* A launcher such as valgrind gives its verdict when the worker exits. Until then, that worker's
+ * results stay out of the journal, so that a resumed run cannot pass without the verdict. */
+typedef struct tc_held_results {
+    tc_result *items;
+    size_t count;
+} tc_held_results;
+
 typedef struct tc_run {
     const tc_command *command;
     double start;
@@ -30,6 +37,7 @@ typedef struct tc_run {
     tc_membership *memberships;
     tc_waivers waivers;
     tc_journal journal;
+    tc_held_results *held; /* per job */
     size_t next;
     tc_progress progress;
     tc_words errors;
@@ -48,7 +56,10 @@ int tc_start_devices(tc_run *run);
 /* Begins to record, after the results of earlier runs if it resumes. Gives an exit status. */
 int tc_begin_record(tc_run *run);
 /* Each takes the lock. */
-void tc_record_result(tc_run *run, size_t index, const tc_result *result, tc_membership membership);
+void tc_record_result(tc_run *run, tc_held_results *held, size_t index, const tc_result *result,
+                      tc_membership membership);
+/* For when their worker has ended, and any error of that is recorded. */
+void tc_release_results(tc_run *run, tc_held_results *held);
 /* For what went wrong outside any case. With a `flag`, which it sets, a resumed run tries again. */
 void tc_record_error(tc_run *run, bool *flag, const char *what, const tc_error *error,
                      tc_process *worker);

@@ -1,4 +1,5 @@
 #include "results/agreement.h"
+#include "loader/names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +75,7 @@ tc_status tc_check_agreement(const tc_report *first, const tc_report *second, tc
     return status;
 }
 
-const char *tc_join_devices(tc_arena *arena, const char *first, const char *second) {
+static const char *join_devices(tc_arena *arena, const char *first, const char *second) {
     static const char joint[] = "; ";
     if (!first || !second)
         return first ? first : second;
@@ -86,4 +87,23 @@ const char *tc_join_devices(tc_arena *arena, const char *first, const char *seco
             first = tc_format(arena, "%s%s%s", first, joint, device);
     }
     return first;
+}
+
+tc_identity tc_join_backends(tc_arena *arena, const tc_identity *first, const tc_identity *second) {
+    tc_identity joined = *second;
+    joined.device = join_devices(arena, first->device, second->device);
+    joined.unchecked_count = 0;
+    const char **unchecked = NULL;
+    tc_names seen = {arena};
+    const tc_identity *both[] = {first, second};
+    for (size_t side = 0; side < TC_COUNT(both); side++) {
+        for (size_t i = 0; i < both[side]->unchecked_count; i++) {
+            const char *check = both[side]->unchecked[i];
+            if (!tc_names_get(&seen, check))
+                TC_PUSH(arena, unchecked, joined.unchecked_count, check);
+            tc_names_put(&seen, check, check);
+        }
+    }
+    joined.unchecked = unchecked;
+    return joined;
 }

@@ -8,7 +8,8 @@
  * on the same backend in the same way. The device may differ, and the shard is not looked at. */
 tc_status tc_check_agreement(const tc_report *first, const tc_report *second, tc_error *error);
 
-/* The devices that either names, each once, with "; " between. Each may be NULL. */
-const char *tc_join_devices(tc_arena *arena, const char *first, const char *second);
+/* The second, with the devices that either names, "; " between, and all that either leaves
+ * unchecked. */
+tc_identity tc_join_backends(tc_arena *arena, const tc_identity *first, const tc_identity *second);
 
 #endif

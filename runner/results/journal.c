@@ -112,7 +112,7 @@ static void take_run(reader *r, const tc_json *line, const tc_json *run, gatheri
     if (!went_well(r, tc_report_from_json(run, r->arena, &head, r->error)))
         return;
     g->device = head.backend.device;
-    head.backend.device = tc_join_devices(r->arena, g->earlier->report.backend.device, g->device);
+    head.backend = tc_join_backends(r->arena, &g->earlier->report.backend, &head.backend);
     g->earlier->report = head;
     g->earlier->build = as_text(r, required(r, line, "build"));
     TC_PUSH(r->arena, g->parts, g->part_count, ((tc_part){head.command, head.started}));
@@ -164,7 +164,8 @@ tc_status tc_journal_read(const tc_journal *journal, tc_arena *arena, tc_unfinis
     tc_status status = TC_OK;
     for (size_t number = 1; status == TC_OK; number++) {
         ssize_t length = getline(&line, &room, stream);
-        if (length <= 0 || line[length - 1] != '\n')
+        /* After a loss of power, what was not synced may read as zeros. */
+        if (length <= 0 || line[length - 1] != '\n' || memchr(line, 0, (size_t)length))
             break;
         status = take_line(journal, line, (size_t)length, number, arena, &g, error);
         earlier->bytes += (size_t)length;

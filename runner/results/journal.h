@@ -24,7 +24,7 @@ typedef struct tc_unfinished {
 /* Opens or creates the journal in `directory`, and holds it against other runs. */
 tc_status tc_journal_open(tc_journal *journal, const char *directory, tc_arena *arena,
                           tc_error *error);
-/* A last line that was cut short is passed over. An empty journal gives no parts. */
+/* It ends before a line that was cut short. An empty journal gives no parts. */
 tc_status tc_journal_read(const tc_journal *journal, tc_arena *arena, tc_unfinished *earlier,
                           tc_error *error);
 

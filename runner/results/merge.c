@@ -43,7 +43,10 @@ static int by_shard(const void *left, const void *right) {
 static tc_status check_numbers(const tc_filed_report *shards, size_t count, tc_arena *arena,
                                tc_error *error) {
     enum { MOST_LISTED = 200 };
-    long total = shards->report.selection.shards;
+    const tc_selection *chosen = &shards->report.selection;
+    long total = chosen->shards;
+    /* With more shards than cases, the last ones hold none and write no report. */
+    long needed = chosen->digest && chosen->cases < (size_t)total ? (long)chosen->cases : total;
     long last = 0;
     tc_text missing = {arena};
     for (size_t i = 0; i <= count; i++) {
@@ -51,15 +54,29 @@ static tc_status check_numbers(const tc_filed_report *shards, size_t count, tc_a
         if (number == last)
             return tc_fail(error, "shard %ld/%ld is doubled: it is in %s and in %s", number, total,
                            shards[i - 1].path, shards[i].path);
-        for (long gap = last + 1; gap < number && missing.length < MOST_LISTED; gap++)
+        for (long gap = last + 1; gap < number && gap <= needed && missing.length < MOST_LISTED;
+             gap++)
             tc_text_printf(&missing, "%s%ld/%ld", missing.length ? ", " : "", gap, total);
         last = number;
     }
     if (missing.length)
-        return tc_fail(error, "%ld of the %ld shards %s missing: %s%s", total - (long)count, total,
-                       total - (long)count == 1 ? "is" : "are", missing.data,
+        return tc_fail(error, "%ld of the %ld shards %s missing: %s%s", needed - (long)count, total,
+                       needed - (long)count == 1 ? "is" : "are", missing.data,
                        missing.length < MOST_LISTED ? "" : ", ...");
     return TC_OK;
+}
+
+/* The claim is made of the shards' tallies, so one that was lost or edited could hide a failure. */
+static tc_status check_tally(const tc_filed_report *shard, tc_error *error) {
+    const tc_report *report = &shard->report;
+    tc_set_result all = {0};
+    for (size_t i = 0; i < report->set_count; i++)
+        all = strcmp(report->sets[i].name, "all") == 0 ? report->sets[i] : all;
+    size_t passed = tc_summarize(report).counts[TC_PASS];
+    if (!report->selection.tier || (all.cases == report->result_count && all.passed == passed))
+        return TC_OK;
+    return tc_fail(error, "%s is damaged: %zu of its %zu cases pass, but its sets say %zu of %zu",
+                   shard->path, passed, report->result_count, all.passed, all.cases);
 }
 
 /* ---- What is joined ---- */
@@ -114,8 +131,7 @@ static void join_heads(const tc_filed_report *shards, size_t count, tc_arena *ar
         if (strcmp(or_empty(shard->started), or_empty(merged->started)) < 0)
             merged->started = shard->started;
         merged->seconds += shard->seconds;
-        merged->backend.device =
-            tc_join_devices(arena, merged->backend.device, shard->backend.device);
+        merged->backend = tc_join_backends(arena, &merged->backend, &shard->backend);
     }
     merged->waivers = waivers;
     merged->parts = parts;
@@ -139,8 +155,10 @@ static void keep_common_options(const tc_filed_report *shards, size_t count, tc_
 
 tc_status tc_merge_shards(tc_filed_report *shards, size_t count, tc_arena *arena, tc_report *merged,
                           tc_error *error) {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         TC_TRY(check_shard(shards, &shards[i], error));
+        TC_TRY(check_tally(&shards[i], error));
+    }
     qsort(shards, count, sizeof *shards, by_shard);
     TC_TRY(check_numbers(shards, count, arena, error));
     const tc_report *first = &shards->report;

@@ -141,6 +141,27 @@ START_TEST(a_merge_names_each_device_and_keeps_each_error)
 }
 END_TEST
 
+START_TEST(what_one_shard_left_unchecked_the_merge_names)
+{
+    run_side_by_side(RUN);
+    tc_shell("sed -i 's/\"unchecked\":\\[/&\"leaks\"/' s[12]/report.json");
+    tc_shell("sed -i 's/\"unchecked\":\\[/&\"overruns\",/' s2/report.json");
+    tc_shell(MERGE " s1 s2 s3");
+    ck_assert_contains(tc_shell("cat conformance-report/report.json").output,
+                       "\"unchecked\":[\"leaks\",\"overruns\"]");
+}
+END_TEST
+
+START_TEST(a_shard_that_holds_no_case_is_not_missed)
+{
+    run_side_by_side(RUN " --filter 'r[OP=relu,N=1]' --filter 'r[OP=relu,N=2]'");
+    tc_session_log log = tc_shell(MERGE " s?");
+    ck_assert_exit(log, 0);
+    ck_assert_str_eq(tc_reported("summary.pass"), "2");
+    ck_assert_contains(tc_shell(MERGE " s1").output, "1 of the 3 shards is missing: 2/3\n");
+}
+END_TEST
+
 static const struct {
     const char *before, *operands, *message;
 } refusals[] = {
@@ -162,6 +183,10 @@ static const struct {
     {"sed -i 's/^\"sets/\"partial\": \"it died\", &/' s3/report.json", "s1 s2 s3",
      "s3/report.json is partial: it died"},
     {"sed -i '/^\"cases/{n;d}' s3/report.json", "s1 s2 s3", "hold 13 cases, but their run has 14"},
+    {"sed -i 's/\"shard\":/\"tier\":\"quick\",&/; /^\"sets/d' s3/report.json", "s1 s2 s3",
+     "s3/report.json is damaged"},
+    {"sed -i 's/\"shard\":/\"tier\":\"quick\",&/; s/:\"unsupported\"/:\"pass\"/' s?/report.json",
+     "s1 s2 s3", "is damaged"},
     {"sed 's/\"shard\":2/\"shard\":3/' s2/report.json >t", "s1 s2 t", "] is doubled"},
 };
 
@@ -222,6 +247,8 @@ void tc_add_tests(TCase *tests) {
     tcase_add_loop_test(tests, merged_shards_equal_the_whole_run, 0, TC_COUNT(wholes));
     tcase_add_test(tests, only_the_merged_report_claims_a_tier);
     tcase_add_test(tests, a_merge_names_each_device_and_keeps_each_error);
+    tcase_add_test(tests, what_one_shard_left_unchecked_the_merge_names);
+    tcase_add_test(tests, a_shard_that_holds_no_case_is_not_missed);
     tcase_add_loop_test(tests, a_merge_refuses_what_is_not_one_whole_run, 0, TC_COUNT(refusals));
     tcase_add_test(tests, workers_spread_over_the_devices);
     tcase_add_loop_test(tests, no_case_runs_unless_every_device_is_fit, 0, TC_COUNT(bad_devices));
