@@ -4,7 +4,9 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 add_library(tc_cuda_simulator STATIC cub.cpp cublas.cpp device.cpp fiber.cpp grid.cpp memory.cpp)
 target_include_directories(tc_cuda_simulator PUBLIC include)
 target_link_libraries(tc_cuda_simulator PRIVATE Boost::context)
-target_compile_options(tc_cuda_simulator PUBLIC -Wno-unknown-pragmas)
+# Its errors name places in the source, which an installed copy must not tie to the checkout.
+target_compile_options(tc_cuda_simulator PUBLIC -Wno-unknown-pragmas
+  "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 
 # A source's language is set per directory, so here the same files are plain C++.
 set_source_files_properties(${sources} PROPERTIES LANGUAGE CXX)
