@@ -53,7 +53,7 @@ static void deal(const ticket *tickets, size_t first, size_t end, size_t *loads,
 }
 
 size_t tc_keep_shard(tc_entry *entries, size_t count, long shard, long shards) {
-    if (shards == 1 || count == 0)
+    if (shards <= 1 || count == 0)
         return count;
     size_t used = (size_t)shards < count ? (size_t)shards : count;
     tc_arena arena = {0};
