@@ -15,6 +15,7 @@ enum {
     MOST_SWEPT_TOTALS = sizeof(tc_omp_buffer) / sizeof(float),
     LEAST_SWEPT_COLUMNS = 256,
     SWEPT_PER_ELEMENT = 8, /* so many terms take as long as an element of a map */
+    ELEMENTS_PER_ROW = 16, /* and folding the lanes at the end of a row as long as so many */
 };
 
 typedef struct reduce_plan {
@@ -199,7 +200,8 @@ tc_status tc_omp_reduce(tc_job *job, const tc_tensor *out, tc_omp_fold fold,
         TC_TRY(
             tc_job_scratch(job, &(tc_type){plan.dtype, 2, {plan.slices, outputs}}, &plan.partials));
     int64_t tasks = plan.kept->count * plan.slices;
-    const int64_t work = plan.sweep ? terms / SWEPT_PER_ELEMENT : terms;
+    const int64_t row_ends = plan.along_rows ? outputs * ELEMENTS_PER_ROW : 0;
+    const int64_t work = plan.sweep ? terms / SWEPT_PER_ELEMENT + row_ends : terms;
     tc_omp_share(tc_omp_team_size(job, tasks, work), tasks, reduce_tasks, &plan);
     if (!plan.partials)
         return TC_OK;
